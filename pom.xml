@@ -16,11 +16,12 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <spark.version>4.1.2</spark.version>
-    <!-- These five follow Spark, which supplies them at run time. -->
+    <!-- These follow Spark and its Hadoop, which supply them at run time. -->
     <hadoop.version>3.4.2</hadoop.version>
     <parquet.version>1.16.0</parquet.version>
     <jackson.version>2.21.2</jackson.version>
     <roaring.version>1.3.0</roaring.version>
+    <aws.version>2.29.52</aws.version>
     <scala.version>2.13.17</scala.version>
     <winnow.root>${maven.multiModuleProjectDirectory}</winnow.root>
     <test.jvm>@${winnow.root}/bin/jvm.options -Dlog4j2.configurationFile=${winnow.root}/bin/log4j2.properties -Xmx2g -Duser.timezone=Asia/Kathmandu</test.jvm>
@@ -32,6 +33,55 @@
         <groupId>org.apache.spark</groupId>
         <artifactId>spark-sql_2.13</artifactId>
         <version>${spark.version}</version>
+        <scope>provided</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.hadoop</groupId>
+        <artifactId>hadoop-aws</artifactId>
+        <version>${hadoop.version}</version>
+        <scope>provided</scope>
+        <exclusions>
+          <!-- 641 MB, of which a few modules do the same. -->
+          <exclusion>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>bundle</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>s3</artifactId>
+        <version>${aws.version}</version>
+        <scope>provided</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>s3-transfer-manager</artifactId>
+        <version>${aws.version}</version>
+        <scope>provided</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>sts</artifactId>
+        <version>${aws.version}</version>
+        <scope>provided</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>kms</artifactId>
+        <version>${aws.version}</version>
+        <scope>provided</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>apache-client</artifactId>
+        <version>${aws.version}</version>
+        <scope>provided</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>netty-nio-client</artifactId>
+        <version>${aws.version}</version>
         <scope>provided</scope>
       </dependency>
       <dependency>

@@ -168,7 +168,7 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
       return false;
     }
     StoredTable table = found.get();
-    List<StoredFile> listing = table.directory().files("");
+    List<StoredFile> listing = table.directory().everything();
     boolean dropped =
         table
             .commit(

@@ -164,7 +164,7 @@ public class WinnowCatalog extends BaseCatalog implements SupportsNamespaces, Pr
     Stream.of(tables).forEach(this::dropTable);
     Directory directory = warehouse().namespace(existingNamespace(namespace));
     if (directory.isEmpty()) {
-      directory.delete("");
+      directory.remove();
     }
     return true;
   }

@@ -137,7 +137,7 @@ public final class AuditJob implements Job<AuditJob.Result> {
   }
 
   private static void write(Directory file, String html) {
-    file.delete("");
+    file.remove();
     try (OutputStream out = file.create("")) {
       out.write(html.getBytes(UTF_8));
     } catch (IOException e) {

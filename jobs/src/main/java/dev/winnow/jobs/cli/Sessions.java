@@ -10,6 +10,14 @@ import org.jspecify.annotations.Nullable;
  * Starts Spark when a command first needs it: the one that spark-submit describes, or a local one.
  */
 final class Sessions implements AutoCloseable {
+  /** Hadoop's own settings, and then wherever the AWS command line would look. */
+  private static final String S3_CREDENTIALS =
+      String.join(
+          ",",
+          "org.apache.hadoop.fs.s3a.TemporaryAWSCredentialsProvider",
+          "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+          "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider");
+
   private @Nullable SparkSession started;
 
   SparkSession open(Map<String, String> settings) {
@@ -20,7 +28,9 @@ final class Sessions implements AutoCloseable {
         conf.setMaster("local[*]")
             .setIfMissing("spark.driver.bindAddress", "127.0.0.1")
             .setIfMissing("spark.driver.host", "127.0.0.1")
-            .setIfMissing("spark.ui.enabled", "false");
+            .setIfMissing("spark.ui.enabled", "false")
+            .setIfMissing("spark.hadoop.fs.s3.impl", "org.apache.hadoop.fs.s3a.S3AFileSystem")
+            .setIfMissing("spark.hadoop.fs.s3a.aws.credentials.provider", S3_CREDENTIALS);
       }
       conf.set(
           "spark.sql.extensions",

@@ -14,9 +14,13 @@ import dev.winnow.jobs.compact.CompactJob;
 import dev.winnow.jobs.compact.Compaction;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.schema.Columns;
-import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.NumericType;
 import org.jspecify.annotations.Nullable;
@@ -171,13 +175,13 @@ record CompactTask(Warehouse warehouse, Run run, Spec task) {
     if (given.get(0).path().endsWith("interval")) {
       return given.get(0).as(Interval::parse);
     }
-    List<Segment> named = new ArrayList<>();
+    Map<String, Segment> used = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    snapshot.segments().forEach(segment -> used.put(segment.id(), segment));
+    Set<Segment> named = new HashSet<>();
     for (Spec segment : given.get(0).list()) {
       Spec id = segment.node().isObject() ? segment.get("identifier") : segment;
       named.add(
-          snapshot.segments().stream()
-              .filter(used -> used.id().equalsIgnoreCase(id.text()))
-              .findFirst()
+          Optional.ofNullable(used.get(id.text()))
               .orElseThrow(
                   () ->
                       id.refuse(
@@ -199,7 +203,7 @@ record CompactTask(Warehouse warehouse, Run run, Spec task) {
     return span;
   }
 
-  private static Interval span(List<Segment> segments) {
+  private static Interval span(Collection<Segment> segments) {
     return new Interval(
         segments.stream().mapToLong(segment -> segment.interval().start()).min().orElseThrow(),
         segments.stream().mapToLong(segment -> segment.interval().end()).max().orElseThrow());

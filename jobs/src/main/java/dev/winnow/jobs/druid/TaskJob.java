@@ -141,7 +141,7 @@ public final class TaskJob implements Job<TaskJob.Result> {
             task.get("batchSize")
                 .optional()
                 .map(size -> size.number(1))
-                .orElse(KillJob.DEFAULT_BATCH_SIZE));
+                .orElse(KillJob.defaultBatchSize(run)));
     return new Result(
         "kill",
         result.table(),

@@ -2,6 +2,7 @@ package dev.winnow.jobs.erase;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.change.FileSwap;
+import dev.winnow.core.change.Work;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Content;
@@ -32,7 +33,7 @@ final class FileSwaps {
   private final Map<String, List<Segment>> byFile;
 
   /** One edited file. */
-  record Swapped(FileSwap swap, Tally tally) implements Rounds.Work {
+  record Swapped(FileSwap swap, Tally tally) implements Work {
     @Override
     public List<Segment> inputs() {
       return swap.inputs();

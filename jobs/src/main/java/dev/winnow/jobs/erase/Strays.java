@@ -53,7 +53,7 @@ record Strays(StoredTable table, Erasing erasing) {
 
   Found find() {
     Directory directory = table.directory();
-    List<StoredFile> listing = directory.files("");
+    List<StoredFile> listing = directory.everything();
     TableState state = table.catalog().state();
     List<StoredFile> strays =
         Sweep.strays(state, listing).stream()

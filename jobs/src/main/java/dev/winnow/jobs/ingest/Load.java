@@ -15,6 +15,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.jobs.Run;
 import dev.winnow.spark.intake.Intake;
@@ -114,7 +115,10 @@ public record Load(
     }
     Written files =
         withDoubts(intake.write(rows, Catalyst.bind(table.spark(), columns.schema(), required)));
-    requireNoOwnRowBlocked(files);
+    if (wouldLoseOwnRows(files.rowsBlocked(), files.chunks())) {
+      table.directory().discard(files.paths());
+      throw ownRowsBlocked();
+    }
     Optional<Column> condition = replaced.condition.apply(columns.time(), files.chunks());
     if (read.definition().isEmpty()) {
       return done(intake.create(run.by(), files, condition.isEmpty()), List.of());
@@ -132,12 +136,10 @@ public record Load(
    */
   private Written withDoubts(Written files) {
     List<Segment> sources = copies ? read.used() : List.of();
+    IntervalIndex<Segment> byTime = new IntervalIndex<>(sources, Segment::interval);
     List<Content> contents = new ArrayList<>();
     for (Content content : files.contents()) {
-      List<Segment> near =
-          sources.stream()
-              .filter(source -> source.interval().overlaps(content.interval()))
-              .toList();
+      List<Segment> near = byTime.overlapping(content.interval());
       contents.add(
           content.with(
               content
@@ -149,9 +151,9 @@ public record Load(
   }
 
   /** Flooring its time can date the row of a subject who came back to before their purge. */
-  private void requireNoOwnRowBlocked(Written files) {
-    if (!copies || files.rowsBlocked() == 0) {
-      return;
+  private boolean wouldLoseOwnRows(long rowsBlocked, Set<Interval> chunks) {
+    if (!copies || rowsBlocked == 0) {
+      return false;
     }
     StoredTable table = run.table();
     Snapshot snapshot = read.snapshot();
@@ -161,23 +163,25 @@ public record Load(
             .blocklist(read)
             .orElseThrow()
             .blocks(columns, snapshot.settings().subject().orElseThrow());
+    IntervalSet written = IntervalSet.of(chunks);
     List<Segment> inChunks =
         snapshot.segments().stream()
-            .filter(segment -> IntervalSet.of(files.chunks()).overlaps(segment.interval()))
+            .filter(segment -> written.overlaps(segment.interval()))
             .toList();
     Column earliest = functions.timestamp_millis(lit(0)).cast(columns.time().type());
-    if (!table
+    return !table
         .format()
         .read(snapshot.definition(), inChunks)
         .withColumn(columns.time().name(), earliest)
         .filter(purged)
-        .isEmpty()) {
-      table.directory().discard(files.paths());
-      throw new InvalidInputException(
-          "Cannot rewrite the rows",
-          "some are of subjects who came back after a purge, and would be dated before it and lost",
-          "Leave out the time of the purge, or reinstate those subjects");
-    }
+        .isEmpty();
+  }
+
+  private static InvalidInputException ownRowsBlocked() {
+    return new InvalidInputException(
+        "Cannot rewrite the rows",
+        "some are of subjects who came back after a purge, and would be dated before it and lost",
+        "Leave out the time of the purge, or reinstate those subjects");
   }
 
   private Done done(Intake.Landed landed, List<Replacement> replacements) {
@@ -229,6 +233,9 @@ public record Load(
                             list ->
                                 rows.filter(list.blocks(Columns.of(definition), subject)).count()))
             .orElse(0L);
+    if (wouldLoseOwnRows(blocked, byChunk.keySet())) {
+      throw ownRowsBlocked();
+    }
     return new Done(
         null,
         byChunk.values().stream().mapToLong(count -> count).sum() - blocked,

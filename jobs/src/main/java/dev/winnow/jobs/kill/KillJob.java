@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Deletes unused segments' files and records. */
 public final class KillJob implements Job<KillJob.Result> {
-  public static final long DEFAULT_BATCH_SIZE = 1000;
+  private static final long LEAST_BATCH_SIZE = 1000;
+
+  /** Each batch looks at every record, so a fixed size would make a large kill quadratic. */
+  private static final long MOST_BATCHES = 10;
 
   private static final Parameter<Interval> INTERVAL =
       Parameter.interval("Only the segments that lie wholly inside this interval.");
@@ -27,7 +30,11 @@ public final class KillJob implements Job<KillJob.Result> {
       Parameter.list("versions", "VERSION", "Only the segments of these versions.");
   private static final Parameter<Long> BATCH_SIZE =
       Parameter.number(
-          "batch_size", 1, "Segments in each commit; " + DEFAULT_BATCH_SIZE + " by default.");
+          "batch_size",
+          1,
+          "Segments in each commit; by default "
+              + LEAST_BATCH_SIZE
+              + ", or a tenth of a larger table's.");
   private static final Parameter<Long> LIMIT =
       Parameter.number("limit", 1, "The most segments to kill, longest unused first.");
   private static final Parameter<Long> UNUSED_BEFORE =
@@ -103,12 +110,18 @@ public final class KillJob implements Job<KillJob.Result> {
                 null),
             arguments.find(UNUSED_BEFORE).orElse(Long.MAX_VALUE),
             arguments.find(BUFFER_PERIOD).orElse(null));
+    Run run = arguments.runOn(warehouse);
     return List.of(
         kill(
-            arguments.runOn(warehouse),
+            run,
             kill,
             arguments.find(LIMIT).orElse(Long.MAX_VALUE),
-            arguments.find(BATCH_SIZE).orElse(DEFAULT_BATCH_SIZE)));
+            arguments.find(BATCH_SIZE).orElseGet(() -> defaultBatchSize(run))));
+  }
+
+  public static long defaultBatchSize(Run run) {
+    return Math.max(
+        LEAST_BATCH_SIZE, run.table().catalog().state().segments().size() / MOST_BATCHES);
   }
 
   public static Result kill(Run run, Kill kill, long limit, long batchSize) {

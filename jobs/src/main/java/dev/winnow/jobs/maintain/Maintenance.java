@@ -152,7 +152,7 @@ final class Maintenance {
             run.as("kill"),
             new Kill(Selection.ALL, Long.MAX_VALUE, null),
             limit,
-            KillJob.DEFAULT_BATCH_SIZE);
+            KillJob.defaultBatchSize(run));
     segmentsKilled = result.segmentsKilled();
     bytesKilled = result.bytesDeleted();
     if (segmentsKilled == limit) {

@@ -60,7 +60,7 @@ public final class SweepJob implements Job<SweepJob.Result> {
   }
 
   public static Result sweep(Run run, IsoPeriod age) {
-    List<StoredFile> listing = run.table().directory().files("");
+    List<StoredFile> listing = run.table().directory().everything();
     TableState state = run.table().catalog().state();
     var outcome = run.commit(transaction -> Sweep.applyTo(transaction, listing, age));
     List<StoredFile> swept = outcome.result();

@@ -1,7 +1,9 @@
 package dev.winnow.jobs.verify;
 
+import dev.winnow.core.model.DataFile;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.ParquetFiles;
+import dev.winnow.core.storage.Remnant;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.spark.table.StoredTable;
 import java.io.IOException;
@@ -46,8 +48,16 @@ final class FileSearch {
   private final Set<String> requestColumns;
 
   /** One file, with its top-level columns; it has none if it could not be read. */
-  record Searched(String path, Set<String> columns, List<Finding> findings)
-      implements Serializable {}
+  record Searched(DataFile file, Set<String> columns, List<Finding> findings)
+      implements Serializable {
+    Searched(StoredFile file, Set<String> columns, List<Finding> findings) {
+      this(new DataFile(file.path(), file.bytes(), 0), columns, findings);
+    }
+
+    String path() {
+      return file.path();
+    }
+  }
 
   /** Strings are looked for in every column, and whole numbers in the request's own. */
   FileSearch(StoredTable table, Map<String, Set<String>> values, Set<String> requestColumns) {
@@ -108,18 +118,18 @@ final class FileSearch {
         return hidden
             ? unreadable(file)
             : new Searched(
-                file.path(),
+                file,
                 schema.getFields().stream().map(Type::getName).collect(Collectors.toSet()),
                 findings);
       } catch (IOException | RuntimeException e) {
-        return directory.exists(file.path())
+        return Remnant.of(file.path()).isPresent() || directory.exists(file.path())
             ? unreadable(file)
-            : new Searched(file.path(), Set.of(), List.of());
+            : new Searched(file, Set.of(), List.of());
       }
     }
 
     private static Searched unreadable(StoredFile file) {
-      return new Searched(file.path(), Set.of(), List.of(Finding.unreadable(file.path())));
+      return new Searched(file, Set.of(), List.of(Finding.unreadable(file.path())));
     }
 
     private boolean isSearched(ColumnDescriptor column) {

@@ -7,7 +7,6 @@ import dev.winnow.core.ledger.Digest;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.model.Content;
-import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
@@ -53,7 +52,7 @@ final class Inspection {
     this.request = request;
     // The state first, so that every file which it names is either listed or has gone.
     this.state = table.catalog().state();
-    this.listing = table.directory().files("");
+    this.listing = table.directory().everything();
     this.scope = new Scope(table, state, request);
     this.newest = Scope.newest(state);
     request.checkRunnable(newest);
@@ -119,8 +118,7 @@ final class Inspection {
       if (records.containsKey(file.path())) {
         named.add(records.get(file.path()).get(0));
       } else if (scope.canSearch(file.columns())) {
-        strays.add(
-            Segment.uncommitted(Content.of(Interval.ETERNITY, new DataFile(file.path(), 0, 0))));
+        strays.add(Segment.uncommitted(Content.of(Interval.ETERNITY, file.file())));
       } else {
         findings.add(Finding.unreadable(file.path()));
       }

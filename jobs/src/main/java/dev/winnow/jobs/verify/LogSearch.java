@@ -64,7 +64,7 @@ final class LogSearch {
     List<StoredFile> logFiles =
         files.stream().filter(file -> file.path().startsWith(Layout.LOG + "/")).toList();
     List<Finding> findings = new ArrayList<>();
-    for (Read read : table.each(logFiles, file -> read(directory, file.path()))) {
+    for (Read read : table.each(logFiles, file -> read(directory, file))) {
       if (!read.isWhole) {
         findings.add(Finding.unreadable(read.path));
       }
@@ -87,10 +87,11 @@ final class LogSearch {
 
   private record Read(String path, boolean isWhole, Set<String> texts) implements Serializable {}
 
-  private static Read read(Directory directory, String path) {
+  private static Read read(Directory directory, StoredFile file) {
+    String path = file.path();
     Set<String> texts = new HashSet<>();
     try (BufferedReader lines =
-        new BufferedReader(new InputStreamReader(directory.open(path), UTF_8))) {
+        new BufferedReader(new InputStreamReader(directory.open(path, file.bytes()), UTF_8))) {
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
         collectJson(line, texts);
       }

@@ -3,10 +3,14 @@ package dev.winnow.jobs.verify;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
+import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
 import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.Remnant;
 import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.request.Scope;
+import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.StoredTable;
@@ -17,6 +21,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.broadcast.Broadcast;
@@ -36,10 +43,10 @@ import scala.Tuple2;
 /** Evaluates a request on every row of some files, through Spark's own Parquet source. */
 final class RowSearch {
   private static final String FILE = Columns.RESERVED_PREFIX + "file";
-  private static final String ROW = Columns.RESERVED_PREFIX + "row";
+  private static final String ROW = Position.ROW.name();
 
   private final SparkSession spark;
-  private final Directory directory;
+  private final StoredTable table;
   private final Optional<Broadcast<Map<String, Long>>> purgedUntil;
 
   /** Rows of one file, which are all of a subject who came back or all not. */
@@ -48,7 +55,7 @@ final class RowSearch {
   /** Takes the time of each requested subject's purge. */
   RowSearch(StoredTable table, Map<String, Long> purgedUntil) {
     this.spark = StrictSession.of(table.spark());
-    this.directory = table.directory();
+    this.table = table;
     this.purgedUntil =
         Optional.of(purgedUntil).filter(times -> !times.isEmpty()).map(table.context()::broadcast);
     // No statistic or index is trusted to say that a row is not there.
@@ -58,30 +65,40 @@ final class RowSearch {
   }
 
   void search(Scope.Group group, Consumer<Match> found, Consumer<String> unreadable) {
-    search(
-        group,
-        group.segments().stream().map(segment -> segment.content().file().path()).toList(),
-        found,
-        unreadable);
+    Map<Boolean, List<Segment>> isRemnant =
+        group.segments().stream()
+            .collect(
+                Collectors.partitioningBy(
+                    segment -> Remnant.of(segment.content().file().path()).isPresent()));
+    isRemnant.forEach(
+        (remnant, files) ->
+            search(
+                some -> remnant ? ofRemnants(group, some) : ofFiles(group, some),
+                files,
+                found,
+                unreadable));
   }
 
   private void search(
-      Scope.Group group, List<String> files, Consumer<Match> found, Consumer<String> unreadable) {
+      Function<List<Segment>, List<Match>> matches,
+      List<Segment> files,
+      Consumer<Match> found,
+      Consumer<String> unreadable) {
     if (files.isEmpty()) {
       return;
     }
     try {
-      matches(group, files).forEach(found);
+      matches.apply(files).forEach(found);
     } catch (Exception e) {
       // Spark's checked exceptions come through Scala undeclared.
       if (!isAboutAFile(e)) {
         throw e;
       }
       if (files.size() == 1) {
-        unreadable.accept(files.get(0));
+        unreadable.accept(files.get(0).content().file().path());
       } else {
-        search(group, files.subList(0, files.size() / 2), found, unreadable);
-        search(group, files.subList(files.size() / 2, files.size()), found, unreadable);
+        search(matches, files.subList(0, files.size() / 2), found, unreadable);
+        search(matches, files.subList(files.size() / 2, files.size()), found, unreadable);
       }
     }
   }
@@ -90,12 +107,25 @@ final class RowSearch {
     return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
         .anyMatch(
             cause ->
-                cause instanceof SparkThrowable spark
-                    && String.valueOf(spark.getCondition())
-                        .matches("FAILED_READ_FILE.*|PATH_NOT_FOUND"));
+                cause instanceof StorageException
+                    || (cause instanceof SparkThrowable spark
+                        && String.valueOf(spark.getCondition())
+                            .matches("FAILED_READ_FILE.*|PATH_NOT_FOUND")));
   }
 
-  private List<Match> matches(Scope.Group group, List<String> files) {
+  /**
+   * Spark's source has no path for an old version of a file, so Winnow's reader takes its place.
+   */
+  private List<Match> ofRemnants(Scope.Group group, List<Segment> versions) {
+    Dataset<Row> rows = table.in(spark).format().read(group.definition(), versions);
+    return matches(
+        group,
+        rows.withColumn(FILE, Position.SEGMENT.column().cast(DataTypes.StringType)),
+        index -> versions.get(Integer.parseInt(index)).content().file().path());
+  }
+
+  private List<Match> ofFiles(Scope.Group group, List<Segment> files) {
+    Directory directory = table.directory();
     Columns columns = Columns.of(group.definition());
     StructType stored = columns.stored();
     StructType schema = columns.schema();
@@ -106,7 +136,7 @@ final class RowSearch {
             .option(DataSource.GLOB_PATHS_KEY(), false)
             .parquet(
                 files.stream()
-                    .map(file -> directory.resolve(file).toString())
+                    .map(file -> directory.resolve(file.content().file().path()).toString())
                     .toArray(String[]::new));
     List<Column> named = new ArrayList<>();
     for (int i = 0; i < schema.size(); i++) {
@@ -117,12 +147,21 @@ final class RowSearch {
     }
     named.add(raw.metadataColumn("_metadata").getField("file_path").as(FILE));
     named.add(raw.metadataColumn("_metadata").getField("row_index").as(ROW));
+    int prefix = directory.root().toUri().getPath().length() + 1;
+    return matches(
+        group,
+        raw.select(named.toArray(Column[]::new)),
+        uri -> URI.create(uri).getPath().substring(prefix));
+  }
+
+  /** The function gives a file's path in the table, from the way in which the rows name it. */
+  private List<Match> matches(Scope.Group group, Dataset<Row> rows, UnaryOperator<String> pathOf) {
     Dataset<Row> positions =
         group
             .filter()
-            .apply(raw.select(named.toArray(Column[]::new)))
-            .select(col(FILE), returned(group.definition(), columns), col(ROW));
-    int prefix = directory.root().toUri().getPath().length() + 1;
+            .apply(rows)
+            .select(
+                col(FILE), returned(group.definition(), Columns.of(group.definition())), col(ROW));
     return positions
         .toJavaRDD()
         .mapToPair(
@@ -132,19 +171,14 @@ final class RowSearch {
         .aggregateByKey(
             new RoaringBitmap(),
             1,
-            (rows, position) -> {
-              rows.add(position.intValue());
-              return rows;
+            (found, position) -> {
+              found.add(position.intValue());
+              return found;
             },
             (left, right) -> RoaringBitmap.or(left, right))
         .collect()
         .stream()
-        .map(
-            match ->
-                new Match(
-                    URI.create(match._1()._1()).getPath().substring(prefix),
-                    match._1()._2(),
-                    match._2()))
+        .map(match -> new Match(pathOf.apply(match._1()._1()), match._1()._2(), match._2()))
         .toList();
   }
 

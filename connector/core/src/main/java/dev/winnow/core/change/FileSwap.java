@@ -8,7 +8,6 @@ import dev.winnow.core.model.Lineage;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
-import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +26,7 @@ import org.roaringbitmap.RoaringBitmap;
  * @param outputs one for each input, or none at all if no row is left
  */
 public record FileSwap(List<Segment> inputs, List<Content> outputs, long rowsRemoved)
-    implements Serializable {
+    implements Work {
   public FileSwap {
     inputs = List.copyOf(inputs);
     outputs = List.copyOf(outputs);
@@ -63,6 +62,7 @@ public record FileSwap(List<Segment> inputs, List<Content> outputs, long rowsRem
     return shifted;
   }
 
+  @Override
   public List<String> newFiles() {
     return Replacement.newFiles(inputs, outputs);
   }

@@ -31,7 +31,7 @@ public final class Lifecycle {
 
   /** Refuses a place where a later sweep could delete files that are not the table's. */
   public static void requireRoom(Directory directory, TableState state) {
-    LogStores.forWriting(directory);
+    LogStores.requireKnown(directory);
     if (state.commit() >= 0) {
       return;
     }

@@ -3,6 +3,7 @@ package dev.winnow.core.change;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Layout;
+import dev.winnow.core.storage.Remnant;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.time.IsoPeriod;
 import java.util.List;
@@ -24,8 +25,11 @@ public final class Sweep {
             .map(path -> path.substring(0, path.length() - firstEntry.length() + 1))
             .toList();
     return listing.stream()
-        .filter(file -> !Layout.isLog(file.path()) && !named.contains(file.path()))
-        .filter(file -> !state.condemned().contains(file.path()))
+        .filter(file -> !Layout.isLog(Remnant.fileOf(file.path())) && !named.contains(file.path()))
+        .filter(
+            file ->
+                !state.condemned().contains(file.path())
+                    && !state.condemned().contains(Remnant.fileOf(file.path())))
         .filter(file -> otherTables.stream().noneMatch(file.path()::startsWith))
         .toList();
   }
@@ -39,9 +43,13 @@ public final class Sweep {
     if (transaction.state().settings().hold()) {
       return List.of();
     }
+    // The old version of a file that the table needs may be the last copy of one deleted by
+    // mistake.
+    Set<String> named = transaction.state().namedFiles();
     List<StoredFile> old =
         strays(transaction.state(), listing).stream()
             .filter(file -> age.hasPassed(file.modified(), transaction.time()))
+            .filter(file -> !named.contains(Remnant.fileOf(file.path())))
             .toList();
     old.forEach(file -> transaction.condemn(file.path()));
     return old;

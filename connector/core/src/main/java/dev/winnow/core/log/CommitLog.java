@@ -26,6 +26,7 @@ public final class CommitLog implements SegmentCatalog {
   static final int CHECKPOINT_EVERY = 100;
 
   private static final Logger LOG = LoggerFactory.getLogger(CommitLog.class);
+  private static final int RECORDS_PER_STEP = 10_000;
   private static final int MOST_RACES = 1000;
   private static final int MOST_WRITES = 5;
 
@@ -112,23 +113,29 @@ public final class CommitLog implements SegmentCatalog {
     }
   }
 
-  /** The commit has landed by now, so nothing here may fail it. Two checkpoints are kept. */
+  /**
+   * The commit has landed by now, so nothing here may fail it. A larger table waits longer between
+   * checkpoints, which keeps their cost for each commit the same. Two are kept.
+   */
   private void checkpoint(LogStore store, TableState state) {
-    if (state.commit() == 0 || state.commit() % CHECKPOINT_EVERY != 0) {
+    long records = state.segments().size() + state.commit();
+    long every = CHECKPOINT_EVERY * Long.highestOneBit(Math.max(1, records / RECORDS_PER_STEP));
+    if (state.commit() == 0 || state.commit() % every != 0) {
       return;
     }
     try {
       write(store, Layout.checkpoint(state.commit()), state.asActions());
-      if (state.commit() > 2 * CHECKPOINT_EVERY) {
-        directory.delete(Layout.checkpoint(state.commit() - 2 * CHECKPOINT_EVERY));
-      }
+      directory.delete(
+          Layout.checkpoints(directory.files(Layout.LOG)).skip(2).map(Layout::checkpoint).toList());
     } catch (IOException | RuntimeException e) {
       LOG.warn("Could not write a checkpoint of {}", directory, e);
     }
   }
 
   private void write(LogStore store, String file, Stream<Action> actions) throws IOException {
-    directory.makeDirectory(Layout.LOG);
+    if (file.equals(Layout.entry(0))) {
+      directory.makeDirectory(Layout.LOG);
+    }
     store.write(
         directory.resolve(file), LogFormat.write(actions), false, directory.configuration());
   }

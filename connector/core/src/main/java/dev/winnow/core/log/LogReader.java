@@ -13,11 +13,16 @@ import io.delta.storage.LogStore;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Comparator;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.apache.hadoop.fs.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,6 +30,8 @@ import org.slf4j.LoggerFactory;
 /** Reads a log into a state, starting from what this JVM saw last or from a checkpoint. */
 final class LogReader {
   private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
+
+  private static final int READ_AHEAD = 8;
 
   /** Only ever a starting point: it is checked against the storage on each use. */
   private static final Map<Path, java.lang.ref.SoftReference<TableState>> SEEN =
@@ -73,19 +80,36 @@ final class LogReader {
             .max()
             .orElse(-1);
     TableState state =
-        files.stream()
-            .flatMapToLong(file -> Layout.checkpointNumber(file.path()).stream())
-            .boxed()
-            .sorted(Comparator.reverseOrder())
+        Layout.checkpoints(files)
             .map(this::checkpoint)
             .filter(Optional::isPresent)
             .map(Optional::orElseThrow)
             .findFirst()
             .orElse(TableState.EMPTY);
-    while (state.commit() < last) {
-      state = state.apply(requireEntry(state.commit() + 1));
+    return applyUpTo(state, last);
+  }
+
+  /** Reads several entries at a time, since each is a round trip on an object store. */
+  private TableState applyUpTo(TableState from, long last) {
+    ExecutorService threads = Executors.newFixedThreadPool(READ_AHEAD);
+    try {
+      Deque<CompletableFuture<List<Action>>> reading = new ArrayDeque<>();
+      TableState state = from;
+      while (state.commit() < last) {
+        while (reading.size() < Math.min(READ_AHEAD, last - state.commit())) {
+          long number = state.commit() + 1 + reading.size();
+          reading.add(CompletableFuture.supplyAsync(() -> requireEntry(number), threads));
+        }
+        state = state.apply(reading.remove().join());
+      }
+      return state;
+    } catch (CompletionException e) {
+      throw StorageException.of(
+          "Cannot read the log of " + directory,
+          e.getCause() instanceof Exception cause ? cause : e);
+    } finally {
+      threads.shutdown();
     }
-    return state;
   }
 
   private Optional<TableState> checkpoint(long number) {

@@ -12,6 +12,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.model.Usage.Status;
 import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.core.time.Times;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -90,14 +91,9 @@ public final class Transaction {
   private List<Segment> add(List<Content> contents, List<Segment> replaced, long firstArrival) {
     List<Segment> added = new ArrayList<>();
     long arrival = firstArrival;
+    IntervalIndex<Segment> sources = new IntervalIndex<>(replaced, Segment::interval);
     for (Content content : contents) {
-      added.add(
-          add(
-              content,
-              replaced.stream()
-                  .filter(source -> source.interval().overlaps(content.interval()))
-                  .toList(),
-              arrival));
+      added.add(add(content, sources.overlapping(content.interval()), arrival));
       arrival += content.visibleRows();
     }
     return added;

@@ -1,6 +1,6 @@
 package dev.winnow.core.model;
 
-import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalIndex;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -28,16 +28,15 @@ public final class Lineage {
 
   /** Some segments that are used, to ask whether another may join them. */
   public final class InUse {
-    private final Map<Interval, List<Segment>> byChunk = new HashMap<>();
+    private final IntervalIndex<Segment> segments =
+        new IntervalIndex<>(List.of(), Segment::interval);
 
     public void add(Segment segment) {
-      byChunk.computeIfAbsent(segment.interval(), chunk -> new ArrayList<>()).add(segment);
+      segments.add(segment);
     }
 
     public boolean hasRelativeOf(Segment segment) {
-      return byChunk.entrySet().stream()
-          .filter(chunk -> chunk.getKey().overlaps(segment.interval()))
-          .flatMap(chunk -> chunk.getValue().stream())
+      return segments.overlapping(segment.interval()).stream()
           .anyMatch(other -> related(segment, other));
     }
   }

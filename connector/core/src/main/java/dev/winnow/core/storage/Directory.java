@@ -14,7 +14,6 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,6 +32,16 @@ public final class Directory implements Serializable {
       this.root = location.getFileSystem(settings.get()).makeQualified(location);
     } catch (IOException e) {
       throw new StorageException("Cannot reach " + location, e);
+    } catch (RuntimeException | NoClassDefFoundError e) {
+      // Hadoop knows a class for s3a and abfs, whether or not their jars are there.
+      if (!(e.getCause() instanceof ClassNotFoundException missing)) {
+        throw e;
+      }
+      throw new StorageException(
+          "Cannot reach " + location,
+          "its client is not on the class path (" + missing.getMessage() + ")",
+          "Add it to Spark, for S3 with --packages org.apache.hadoop:hadoop-aws:"
+              + org.apache.hadoop.util.VersionInfo.getVersion());
     }
   }
 
@@ -90,21 +99,19 @@ public final class Directory implements Serializable {
     return fileSystem().open(resolve(path));
   }
 
+  /** Opens a file, or a {@link Remnant}, whose length is known and which is read in pieces. */
+  public FSDataInputStream open(String path, long bytes) throws IOException {
+    return storage().open(this, path, bytes);
+  }
+
   /** Creates a file that does not exist yet. It is durable once the stream has closed. */
   public OutputStream create(String path) throws IOException {
-    return isLocal()
-        ? LocalFiles.create(LocalFiles.of(resolve(path)))
-        : fileSystem().create(resolve(path), false);
+    return storage().create(resolve(path));
   }
 
   public void makeDirectory(String path) throws IOException {
-    if (exists(path)) {
-      return;
-    }
-    if (isLocal()) {
-      Files.createDirectories(LocalFiles.of(resolve(path)));
-    } else {
-      fileSystem().mkdirs(resolve(path));
+    if (!exists(path)) {
+      storage().makeDirectory(resolve(path));
     }
   }
 
@@ -116,27 +123,28 @@ public final class Directory implements Serializable {
     }
   }
 
-  /** Deletes a file, and returns only when it is known to be gone. */
-  public void delete(String path) {
-    try {
-      if (isLocal()) {
-        Files.deleteIfExists(LocalFiles.of(resolve(path)));
-      } else if (!fileSystem().delete(resolve(path), false) && exists(path)) {
-        throw new IOException("the file system declined, and the file is still there");
-      }
-    } catch (IOException e) {
-      throw new StorageException("Cannot delete " + resolve(path), e);
+  /** Deletes files with their old versions, and returns only when all are known to be gone. */
+  public void delete(Collection<String> paths) {
+    if (!paths.isEmpty()) {
+      storage().delete(this, List.copyOf(paths));
     }
   }
 
   /** Deletes the caller's own files, which no commit names. What stays is left to a sweep. */
   public void discard(Collection<String> paths) {
-    for (String path : paths) {
-      try {
-        delete(path);
-      } catch (StorageException e) {
-        LOG.warn("Left {} for the next sweep", resolve(path), e);
-      }
+    try {
+      delete(paths);
+    } catch (StorageException e) {
+      LOG.warn("Left files in {} for the next sweep", this, e);
+    }
+  }
+
+  /** Removes this file or empty directory, which is no table's, and leaves any old versions. */
+  public void remove() {
+    try {
+      storage().delete(root);
+    } catch (IOException e) {
+      throw new StorageException("Cannot delete " + this, e);
     }
   }
 
@@ -163,6 +171,14 @@ public final class Directory implements Serializable {
     return files;
   }
 
+  /** Every file, and every {@link Remnant} of one. */
+  public List<StoredFile> everything() {
+    // In this order, a file that is deleted between the two listings is in the second.
+    List<StoredFile> all = new ArrayList<>(files(""));
+    all.addAll(storage().remnants(this));
+    return all;
+  }
+
   /** A link counts as a file, so that what it points at is never taken for the table's own. */
   private boolean leadsOutside(String path) {
     return isLocal()
@@ -185,9 +201,16 @@ public final class Directory implements Serializable {
     }
   }
 
-  private FileSystem fileSystem() throws IOException {
-    FileSystem fileSystem = root.getFileSystem(settings.get());
-    return fileSystem instanceof LocalFileSystem checksummed ? checksummed.getRaw() : fileSystem;
+  Storage storage() {
+    try {
+      return Storage.of(root.getFileSystem(settings.get()));
+    } catch (IOException e) {
+      throw new StorageException("Cannot reach " + root, e);
+    }
+  }
+
+  private FileSystem fileSystem() {
+    return storage().fileSystem();
   }
 
   @Override

@@ -2,11 +2,14 @@ package dev.winnow.core.storage;
 
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.Times;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The names of a table's files. None is made from a value in a row. */
 public final class Layout {
@@ -45,6 +48,14 @@ public final class Layout {
     return number(CHECKPOINT.matcher(path));
   }
 
+  /** The numbers of the checkpoints in a listing, newest first. */
+  public static Stream<Long> checkpoints(List<StoredFile> listing) {
+    return listing.stream()
+        .flatMapToLong(file -> checkpointNumber(file.path()).stream())
+        .boxed()
+        .sorted(Comparator.reverseOrder());
+  }
+
   public static boolean isLog(String path) {
     return entryNumber(path).isPresent() || checkpointNumber(path).isPresent();
   }
@@ -57,6 +68,13 @@ public final class Layout {
   public static String newSegmentFile(Interval chunk) {
     String start = Times.format(chunk.start()).replaceAll("[-:]|\\.000", "");
     return DATA + "/" + start + "_" + UUID.randomUUID() + ".parquet";
+  }
+
+  /**
+   * Named as a log store's temporary files are, so that one left by a crash is swept as they are.
+   */
+  static String newProbeFile() {
+    return LOG + "/." + UUID.randomUUID() + ".tmp";
   }
 
   public static String newMaskFile() {
@@ -73,7 +91,8 @@ public final class Layout {
 
   /** Whether a file is, by its name, one of the kinds that Winnow writes no row's value into. */
   public static boolean holdsNoValues(String path) {
-    return isLog(path) || VALUELESS.matcher(path).matches();
+    String file = Remnant.fileOf(path);
+    return isLog(file) || VALUELESS.matcher(file).matches();
   }
 
   private static OptionalLong number(Matcher matcher) {

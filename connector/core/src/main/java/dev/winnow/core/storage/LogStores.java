@@ -1,11 +1,8 @@
 package dev.winnow.core.storage;
 
 import dev.winnow.core.InvalidInputException;
-import io.delta.storage.AzureLogStore;
-import io.delta.storage.GCSLogStore;
 import io.delta.storage.HDFSLogStore;
 import io.delta.storage.LogStore;
-import io.delta.storage.S3LogStore;
 import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 
@@ -21,7 +18,15 @@ public final class LogStores {
     return find(directory).orElseGet(() -> new HDFSLogStore(directory.configuration()));
   }
 
+  /** The store to write by, once the storage has been seen to keep writers apart. */
   public static LogStore forWriting(Directory directory) {
+    LogStore store = requireKnown(directory);
+    directory.storage().requireExclusive(directory, store);
+    return store;
+  }
+
+  /** Refuses a scheme with no safe store, without a call to the storage. */
+  public static LogStore requireKnown(Directory directory) {
     String scheme = directory.root().toUri().getScheme();
     return find(directory)
         .orElseThrow(
@@ -39,14 +44,7 @@ public final class LogStores {
     if (named != null) {
       return Optional.of(load(named, configuration));
     }
-    return switch (scheme) {
-      case "file" -> Optional.of(new LinkLogStore(configuration));
-      case "hdfs", "viewfs" -> Optional.of(new HDFSLogStore(configuration));
-      case "s3a" -> Optional.of(new S3LogStore(configuration));
-      case "abfs", "abfss" -> Optional.of(new AzureLogStore(configuration));
-      case "gs" -> Optional.of(new GCSLogStore(configuration));
-      default -> Optional.empty();
-    };
+    return directory.storage().logStore(configuration);
   }
 
   /** A bare name is one of delta-storage's stores, wherever the jar has relocated them to. */

@@ -23,7 +23,7 @@ public final class ParquetFiles {
 
       @Override
       public SeekableInputStream newStream() throws IOException {
-        return HadoopStreams.wrap(directory.open(path));
+        return HadoopStreams.wrap(directory.open(path, bytes));
       }
 
       @Override

@@ -113,7 +113,7 @@ public final class TestTable {
   }
 
   public void reap() {
-    Reaper.reap(log, BY, paths -> paths.forEach(directory::delete));
+    Reaper.reap(log, BY, directory::delete);
   }
 
   public boolean isStored(Segment segment) {

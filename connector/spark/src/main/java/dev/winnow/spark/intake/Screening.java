@@ -104,7 +104,7 @@ final class Screening {
             .collect(
                 Collectors.toMap(
                     replacement -> replacement.inputs().get(0).content(), Replacement::outputs));
-    outputs.keySet().forEach(old -> table.directory().delete(old.file().path()));
+    table.directory().delete(outputs.keySet().stream().map(old -> old.file().path()).toList());
     return contents.stream()
         .flatMap(content -> outputs.getOrDefault(content, List.of(content)).stream())
         .toList();

@@ -14,12 +14,14 @@ import dev.winnow.spark.write.SegmentWrite;
 import dev.winnow.spark.write.SegmentWriters;
 import dev.winnow.spark.write.TaskWrite;
 import dev.winnow.spark.write.Written;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
@@ -41,6 +43,12 @@ import scala.Option;
 
 /** Winnow's own format: Parquet files and masks in the table's directory. */
 record ParquetSegments(StoredTable table) implements SegmentFormat {
+  /**
+   * The files of one task: enough to be worth starting it, and no more than one bulk request takes.
+   */
+  private static final int LEAST_DELETES = 100;
+
+  private static final int MOST_DELETES = 1000;
 
   @Override
   public Dataset<Row> read(Definition definition, List<Segment> segments) {
@@ -111,12 +119,23 @@ record ParquetSegments(StoredTable table) implements SegmentFormat {
   @Override
   public void delete(List<String> paths) {
     Directory directory = table.directory();
-    table.each(
-        paths,
-        path -> {
-          directory.delete(path);
-          return path;
-        });
+    JavaSparkContext context = table.context();
+    int tasks =
+        Math.max(
+            (paths.size() + MOST_DELETES - 1) / MOST_DELETES,
+            Math.min(context.defaultParallelism(), 1 + paths.size() / LEAST_DELETES));
+    if (paths.isEmpty() || (tasks == 1 && context.isLocal())) {
+      directory.delete(paths);
+    } else {
+      context
+          .parallelize(paths, tasks)
+          .foreachPartition(
+              some -> {
+                List<String> batch = new ArrayList<>();
+                some.forEachRemaining(batch::add);
+                directory.delete(batch);
+              });
+    }
   }
 
   private record Chosen(String name, Directory directory, Columns source, List<Segment> segments)

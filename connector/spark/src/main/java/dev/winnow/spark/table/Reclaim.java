@@ -24,21 +24,9 @@ import org.roaringbitmap.RoaringBitmap;
 public final class Reclaim {
   private Reclaim() {}
 
-  private record Reclaimed(FileSwap swap) implements Rounds.Work {
-    @Override
-    public List<Segment> inputs() {
-      return swap.inputs();
-    }
-
-    @Override
-    public List<String> newFiles() {
-      return swap.newFiles();
-    }
-  }
-
   /** Returns the number of rows. The old files are condemned, and left to the reaper. */
   public static long run(StoredTable table, Attribution by) {
-    return new Rounds<Reclaimed>(table, by)
+    return new Rounds<FileSwap>(table, by)
         .run(state -> new Round(table, state, FileSwap.byFile(state)))
         .result();
   }
@@ -53,7 +41,7 @@ public final class Reclaim {
   }
 
   private record Round(StoredTable table, TableState read, Map<String, List<Segment>> byFile)
-      implements Rounds.Round<Reclaimed, Long> {
+      implements Rounds.Round<FileSwap, Long> {
     @Override
     public List<Segment> unexamined(Set<Content> examined) {
       return candidates(read).stream()
@@ -63,7 +51,7 @@ public final class Reclaim {
     }
 
     @Override
-    public List<Reclaimed> work(List<Segment> files) {
+    public List<FileSwap> work(List<Segment> files) {
       if (files.isEmpty()) {
         return List.of();
       }
@@ -87,25 +75,24 @@ public final class Reclaim {
                     .filter(rows -> !rows.isEmpty())
                     .map(
                         rows ->
-                            new Reclaimed(
-                                rewriter.editInPlace(
-                                    records,
-                                    Edit.removing(rows),
-                                    records.get(0).content().provenance())))
+                            rewriter.editInPlace(
+                                records,
+                                Edit.removing(rows),
+                                records.get(0).content().provenance()))
                     .iterator();
               })
           .collect();
     }
 
     @Override
-    public boolean isCurrent(Reclaimed work) {
-      return !read.settings().hold() && work.swap.isCurrent(byFile);
+    public boolean isCurrent(FileSwap work) {
+      return !read.settings().hold() && work.isCurrent(byFile);
     }
 
     @Override
-    public Long commit(Transaction transaction, List<Reclaimed> work, Set<Content> examined) {
-      FileSwap.applyAll(transaction, work.stream().map(Reclaimed::swap).toList(), read.commit());
-      return work.stream().mapToLong(each -> each.swap.rowsRemoved()).sum();
+    public Long commit(Transaction transaction, List<FileSwap> work, Set<Content> examined) {
+      FileSwap.applyAll(transaction, work, read.commit());
+      return work.stream().mapToLong(FileSwap::rowsRemoved).sum();
     }
   }
 }

@@ -5,6 +5,7 @@ import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.write.SegmentWriters;
 import java.util.HashMap;
@@ -38,11 +39,9 @@ public final class Reencoding {
             .drop(Position.SEGMENT.name(), Position.ROW.name());
     SegmentFormat.Rewriter rewriter = table.format().rewriter(layout);
     Map<Interval, Provenance> byChunk = new HashMap<>();
+    IntervalIndex<Segment> sources = new IntervalIndex<>(inputs, Segment::interval);
     Function<Interval, Provenance> mix =
-        chunk ->
-            rewriter.withoutDropped(
-                Provenance.ofMix(
-                    inputs.stream().filter(input -> input.interval().overlaps(chunk)).toList()));
+        chunk -> rewriter.withoutDropped(Provenance.ofMix(sources.overlapping(chunk)));
     return table
         .format()
         .write(new SegmentWriters(table.directory(), layout, null), rows)

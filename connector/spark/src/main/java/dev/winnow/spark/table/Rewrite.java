@@ -3,6 +3,7 @@ package dev.winnow.spark.table;
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.change.Replacement;
 import dev.winnow.core.change.Swap;
+import dev.winnow.core.change.Work;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Content;
@@ -45,7 +46,7 @@ public final class Rewrite {
   }
 
   /** One replacement, and the number of visible rows that it removes or changes. */
-  public record Step(Replacement replacement, long rows) implements Rounds.Work {
+  public record Step(Replacement replacement, long rows) implements Work {
     public Step(Replacement replacement) {
       this(replacement, replacement.rowsRemoved());
     }

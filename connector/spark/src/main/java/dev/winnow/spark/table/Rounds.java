@@ -5,6 +5,7 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.UnknownOutcomeException;
 import dev.winnow.core.WinnowException;
+import dev.winnow.core.change.Work;
 import dev.winnow.core.log.SegmentCatalog.Outcome;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
@@ -12,7 +13,6 @@ import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -28,20 +28,13 @@ import java.util.function.Predicate;
  *
  * @param <W> a piece of work: new files for some segments
  */
-public final class Rounds<W extends Rounds.Work> {
+public final class Rounds<W extends Work> {
   private static final int MOST_ROUNDS = 20;
 
   private final StoredTable table;
   private final Attribution by;
   private final List<W> done = new ArrayList<>();
   private final Set<Content> examined = new HashSet<>();
-
-  /** New files that wait for a commit. */
-  public interface Work extends Serializable {
-    List<Segment> inputs();
-
-    List<String> newFiles();
-  }
 
   /** One try, planned from one state. */
   public interface Round<W, T> {

@@ -1,0 +1,42 @@
+package dev.winnow.core.storage;
+
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Bytes that an object store keeps and does not list: an old version of a file, or an upload that
+ * never finished. Its path is that of the file with a suffix, so that it is searched, condemned and
+ * deleted as any stray file is.
+ */
+public record Remnant(String file, Kind kind, String id) {
+  private static final Pattern PATH = Pattern.compile("(?s)(.*)\\?(version|upload)Id=([^?]+)");
+
+  /** What kind of remnant it is. */
+  public enum Kind {
+    VERSION,
+    UPLOAD
+  }
+
+  /** Nothing for the path of an ordinary file. */
+  public static Optional<Remnant> of(String path) {
+    Matcher parts = PATH.matcher(path);
+    return path.contains("Id=") && parts.matches()
+        ? Optional.of(
+            new Remnant(
+                parts.group(1),
+                Kind.valueOf(parts.group(2).toUpperCase(Locale.ROOT)),
+                parts.group(3)))
+        : Optional.empty();
+  }
+
+  /** The file that a path is, or is a remnant of. */
+  public static String fileOf(String path) {
+    return of(path).map(Remnant::file).orElse(path);
+  }
+
+  public String path() {
+    return file + "?" + kind.name().toLowerCase(Locale.ROOT) + "Id=" + id;
+  }
+}

@@ -1,0 +1,261 @@
+package dev.winnow.core.storage;
+
+import dev.winnow.core.StorageException;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.BufferedFSInputStream;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.s3a.S3AFileSystem;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.DeleteObjectsResponse;
+import software.amazon.awssdk.services.s3.model.DeletedObject;
+import software.amazon.awssdk.services.s3.model.ListObjectVersionsResponse;
+import software.amazon.awssdk.services.s3.model.NoSuchUploadException;
+import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
+import software.amazon.awssdk.services.s3.model.S3Exception;
+
+/** The objects under one directory of a bucket, with their old versions and unfinished uploads. */
+final class S3Objects {
+  private static final int MOST_KEYS = 1000;
+  private static final int DENIED = 403;
+  private static final int NOT_IMPLEMENTED = 501;
+  private static final int READ_BYTES = 1 << 20;
+
+  private final S3AFileSystem fileSystem;
+  private final S3Client client;
+  private final Directory directory;
+  private final String bucket;
+  private final String prefix;
+
+  S3Objects(FileSystem s3a, Directory directory) {
+    this.fileSystem = (S3AFileSystem) s3a;
+    this.client = fileSystem.getS3AInternals().getAmazonS3Client("versions and bulk deletes");
+    this.directory = directory;
+    this.bucket = fileSystem.getBucket();
+    this.prefix = directory.root().isRoot() ? "" : fileSystem.pathToKey(directory.root()) + "/";
+  }
+
+  void delete(List<String> paths) {
+    List<ObjectIdentifier> objects = new ArrayList<>();
+    for (String path : paths) {
+      Optional<Remnant> remnant = Remnant.of(path);
+      if (remnant.filter(some -> some.kind() == Remnant.Kind.UPLOAD).isPresent()) {
+        abort(remnant.get());
+      } else {
+        objects.add(object(prefix + Remnant.fileOf(path), remnant.map(Remnant::id).orElse(null)));
+      }
+    }
+    // A bucket that keeps versions answers with a marker, so one that does not needs no permission
+    // to ask.
+    Set<String> whole =
+        objects.stream()
+            .filter(object -> object.versionId() == null)
+            .map(ObjectIdentifier::key)
+            .collect(Collectors.toSet());
+    deleteVersions(
+        deleteAll(objects, "s3:DeleteObject and s3:DeleteObjectVersion").stream()
+            .filter(deleted -> Boolean.TRUE.equals(deleted.deleteMarker()))
+            .map(DeletedObject::key)
+            .filter(whole::contains)
+            .toList());
+  }
+
+  /** The markers go last, or a failure between the two would bring the files back into view. */
+  private void deleteVersions(List<String> keys) {
+    List<ObjectIdentifier> versions = new ArrayList<>();
+    List<ObjectIdentifier> markers = new ArrayList<>();
+    for (String key : keys) {
+      for (ListObjectVersionsResponse page : versions(key)) {
+        page.versions().stream()
+            .filter(version -> version.key().equals(key))
+            .forEach(version -> versions.add(object(key, version.versionId())));
+        page.deleteMarkers().stream()
+            .filter(marker -> marker.key().equals(key))
+            .forEach(marker -> markers.add(object(key, marker.versionId())));
+      }
+    }
+    deleteAll(versions, "s3:DeleteObjectVersion");
+    deleteAll(markers, "s3:DeleteObjectVersion");
+  }
+
+  private static ObjectIdentifier object(String key, @Nullable String version) {
+    return ObjectIdentifier.builder().key(key).versionId(version).build();
+  }
+
+  /**
+   * S3 answers 200 to a bulk delete even if it deleted nothing, and gives a result for each key.
+   */
+  private List<DeletedObject> deleteAll(List<ObjectIdentifier> objects, String permission) {
+    List<DeletedObject> deleted = new ArrayList<>();
+    for (int from = 0; from < objects.size(); from += MOST_KEYS) {
+      List<ObjectIdentifier> batch =
+          objects.subList(from, Math.min(objects.size(), from + MOST_KEYS));
+      DeleteObjectsResponse response =
+          call(
+              "delete files",
+              permission,
+              () ->
+                  client.deleteObjects(
+                      request ->
+                          request
+                              .bucket(bucket)
+                              .delete(delete -> delete.objects(batch).quiet(false))));
+      Map<String, String> failures = new TreeMap<>();
+      batch.forEach(object -> failures.put(object.key(), "nothing about it"));
+      response.deleted().forEach(object -> failures.remove(object.key()));
+      response.errors().forEach(error -> failures.put(error.key(), error.code()));
+      for (Map.Entry<String, String> failure : failures.entrySet()) {
+        throw new StorageException(
+            "Cannot delete "
+                + directory
+                + "/"
+                + failure.getKey().substring(prefix.length())
+                + ", or a version of it",
+            "the bucket answered " + failure.getValue(),
+            "Allow " + permission + ", lift any object lock, and run it again");
+      }
+      deleted.addAll(response.deleted());
+    }
+    return deleted;
+  }
+
+  private void abort(Remnant upload) {
+    call(
+        "abort an upload",
+        "s3:AbortMultipartUpload",
+        () -> {
+          try {
+            client.abortMultipartUpload(
+                request ->
+                    request.bucket(bucket).key(prefix + upload.file()).uploadId(upload.id()));
+            return true;
+          } catch (NoSuchUploadException endedMeanwhile) {
+            return false;
+          }
+        });
+  }
+
+  List<StoredFile> remnants() {
+    List<StoredFile> remnants = new ArrayList<>();
+    for (ListObjectVersionsResponse page :
+        mayKeepVersions() ? versions(prefix) : List.<ListObjectVersionsResponse>of()) {
+      page.versions().stream()
+          .filter(version -> !version.isLatest() && !version.key().endsWith("/"))
+          .forEach(
+              version ->
+                  remnants.add(
+                      stored(
+                          version.key(),
+                          Remnant.Kind.VERSION,
+                          version.versionId(),
+                          version.size(),
+                          version.lastModified())));
+    }
+    call(
+            "list unfinished uploads",
+            "s3:ListBucketMultipartUploads",
+            () ->
+                client
+                    .listMultipartUploadsPaginator(request -> request.bucket(bucket).prefix(prefix))
+                    .uploads()
+                    .stream()
+                    .toList())
+        .forEach(
+            upload ->
+                remnants.add(
+                    stored(
+                        upload.key(),
+                        Remnant.Kind.UPLOAD,
+                        upload.uploadId(),
+                        0,
+                        upload.initiated())));
+    return remnants;
+  }
+
+  private StoredFile stored(
+      String key, Remnant.Kind kind, String id, long bytes, Instant modified) {
+    return new StoredFile(
+        new Remnant(key.substring(prefix.length()), kind, id).path(),
+        bytes,
+        modified.toEpochMilli());
+  }
+
+  /**
+   * A bucket whose versioning is suspended still has its old versions, and one that will not say
+   * may.
+   */
+  private boolean mayKeepVersions() {
+    return call(
+        "read the bucket's versioning",
+        "s3:GetBucketVersioning",
+        () -> {
+          try {
+            return client.getBucketVersioning(request -> request.bucket(bucket)).status() != null;
+          } catch (S3Exception e) {
+            if (e.statusCode() != DENIED && e.statusCode() != NOT_IMPLEMENTED) {
+              throw e;
+            }
+            return e.statusCode() == DENIED;
+          }
+        });
+  }
+
+  private List<ListObjectVersionsResponse> versions(String start) {
+    return call(
+        "list the old versions of files",
+        "s3:ListBucketVersions (or, on a bucket without versions, s3:GetBucketVersioning)",
+        () ->
+            client
+                .listObjectVersionsPaginator(request -> request.bucket(bucket).prefix(start))
+                .stream()
+                .toList());
+  }
+
+  FSDataInputStream open(Remnant remnant, long bytes) throws IOException {
+    if (remnant.kind() == Remnant.Kind.UPLOAD) {
+      throw new IOException("an unfinished upload cannot be read");
+    }
+    RangeStream ranges =
+        new RangeStream(
+            bytes,
+            (from, length) ->
+                call(
+                    "read an old version",
+                    "s3:GetObjectVersion",
+                    () ->
+                        client
+                            .getObjectAsBytes(
+                                request ->
+                                    request
+                                        .bucket(bucket)
+                                        .key(prefix + remnant.file())
+                                        .versionId(remnant.id())
+                                        .range("bytes=" + from + "-" + (from + length - 1)))
+                            .asByteArrayUnsafe()));
+    return new FSDataInputStream(new BufferedFSInputStream(ranges, READ_BYTES));
+  }
+
+  /** The span is for S3A's auditing, which can be set to refuse a request made outside one. */
+  private <T> T call(String action, String permission, Supplier<T> request) {
+    String problem = "Cannot " + action + " in " + directory;
+    try (var unused = fileSystem.createSpan("winnow", prefix, null)) {
+      return request.get();
+    } catch (SdkException | IOException e) {
+      throw e instanceof S3Exception refusal && refusal.statusCode() == DENIED
+          ? new StorageException(
+              problem, "the bucket denies it", "Allow " + permission + ", and run it again")
+          : new StorageException(problem, e);
+    }
+  }
+}

@@ -1,0 +1,100 @@
+package dev.winnow.core.storage;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.StorageException;
+import io.delta.storage.LogStore;
+import io.delta.storage.S3LogStore;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Options;
+import org.apache.hadoop.util.functional.FutureIO;
+
+/** S3 through hadoop-aws, and through its client for what a file system has no word for. */
+record S3Storage(FileSystem fileSystem) implements Storage {
+  /** Hadoop keeps one file system for each bucket and user, so each is probed once. */
+  private static final Set<FileSystem> PROBED =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+  @Override
+  public Optional<LogStore> logStore(Configuration configuration) {
+    return Optional.of(new S3LogStore(configuration));
+  }
+
+  /** Some servers take If-None-Match and overwrite all the same, which only trying can show. */
+  @Override
+  public void requireExclusive(Directory directory, LogStore store) {
+    if (PROBED.contains(fileSystem)) {
+      return;
+    }
+    String probe = Layout.newProbeFile();
+    try {
+      if (!writes(directory, store, probe) || writes(directory, store, probe)) {
+        throw unsafe(directory, "it ignores conditional writes (If-None-Match)");
+      }
+      PROBED.add(fileSystem);
+    } catch (UnsupportedOperationException e) {
+      throw unsafe(
+          directory, "this hadoop-aws is older than 3.4.2, or has conditional writes switched off");
+    } catch (IOException e) {
+      throw new StorageException("Cannot write to " + directory, e);
+    } finally {
+      directory.discard(List.of(probe));
+    }
+  }
+
+  private static boolean writes(Directory directory, LogStore store, String path)
+      throws IOException {
+    try {
+      store.write(
+          directory.resolve(path), List.of("probe").iterator(), false, directory.configuration());
+      return true;
+    } catch (java.nio.file.FileAlreadyExistsException refused) {
+      return false;
+    }
+  }
+
+  private static InvalidInputException unsafe(Directory directory, String cause) {
+    return new InvalidInputException(
+        "Will not write to " + directory,
+        cause + ", so two writers would overwrite each other's commits",
+        "Use a store and a client that have them");
+  }
+
+  @Override
+  public FSDataInputStream open(Directory directory, String path, long bytes) throws IOException {
+    Optional<Remnant> remnant = Remnant.of(path);
+    if (remnant.isPresent()) {
+      return bucket(directory).open(remnant.get(), bytes);
+    }
+    // With the length, no request is made until the first read.
+    return FutureIO.awaitFuture(
+        fileSystem
+            .openFile(directory.resolve(path))
+            .optLong(Options.OpenFileOptions.FS_OPTION_OPENFILE_LENGTH, bytes)
+            .opt(
+                Options.OpenFileOptions.FS_OPTION_OPENFILE_READ_POLICY,
+                Options.OpenFileOptions.FS_OPTION_OPENFILE_READ_POLICY_RANDOM)
+            .build());
+  }
+
+  @Override
+  public void delete(Directory directory, List<String> paths) {
+    bucket(directory).delete(paths);
+  }
+
+  @Override
+  public List<StoredFile> remnants(Directory directory) {
+    return bucket(directory).remnants();
+  }
+
+  private S3Objects bucket(Directory directory) {
+    return new S3Objects(fileSystem, directory);
+  }
+}

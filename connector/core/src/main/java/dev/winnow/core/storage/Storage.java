@@ -1,0 +1,89 @@
+package dev.winnow.core.storage;
+
+import dev.winnow.core.StorageException;
+import io.delta.storage.AzureLogStore;
+import io.delta.storage.GCSLogStore;
+import io.delta.storage.HDFSLogStore;
+import io.delta.storage.LogStore;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.Path;
+
+/**
+ * The calls that differ between storage systems, for the files under one directory. The defaults
+ * are right for any Hadoop file system.
+ */
+interface Storage {
+  FileSystem fileSystem();
+
+  static Storage of(FileSystem fileSystem) {
+    if (fileSystem.getUri().getScheme().equals("file")) {
+      return new LocalStorage(
+          fileSystem instanceof LocalFileSystem checksummed ? checksummed.getRaw() : fileSystem);
+    }
+    return isS3(fileSystem) ? new S3Storage(fileSystem) : () -> fileSystem;
+  }
+
+  /** By name, since hadoop-aws need not be on the class path. */
+  private static boolean isS3(FileSystem fileSystem) {
+    return Stream.<Class<?>>iterate(fileSystem.getClass(), Objects::nonNull, Class::getSuperclass)
+        .anyMatch(type -> type.getName().equals("org.apache.hadoop.fs.s3a.S3AFileSystem"));
+  }
+
+  /** The log store that is safe across processes here, if one is known. */
+  default Optional<LogStore> logStore(Configuration configuration) {
+    return switch (fileSystem().getUri().getScheme()) {
+      case "hdfs", "viewfs" -> Optional.of(new HDFSLogStore(configuration));
+      case "abfs", "abfss" -> Optional.of(new AzureLogStore(configuration));
+      case "gs" -> Optional.of(new GCSLogStore(configuration));
+      default -> Optional.empty();
+    };
+  }
+
+  /** Refuses a server on which a log store would let two writers have one name. */
+  default void requireExclusive(Directory directory, LogStore store) {}
+
+  /** Opens a file of a known length, to be read in pieces. */
+  default FSDataInputStream open(Directory directory, String path, long bytes) throws IOException {
+    return fileSystem().open(directory.resolve(path));
+  }
+
+  default OutputStream create(Path file) throws IOException {
+    return fileSystem().create(file, false);
+  }
+
+  default void makeDirectory(Path directory) throws IOException {
+    fileSystem().mkdirs(directory);
+  }
+
+  /** Returns only when nothing is left of any of the files. */
+  default void delete(Directory directory, List<String> paths) {
+    for (String path : paths) {
+      try {
+        delete(directory.resolve(path));
+      } catch (IOException e) {
+        throw new StorageException("Cannot delete " + directory.resolve(path), e);
+      }
+    }
+  }
+
+  /** Takes a file or an empty directory out of view. */
+  default void delete(Path path) throws IOException {
+    if (!fileSystem().delete(path, false) && fileSystem().exists(path)) {
+      throw new IOException("the file system declined, and the file is still there");
+    }
+  }
+
+  /** What the storage holds under a directory and leaves out of its listing. */
+  default List<StoredFile> remnants(Directory directory) {
+    return List.of();
+  }
+}

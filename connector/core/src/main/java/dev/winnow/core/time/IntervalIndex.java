@@ -1,0 +1,45 @@
+package dev.winnow.core.time;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+
+/** Things by their intervals, to find those that overlap another without looking at the rest. */
+public final class IntervalIndex<T> {
+  private final Function<T, Interval> intervalOf;
+
+  /**
+   * Chunks come in a few lengths, and those of one length that overlap anything start in one range.
+   */
+  private final Map<Long, NavigableMap<Long, List<T>>> byLengthAndStart = new TreeMap<>();
+
+  public IntervalIndex(Collection<T> items, Function<T, Interval> intervalOf) {
+    this.intervalOf = intervalOf;
+    items.forEach(this::add);
+  }
+
+  public void add(T item) {
+    Interval interval = intervalOf.apply(item);
+    byLengthAndStart
+        .computeIfAbsent(interval.millis(), length -> new TreeMap<>())
+        .computeIfAbsent(interval.start(), start -> new ArrayList<>())
+        .add(item);
+  }
+
+  public List<T> overlapping(Interval interval) {
+    List<T> found = new ArrayList<>();
+    byLengthAndStart.forEach(
+        (length, byStart) -> {
+          long earliest =
+              interval.start() - Math.min(length, interval.start() - Interval.ETERNITY.start());
+          byStart.subMap(earliest, interval.end()).values().stream()
+              .filter(alike -> intervalOf.apply(alike.get(0)).overlaps(interval))
+              .forEach(found::addAll);
+        });
+    return found;
+  }
+}

@@ -7,6 +7,12 @@
   <packaging>pom</packaging>
   <name>Winnow</name>
   <description>Time-partitioned segment tables for Apache Spark, built for taking data out again.</description>
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+      <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
+    </license>
+  </licenses>
   <modules>
     <module>connector/core</module>
     <module>connector/spark</module>

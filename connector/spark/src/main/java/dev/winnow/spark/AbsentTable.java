@@ -6,10 +6,10 @@ import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableState;
 import dev.winnow.spark.intake.Intake;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.version.SparkInternals;
 import dev.winnow.spark.write.SegmentWrite;
 import java.util.Map;
 import java.util.Set;
-import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
@@ -41,10 +41,7 @@ record AbsentTable(StoredTable table, TableState read) implements SupportsWrite 
   public WriteBuilder newWriteBuilder(LogicalWriteInfo write) {
     Lifecycle.requireRoom(table.directory(), read);
     WriteOptions options = new WriteOptions(write.options());
-    TableInfo info =
-        new TableInfo.Builder()
-            .withColumns(CatalogV2Util.structTypeToV2Columns(write.schema().asNullable()))
-            .build();
+    TableInfo info = SparkInternals.tableInfo(write.schema().asNullable());
     Definition definition = NewTable.define(read, info, options);
     return new SupportsTruncate() {
       private boolean overwrites;

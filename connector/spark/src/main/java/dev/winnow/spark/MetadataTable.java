@@ -6,6 +6,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.Records;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.version.SparkInternals;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -193,7 +193,7 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
 
   @Override
   public Column[] columns() {
-    return CatalogV2Util.structTypeToV2Columns(Records.schema(type));
+    return SparkInternals.columns(Records.schema(type));
   }
 
   @Override

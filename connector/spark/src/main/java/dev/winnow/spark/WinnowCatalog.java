@@ -5,6 +5,7 @@ import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.version.SparkVersion;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.Arrays;
@@ -35,6 +36,7 @@ public class WinnowCatalog extends BaseCatalog implements SupportsNamespaces, Pr
 
   @Override
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
+    SparkVersion.requireSupported();
     name = catalogName;
     location = options.getOrDefault("warehouse", "");
     if (location.isBlank()) {

@@ -3,6 +3,8 @@ package dev.winnow.spark;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.sql.DruidStatement;
+import dev.winnow.spark.version.SparkInternals;
+import dev.winnow.spark.version.SparkVersion;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.util.List;
@@ -15,7 +17,6 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.Call;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -28,6 +29,7 @@ import scala.runtime.BoxedUnit;
 public final class WinnowExtensions extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
+    SparkVersion.requireSupported();
     extensions.injectParser(WinnowExtensions::parser);
     return BoxedUnit.UNIT;
   }
@@ -58,11 +60,12 @@ public final class WinnowExtensions extends AbstractFunction1<SparkSessionExtens
   }
 
   private static LogicalPlan call(SparkSession spark, DruidStatement statement, String text) {
-    CatalogManager catalogs = spark.sessionState().catalogManager();
     List<String> table = statement.table();
-    boolean namesCatalog = table.size() > 1 && catalogs.isCatalogRegistered(table.get(0));
+    boolean namesCatalog = table.size() > 1 && SparkInternals.isCatalog(spark, table.get(0));
     CatalogPlugin catalog =
-        namesCatalog ? catalogs.catalog(table.get(0)) : catalogs.currentCatalog();
+        namesCatalog
+            ? SparkInternals.catalog(spark, table.get(0))
+            : SparkInternals.currentCatalog(spark);
     if (!(catalog instanceof WinnowCatalog)) {
       throw new InvalidInputException(
           "Cannot write to " + String.join(".", table),

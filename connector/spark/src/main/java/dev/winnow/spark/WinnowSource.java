@@ -3,6 +3,7 @@ package dev.winnow.spark;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.TableKind;
 import dev.winnow.core.model.TableProperties;
+import dev.winnow.spark.version.SparkVersion;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -34,6 +35,7 @@ public final class WinnowSource
   /** A write can shuffle by chunk only through a catalog, so the session is given one. */
   @Override
   public String extractCatalog(CaseInsensitiveStringMap options) {
+    SparkVersion.requireSupported();
     SparkSession.active()
         .conf()
         .set("spark.sql.catalog." + PathCatalog.NAME, PathCatalog.class.getName());
@@ -42,6 +44,7 @@ public final class WinnowSource
 
   @Override
   public Identifier extractIdentifier(CaseInsensitiveStringMap options) {
+    SparkVersion.requireSupported();
     String path = options.get("path");
     if (path == null || path.isBlank()) {
       throw new InvalidInputException(

@@ -11,12 +11,12 @@ import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.table.Hiding;
 import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.version.SparkInternals;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
@@ -64,7 +64,7 @@ final class WinnowTable
 
   @Override
   public Column[] columns() {
-    return CatalogV2Util.structTypeToV2Columns(
+    return SparkInternals.columns(
         // A permanent strip may have put nulls where an old commit had none.
         snapshot.commit() == snapshot.state().commit()
             ? columns.schema()

@@ -7,6 +7,7 @@ import dev.winnow.jobs.Job;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.WinnowCatalog;
 import dev.winnow.spark.table.Records;
+import dev.winnow.spark.version.SparkInternals;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
@@ -107,6 +108,6 @@ public final class CommandLineTool {
     spark.conf().set(key + ".warehouse", location);
     spark.conf().set("spark.sql.defaultCatalog", CATALOG);
     spark.conf().set("spark.sql.datetime.java8API.enabled", true);
-    return ((WinnowCatalog) spark.sessionState().catalogManager().catalog(CATALOG)).warehouse();
+    return ((WinnowCatalog) SparkInternals.catalog(spark, CATALOG)).warehouse();
   }
 }

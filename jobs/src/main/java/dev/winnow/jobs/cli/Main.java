@@ -2,6 +2,9 @@ package dev.winnow.jobs.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.jobs.Job;
+import dev.winnow.spark.version.SparkVersion;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
@@ -17,6 +20,13 @@ public final class Main {
     PrintWriter err = new PrintWriter(new OutputStreamWriter(System.err, UTF_8), true);
     // Whatever else prints, standard output stays fit to be parsed.
     System.setOut(System.err);
+    try {
+      // Before any class that another Spark could not link.
+      SparkVersion.requireSupported();
+    } catch (InvalidInputException e) {
+      err.println("winnow: " + e.getMessage());
+      System.exit(Job.Status.BAD_INPUT.exitStatus);
+    }
     int status;
     try (Sessions sessions = new Sessions()) {
       status = new CommandLineTool(sessions::open, out, err).run(arguments);

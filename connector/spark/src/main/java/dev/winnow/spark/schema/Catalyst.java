@@ -2,6 +2,7 @@ package dev.winnow.spark.schema;
 
 import static org.apache.spark.sql.functions.lit;
 
+import dev.winnow.spark.version.SparkInternals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -13,7 +14,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.analysis.TableOutputResolver;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Between;
@@ -95,9 +95,7 @@ public final class Catalyst {
             list(org.apache.spark.sql.catalyst.types.DataTypeUtils.toAttributes(to)).stream()
                 .map(Attribute.class::cast)
                 .toList());
-    LogicalPlan resolved =
-        TableOutputResolver.resolveOutputColumns(
-            table, expected, input, true, spark.sessionState().conf(), true);
+    LogicalPlan resolved = SparkInternals.fitColumns(spark, table, expected, input);
     LogicalPlan analysed =
         org.apache.spark.sql.catalyst.optimizer.ReplaceExpressions.apply(
             frame(spark, resolved).queryExecution().analyzed());

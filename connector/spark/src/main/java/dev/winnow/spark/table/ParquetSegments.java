@@ -9,6 +9,7 @@ import dev.winnow.spark.read.Position;
 import dev.winnow.spark.read.SegmentScanBuilder;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.version.SparkInternals;
 import dev.winnow.spark.write.Arrangement;
 import dev.winnow.spark.write.SegmentWrite;
 import dev.winnow.spark.write.SegmentWriters;
@@ -24,8 +25,6 @@ import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.plans.logical.AppendData;
-import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -98,11 +97,7 @@ record ParquetSegments(StoredTable table) implements SegmentFormat {
         DataSourceV2Relation.create(
             sink, Option.apply(table.plugin()), Option.apply(table.identifier()));
     Catalyst.frame(
-        rows.sparkSession(),
-        AppendData.byName(
-            relation,
-            rows.queryExecution().analyzed(),
-            scala.collection.immutable.Map$.MODULE$.empty()));
+        rows.sparkSession(), SparkInternals.append(relation, rows.queryExecution().analyzed()));
     return requireNonNull(written.get());
   }
 
@@ -142,7 +137,7 @@ record ParquetSegments(StoredTable table) implements SegmentFormat {
       implements SupportsRead {
     @Override
     public org.apache.spark.sql.connector.catalog.Column[] columns() {
-      return CatalogV2Util.structTypeToV2Columns(
+      return SparkInternals.columns(
           source
               .schema()
               .asNullable()
@@ -169,7 +164,7 @@ record ParquetSegments(StoredTable table) implements SegmentFormat {
   private record Sink(String name, StructType target, Write write) implements SupportsWrite {
     @Override
     public org.apache.spark.sql.connector.catalog.Column[] columns() {
-      return CatalogV2Util.structTypeToV2Columns(target);
+      return SparkInternals.columns(target);
     }
 
     @Override

@@ -15,6 +15,7 @@ import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.sql.DruidStatement;
 import dev.winnow.spark.sql.Token;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.version.SparkInternals;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -33,7 +34,6 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.CurrentUser;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.MetadataBuilder;
 
@@ -81,15 +81,15 @@ final class Translation {
    * The table of the warehouse that a name means, if the name is in its catalog and could be one.
    */
   static Optional<StoredTable> table(Warehouse warehouse, List<String> name) {
-    CatalogManager catalogs = warehouse.spark().sessionState().catalogManager();
-    boolean namesCatalog = name.size() > 1 && catalogs.isCatalogRegistered(name.get(0));
-    if (!(namesCatalog ? name.get(0) : catalogs.currentCatalog().name())
+    SparkSession spark = warehouse.spark();
+    boolean namesCatalog = name.size() > 1 && SparkInternals.isCatalog(spark, name.get(0));
+    if (!(namesCatalog ? name.get(0) : SparkInternals.currentCatalog(spark).name())
         .equalsIgnoreCase(warehouse.catalog().name())) {
       return Optional.empty();
     }
     List<String> parts = new ArrayList<>(name.subList(namesCatalog ? 1 : 0, name.size()));
     if (parts.size() == 1 && !namesCatalog) {
-      parts.addAll(0, List.of(catalogs.currentNamespace()));
+      parts.addAll(0, SparkInternals.currentNamespace(spark));
     }
     String quoted =
         parts.stream().map(QuotingUtils::quoteIdentifier).collect(Collectors.joining("."));

@@ -1,0 +1,87 @@
+package dev.winnow.spark.version;
+
+import java.util.List;
+import org.apache.parquet.schema.MessageType;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NamedRelation;
+import org.apache.spark.sql.catalyst.analysis.TableOutputResolver;
+import org.apache.spark.sql.catalyst.analysis.TableOutputResolver$;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData$;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.util.RebaseDateTime;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.CatalogV2Util$;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.TableInfo;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFilters;
+import org.apache.spark.sql.internal.LegacyBehaviorPolicy;
+import org.apache.spark.sql.types.StructType;
+import scala.Option;
+import scala.collection.immutable.Map$;
+import scala.collection.immutable.Seq;
+
+/**
+ * The calls into Spark that would not link on every supported version if they were made directly.
+ * {@code integration/package/versions} finds any others.
+ */
+public final class SparkInternals {
+  private SparkInternals() {}
+
+  public static Column[] columns(StructType schema) {
+    return (Column[]) ByName.call(CatalogV2Util$.MODULE$, "structTypeToV2Columns", schema);
+  }
+
+  public static TableInfo tableInfo(StructType schema) {
+    TableInfo.Builder builder = new TableInfo.Builder();
+    ByName.call(builder, "withColumns", (Object) columns(schema));
+    return builder.build();
+  }
+
+  /** The plan that appends rows to a table, matching columns by name. */
+  public static LogicalPlan append(NamedRelation table, LogicalPlan rows) {
+    return (LogicalPlan)
+        ByName.call(AppendData$.MODULE$, "byName", table, rows, Map$.MODULE$.empty());
+  }
+
+  /** Fits rows to a table's columns by name, filling in the top-level ones that they lack. */
+  public static LogicalPlan fitColumns(
+      SparkSession spark, String table, Seq<Attribute> columns, LogicalPlan rows) {
+    Object resolver = TableOutputResolver$.MODULE$;
+    String name = "resolveOutputColumns";
+    Object fill =
+        ByName.method(resolver, name).getParameterTypes()[5] == boolean.class
+            ? Boolean.TRUE
+            : TableOutputResolver.DefaultValueFillMode$.MODULE$.FILL();
+    return (LogicalPlan)
+        ByName.call(resolver, name, table, columns, rows, true, spark.sessionState().conf(), fill);
+  }
+
+  /** Translates every kind of filter that it can, by exact names and with no calendar rebased. */
+  public static ParquetFilters parquetFilters(MessageType schema, int inThreshold) {
+    var noRebase = new RebaseDateTime.RebaseSpec(LegacyBehaviorPolicy.CORRECTED(), Option.empty());
+    return ByName.construct(
+        ParquetFilters.class, schema, true, true, true, true, inThreshold, true, noRebase);
+  }
+
+  public static boolean isCatalog(SparkSession spark, String name) {
+    return (Boolean) ByName.call(catalogs(spark), "isCatalogRegistered", name);
+  }
+
+  public static CatalogPlugin catalog(SparkSession spark, String name) {
+    return (CatalogPlugin) ByName.call(catalogs(spark), "catalog", name);
+  }
+
+  public static CatalogPlugin currentCatalog(SparkSession spark) {
+    return (CatalogPlugin) ByName.call(catalogs(spark), "currentCatalog");
+  }
+
+  public static List<String> currentNamespace(SparkSession spark) {
+    return List.of((String[]) ByName.call(catalogs(spark), "currentNamespace"));
+  }
+
+  /** Its type is a class in Spark 4.1, and an interface from 4.2. */
+  private static Object catalogs(SparkSession spark) {
+    return spark.sessionState().catalogManager();
+  }
+}

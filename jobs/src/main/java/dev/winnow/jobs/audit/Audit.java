@@ -53,15 +53,20 @@ final class Audit {
   private final TableState state;
   private final TableProperties settings;
   private final long now;
+
+  /** Policy is overdue if it was already due at this time. */
+  private final long deadline;
+
   private final List<Segment> records;
   private final List<Segment> used;
   private final long target;
 
-  Audit(String name, TableState state, Interval interval, long now) {
+  Audit(String name, TableState state, Interval interval, long now, long deadline) {
     this.name = name;
     this.state = state;
     this.settings = state.settings();
     this.now = now;
+    this.deadline = deadline;
     this.records =
         state.segments().stream().filter(segment -> interval.overlaps(segment.interval())).toList();
     this.used = records.stream().filter(Segment::isUsed).toList();
@@ -135,7 +140,10 @@ final class Audit {
                 fail.accept(
                     used.stream()
                         .filter(
-                            segment -> Rule.dropping(rules, segment.interval(), now).isPresent())
+                            segment ->
+                                Rule.dropping(rules, segment.interval(), now).isPresent()
+                                    && Rule.dropping(rules, segment.interval(), deadline)
+                                        .isPresent())
                         .count(),
                     "Retention is overdue for #; run maintain."));
     fail.accept(unstripped(), "Stripping is overdue for #; run maintain.");
@@ -172,7 +180,7 @@ final class Audit {
     return state.definition().stream()
         .mapToLong(
             definition ->
-                StripRequest.dueAt(settings, now).stream()
+                StripRequest.dueAt(settings, deadline).stream()
                     .mapToLong(
                         due -> {
                           List<StripTarget> targets =
@@ -200,7 +208,7 @@ final class Audit {
                 !segment.isUsed()
                     && settings
                         .bufferPeriod()
-                        .hasPassed(requireNonNull(segment.usage().unusedSince()), now))
+                        .hasPassed(requireNonNull(segment.usage().unusedSince()), deadline))
         .count();
   }
 
@@ -215,7 +223,7 @@ final class Audit {
             sharing ->
                 settings
                     .bufferPeriod()
-                    .hasPassed(state.commitAt(sharing.get(0).createdBy()).time(), now))
+                    .hasPassed(state.commitAt(sharing.get(0).createdBy()).time(), deadline))
         .filter(
             sharing ->
                 sharing.stream().skip(1).allMatch(later -> lineage.descends(later, sharing.get(0))))

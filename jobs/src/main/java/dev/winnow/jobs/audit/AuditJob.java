@@ -6,6 +6,7 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
@@ -25,6 +26,8 @@ public final class AuditJob implements Job<AuditJob.Result> {
       Parameter.interval("Only the segments that overlap this interval.");
   private static final Parameter<Boolean> STRICT =
       Parameter.flag("strict", "Also fail if compaction could bring a segment into the band.");
+  private static final Parameter<IsoPeriod> GRACE =
+      Parameter.period("grace", "Policy that fell due within this period is not yet overdue.");
   private static final Parameter<String> HTML =
       Parameter.text("html", "FILE", "Also write the report, with charts, to this .html file.");
 
@@ -98,7 +101,7 @@ public final class AuditJob implements Job<AuditJob.Result> {
 
   @Override
   public List<Parameter<?>> parameters() {
-    return List.of(Tables.TABLE, INTERVAL, STRICT, HTML, Tables.NAMESPACE, Tables.ALL);
+    return List.of(Tables.TABLE, INTERVAL, STRICT, GRACE, HTML, Tables.NAMESPACE, Tables.ALL);
   }
 
   @Override
@@ -118,12 +121,14 @@ public final class AuditJob implements Job<AuditJob.Result> {
         Tables.of(warehouse, arguments)
             .each(
                 table -> {
+                  long now = table.now();
                   Audit audit =
                       new Audit(
                           table.name(),
                           table.catalog().state(),
                           arguments.find(INTERVAL).orElse(Interval.ETERNITY),
-                          table.now());
+                          now,
+                          arguments.find(GRACE).map(grace -> grace.before(now)).orElse(now));
                   page.ifPresent(file -> records.put(table.name(), audit.records()));
                   return audit.result(arguments.isSet(STRICT));
                 },

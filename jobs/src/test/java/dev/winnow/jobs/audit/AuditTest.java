@@ -87,6 +87,20 @@ class AuditTest extends JobTest {
   }
 
   @Test
+  void graceCoversWhatFellDueJustAfterMaintain() {
+    createEvents();
+    call("reindex", "remove => 'id = 1'");
+    CLOCK.advance(Duration.ofDays(7).minusMinutes(1));
+    call("maintain", "");
+    CLOCK.advance(Duration.ofMinutes(2));
+    assertThat(failures("")).contains("A kill is overdue");
+    assertThat(failures("grace => 'PT1H'")).isEqualTo("passed");
+
+    CLOCK.advance(Duration.ofHours(1));
+    assertThat(failures("grace => 'PT1H'")).contains("A kill is overdue");
+  }
+
+  @Test
   void failsWhileAPurgeIsUnfinished() {
     createEvents();
     FaultyFileSystem.on(

@@ -106,6 +106,15 @@ record KeyFiles(SparkSession spark, Set<String> known) {
               && known.stream()
                   .anyMatch(
                       name -> Names.distance(name, cell.strip()) <= Math.min(2, name.length() / 4));
+      if (mustBeAName
+          && !isNear
+          && rows.get(0).stream().map(this::column).allMatch(Optional::isEmpty)) {
+        // The line may well be a person's data, which the message must not repeat.
+        throw new InvalidInputException(
+            "Cannot read the keys in " + file,
+            "its first line names none of the table's columns",
+            "Start it with a header of key columns");
+      }
       if (column(cell).isEmpty() && (isNear || mustBeAName)) {
         throw Names.unknown(
             "column",

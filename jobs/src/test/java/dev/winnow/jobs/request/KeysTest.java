@@ -100,8 +100,13 @@ class KeysTest extends JobTest {
                 "keys => " + file("wide.csv", "user,reason\nuser1,asked"),
                 "Unknown column 'reason'"),
             Map.entry(
+                "keys => " + file("headless.csv", "user1,mail1@example.org"),
+                "its first line names none of the table's columns"),
+            Map.entry(
                 "keys => " + file("names.txt", "Jane Doe\nCountry\nC1"),
                 "ambiguous whether the rows above"),
+            Map.entry(
+                "keys => " + file("bare.json", "{\"user\": user1}"), "(Text without quotes: was"),
             Map.entry("keys => 'with_nul'", "'with_null' is near"),
             Map.entry("keys => 'missing.csv'", "no such file"),
             Map.entry("keys => 'events'", "the table itself"),

@@ -75,6 +75,8 @@ public record Spec(String document, String path, JsonNode node) {
   /** What Jackson has to say, without its own internals. */
   public static String reason(JsonProcessingException e) {
     return e.getOriginalMessage()
+        // The token may be a person's id that has lost its quotes.
+        .replaceAll("^Unrecognized token '[^']*'", "Text without quotes")
         .replaceAll(
             "(?s)\\s*(\\(start marker|\\(for \\w+ starting|\\(bound as|, from `|\\R).*", "");
   }

@@ -117,6 +117,55 @@ class ScanTest extends SparkTest {
     assertThat(scan.supportsColumnar()).isTrue();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "user = 'u7'",
+        "user IN ('u7', 'nobody', NULL)",
+        "id = 41234 OR user = 'u8'",
+        "id IN (3, 59999) AND user <> 'u3'",
+        "small = 7",
+        "user = 'nobody'",
+        "flag = 'a'",
+        "nested.id = 5",
+        "added = 'x' OR id = 1",
+        "`a.b` = 9"
+      })
+  void aLookUpReadsLittleAndChangesNoResult(String filter) {
+    String source =
+        "SELECT timestamp_millis(1704067200000 + id DIV 7) AS __time, id, if(id % 11 = 0, NULL,"
+            + " concat('u', id % 20000)) AS user, int(id % 9000) AS small, if(id % 2 = 0, 'a', 'b')"
+            + " AS flag, named_struct('id', id) AS nested, array(id, 1) AS list, id AS `a.b` FROM"
+            + " range(60000)";
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('subject' = 'user', 'segment.target-bytes' = '6MB') AS "
+            + source);
+    sql("ALTER TABLE t ADD COLUMN added STRING");
+    sql("DELETE FROM t WHERE id = 20007");
+
+    Dataset<Row> found = sql("SELECT id, list FROM t WHERE " + filter);
+    assertThat(rows(found))
+        .isEqualTo(
+            rows(
+                "SELECT id, list FROM (SELECT *, string(NULL) AS added FROM ("
+                    + source
+                    + ")) WHERE id <> 20007 AND ("
+                    + filter
+                    + ")"));
+    if (!filter.matches("flag.*|nested.*|added.*")) {
+      assertThat(
+              found
+                  .queryExecution()
+                  .executedPlan()
+                  .collectLeaves()
+                  .apply(0)
+                  .metrics()
+                  .apply("numOutputRows")
+                  .value())
+          .isLessThan(10);
+    }
+  }
+
   @Test
   void noSettingSkipsAMissingOrDamagedFile() throws IOException {
     createEvents();
@@ -131,7 +180,7 @@ class ScanTest extends SparkTest {
     assertThat(failure("SELECT * FROM events WHERE __time < '2024-01-02'"))
         .contains(files.get(0).toString(), "a file is gone");
     assertThat(failure("SELECT * FROM events WHERE __time >= '2024-01-02'"))
-        .contains(files.get(1).toString(), "CRC");
+        .contains(files.get(1).toString(), "fails its checksum");
   }
 
   @Test

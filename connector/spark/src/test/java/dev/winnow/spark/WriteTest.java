@@ -195,6 +195,7 @@ class WriteTest extends SparkTest {
     assertThat(rows("SELECT count(id), count(DISTINCT id) FROM events")).containsExactly("80,80");
   }
 
+  // delta-io/delta 7329
   @Test
   void aFileThatFailsToCloseFailsTheWrite() {
     createEvents();

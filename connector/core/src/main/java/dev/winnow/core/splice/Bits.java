@@ -30,6 +30,10 @@ final class Bits {
     INT.set(bytes, offset, value);
   }
 
+  static void putLong(byte[] bytes, int offset, long value) {
+    LONG.set(bytes, offset, value);
+  }
+
   static int widthOf(int max) {
     return Integer.SIZE - Integer.numberOfLeadingZeros(max);
   }

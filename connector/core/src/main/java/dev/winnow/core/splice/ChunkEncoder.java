@@ -5,48 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.parquet.column.ColumnDescriptor;
-import org.apache.parquet.column.ColumnWriteStore;
-import org.apache.parquet.column.ColumnWriter;
-import org.apache.parquet.column.ParquetProperties;
-import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.io.api.Binary;
-import org.apache.parquet.schema.GroupType;
-import org.apache.parquet.schema.MessageType;
-import org.apache.parquet.schema.Type;
 
 /** Encodes one column chunk afresh, for values that no old page or dictionary holds. */
-final class ChunkEncoder implements AutoCloseable {
+final class ChunkEncoder {
   private final ColumnDescriptor column;
-  private final ColumnChunkPageWriteStore pages;
-  private final ColumnWriteStore store;
-  private final ColumnWriter values;
+  private final ColumnEncoder values;
 
-  ChunkEncoder(MessageType schema, ColumnDescriptor column, boolean bloomFilter, PageCodec codec) {
+  ChunkEncoder(ColumnDescriptor column, boolean bloomFilter, PageCodec codec) {
     this.column = column;
-    MessageType alone =
-        new MessageType(schema.getName(), onlyPath(schema, List.of(column.getPath())));
-    ParquetProperties properties =
-        SegmentEncoding.properties().withBloomFilterEnabled(bloomFilter).build();
-    pages =
-        new ColumnChunkPageWriteStore(
-            codec, alone, properties.getAllocator(), SegmentEncoding.BOUND_BYTES, true);
-    store = properties.newColumnWriteStore(alone, pages, pages);
-    values = store.getColumnWriter(column);
-  }
-
-  private static Type onlyPath(GroupType group, List<String> path) {
-    Type field = group.getType(path.get(0));
-    return path.size() == 1
-        ? field
-        : field
-            .asGroupType()
-            .withNewFields(onlyPath(field.asGroupType(), path.subList(1, path.size())));
+    this.values = new ColumnEncoder(column, bloomFilter, codec);
   }
 
   /** Takes the strings of a chunk, without the removed rows and with some rows' values replaced. */
@@ -81,9 +54,6 @@ final class ChunkEncoder implements AutoCloseable {
                   text -> values.write(text, repetition, definition),
                   () -> values.writeNull(repetition, definition - 1));
         }
-        if (page.endsRow(entry)) {
-          store.endRecord();
-        }
       }
     }
   }
@@ -91,7 +61,6 @@ final class ChunkEncoder implements AutoCloseable {
   void nulls(long rows) {
     for (long row = 0; row < rows; row++) {
       values.writeNull(0, 0);
-      store.endRecord();
     }
   }
 
@@ -107,21 +76,11 @@ final class ChunkEncoder implements AutoCloseable {
           values.writeNull(
               page.repetition(entry), Math.min(page.definition(entry), parentDefinition));
         }
-        if (!removed.get(row) && page.endsRow(entry)) {
-          store.endRecord();
-        }
       }
     }
   }
 
   void writeTo(ParquetFileWriter writer) throws IOException {
-    store.flush();
-    pages.flushToFileWriter(writer);
-  }
-
-  @Override
-  public void close() {
-    store.close();
-    pages.close();
+    values.writeTo(writer);
   }
 }

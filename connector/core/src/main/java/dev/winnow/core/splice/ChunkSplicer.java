@@ -7,11 +7,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import org.apache.parquet.bytes.BytesInput;
-import org.apache.parquet.column.ColumnDescriptor;
-import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.page.DictionaryPage;
-import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +17,7 @@ final class ChunkSplicer {
   private final StoredChunk chunk;
   private final PageCodec codec;
   private final @Nullable BloomFilter bloomFilter;
-  private final List<OutputPage> output = new ArrayList<>();
+  private final List<EncodedPage> output = new ArrayList<>();
   private final List<Slot> copied = new ArrayList<>();
 
   /** The dictionary entries that a surviving row is known to use. */
@@ -29,14 +25,6 @@ final class ChunkSplicer {
 
   /** The entries that a dropped value used. They go unless a surviving row turns out to as well. */
   private final BitSet doubtful = new BitSet();
-
-  private record OutputPage(
-      BytesInput compressed,
-      int size,
-      int entries,
-      int rows,
-      Encoding encoding,
-      Statistics<?> statistics) {}
 
   /** Takes an empty Bloom filter if the chunk is to have one. */
   ChunkSplicer(StoredChunk chunk, PageCodec codec, @Nullable BloomFilter bloomFilter) {
@@ -65,13 +53,18 @@ final class ChunkSplicer {
         noteSurvivors(chunk.decode(page));
       }
     }
-    write(writer);
+    for (int id = 0; bloomFilter != null && id < used.length; id++) {
+      if (used[id]) {
+        bloomFilter.insertHash(chunk.dictionary().bloomHash(id));
+      }
+    }
+    EncodedPage.writeChunk(writer, chunk.column(), output, this::dictionary, bloomFilter);
   }
 
   private void copy(Slot page) {
     copied.add(page);
     output.add(
-        new OutputPage(
+        new EncodedPage(
             chunk.compressed(page),
             page.header().getUncompressed_page_size(),
             page.entries(),
@@ -85,18 +78,11 @@ final class ChunkSplicer {
     page.edit(edit, slot.firstRow(), page.usesDictionary() ? doubtful::set : position -> {});
     if (page.entries() > 0) {
       noteSurvivors(page);
-      Page.Encoded encoded = page.encode();
+
       int rows =
           slot.rows()
               - edit.removed().get(slot.firstRow(), slot.firstRow() + slot.rows()).cardinality();
-      output.add(
-          new OutputPage(
-              BytesInput.from(codec.compress(encoded.buffer(), encoded.length())),
-              encoded.length(),
-              page.entries(),
-              rows,
-              slot.encoding(),
-              page.statistics()));
+      output.add(EncodedPage.of(page, rows, codec));
     }
   }
 
@@ -105,10 +91,9 @@ final class ChunkSplicer {
       for (int i = 0; i < page.valueCount(); i++) {
         used[page.position(i)] = true;
       }
-    }
-    if (bloomFilter != null) {
+    } else if (bloomFilter != null) {
       for (int i = 0; i < page.valueCount(); i++) {
-        page.values().addTo(bloomFilter, page.position(i));
+        bloomFilter.insertHash(page.values().bloomHash(page.position(i)));
       }
     }
   }
@@ -120,44 +105,18 @@ final class ChunkSplicer {
     return !doubtful.isEmpty();
   }
 
-  private void write(ParquetFileWriter writer) throws IOException {
-    ColumnDescriptor column = chunk.column();
-    writer.startColumn(
-        column, output.stream().mapToLong(OutputPage::entries).sum(), SegmentEncoding.CODEC);
-    if (output.stream().anyMatch(page -> page.encoding().usesDictionary())) {
-      writer.writeDictionaryPage(dictionary());
-    }
-    for (OutputPage page : output) {
-      writer.writeDataPage(
-          page.entries(),
-          page.size(),
-          page.compressed(),
-          page.statistics(),
-          page.rows(),
-          Encoding.RLE,
-          Encoding.RLE,
-          page.encoding());
-    }
-    if (bloomFilter != null) {
-      writer.addBloomFilter(String.join(".", column.getPath()), bloomFilter);
-    }
-    writer.endColumn();
-  }
-
   /** Doubts that remain mean that every page was looked at, so {@link #used} is complete. */
   private DictionaryPage dictionary() {
     Slot page = requireNonNull(chunk.dictionaryPage());
-    Encoding encoding =
-        Encoding.valueOf(page.header().getDictionary_page_header().getEncoding().name());
+
     if (!hasDoubts()) {
       return new DictionaryPage(
-          chunk.compressed(page), page.header().getUncompressed_page_size(), used.length, encoding);
+          chunk.compressed(page),
+          page.header().getUncompressed_page_size(),
+          used.length,
+          EncodedPage.DICTIONARY);
     }
     byte[] scrubbed = chunk.dictionary().keepOnly(used);
-    return new DictionaryPage(
-        BytesInput.from(codec.compress(scrubbed, scrubbed.length)),
-        scrubbed.length,
-        used.length,
-        encoding);
+    return EncodedPage.dictionary(scrubbed, scrubbed.length, used.length, codec);
   }
 }

@@ -49,6 +49,38 @@ final class Page {
     }
   }
 
+  /** The first so many of two arrays. */
+  record Levels(int[] repetitions, int[] definitions, int entries) {}
+
+  /** A page of new values. It shares the arrays that it is given. */
+  Page(
+      ColumnDescriptor column,
+      Levels levels,
+      Values values,
+      int[] positions,
+      int valueCount,
+      boolean dictionary) {
+    this.column = column;
+    this.dictionary = dictionary;
+    this.repetitions = levels.repetitions;
+    this.definitions = levels.definitions;
+    this.entries = levels.entries;
+    this.values = values;
+    this.positions = positions;
+    this.valueCount = valueCount;
+  }
+
+  /** The same page, to be encoded with its values in the place of their ids. */
+  Page asPlain() {
+    return new Page(
+        column,
+        new Levels(repetitions, definitions, entries),
+        values,
+        positions,
+        valueCount,
+        false);
+  }
+
   private static int[] readLevels(byte[] bytes, int offset, int max, int count) {
     return max == 0
         ? NO_LEVELS
@@ -117,10 +149,6 @@ final class Page {
     return definitions.length == 0 ? 0 : definitions[entry];
   }
 
-  boolean endsRow(int entry) {
-    return entry + 1 == entries || repetition(entry + 1) == 0;
-  }
-
   int valueCount() {
     return valueCount;
   }
@@ -161,16 +189,29 @@ final class Page {
     return statistics;
   }
 
-  /** A page's uncompressed bytes, at the start of a buffer. */
-  record Encoded(byte[] buffer, int length) {}
+  private int idWidth() {
+    return Bits.widthOf(Math.max(1, values.size() - 1));
+  }
 
-  Encoded encode() {
-    int idWidth = Bits.widthOf(Math.max(1, values.size() - 1));
-    int valueBytes =
-        dictionary || isBoolean() ? Bits.bound(valueCount, idWidth) : values.encodedBytes();
-    int levelBytes =
-        Integer.BYTES + Bits.bound(entries, Bits.widthOf(column.getMaxDefinitionLevel()));
-    byte[] out = new byte[2 * levelBytes + 1 + valueBytes];
+  /** No fewer than {@link #encode} writes. */
+  int mostBytes() {
+    long bytes =
+        1
+            + 2L
+                * (Integer.BYTES
+                    + Bits.bound(entries, Bits.widthOf(column.getMaxDefinitionLevel())));
+    if (dictionary || isBoolean()) {
+      return Math.toIntExact(bytes + Bits.bound(valueCount, idWidth()));
+    }
+    for (int i = 0; i < valueCount; i++) {
+      bytes += values.length(positions[i]);
+    }
+    return Math.toIntExact(bytes);
+  }
+
+  /** Writes the uncompressed page, and returns its length. */
+  int encode(byte[] out) {
+    int idWidth = idWidth();
     int at = writeLevels(repetitions, column.getMaxRepetitionLevel(), out, 0);
     at = writeLevels(definitions, column.getMaxDefinitionLevel(), out, at);
     if (dictionary) {
@@ -186,7 +227,7 @@ final class Page {
         at = values.copy(positions[from], positions[to - 1] + 1, out, at);
       }
     }
-    return new Encoded(out, at);
+    return at;
   }
 
   private int writeLevels(int[] levels, int max, byte[] out, int offset) {

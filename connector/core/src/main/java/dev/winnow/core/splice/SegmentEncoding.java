@@ -1,48 +1,53 @@
 package dev.winnow.core.splice;
 
 import org.apache.parquet.column.ParquetProperties;
-import org.apache.parquet.hadoop.ParquetWriter;
+import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
+import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
-/** How segment files are encoded. The writer and the splicer agree on this. */
+/** How segment files are encoded: version 1 pages, of plain values or of a dictionary's ids. */
 public final class SegmentEncoding {
-  public static final CompressionCodecName CODEC = CompressionCodecName.ZSTD;
-  public static final int COMPRESSION_LEVEL = 3;
+  static final CompressionCodecName CODEC = CompressionCodecName.ZSTD;
+
+  /**
+   * Compressing is most of what a rewrite does, and higher levels gain little on single columns.
+   */
+  static final int COMPRESSION_LEVEL = 1;
 
   /** Bounds what a writer buffers, and the largest piece that the splicer holds. */
   public static final long ROW_GROUP_BYTES = 64L << 20;
 
   /** A page is the least that removing one row re-encodes. */
-  public static final int PAGE_ROWS = 10_000;
+  static final int PAGE_ROWS = 10_000;
+
+  static final int PAGE_BYTES = 1 << 20;
+
+  /**
+   * Ids are far quicker to splice and to search than strings, so this is four times Parquet's
+   * default.
+   */
+  static final int DICTIONARY_BYTES = 4 << 20;
 
   /** The longest bound that statistics and page indexes keep of a string. */
-  public static final int BOUND_BYTES = 64;
+  private static final int BOUND_BYTES = 64;
+
+  private static final int BLOOM_FILTER_BYTES = 1 << 20;
+  private static final double FALSE_POSITIVES = 0.01;
 
   private SegmentEncoding() {}
 
-  /** Version 1 pages, plain or dictionary values: all that the splicer has to read. */
-  static ParquetProperties.Builder properties() {
+  static ParquetProperties properties() {
     return ParquetProperties.builder()
-        .withWriterVersion(ParquetProperties.WriterVersion.PARQUET_1_0)
-        .withPageRowCountLimit(PAGE_ROWS)
         .withColumnIndexTruncateLength(BOUND_BYTES)
         .withStatisticsTruncateLength(BOUND_BYTES)
         .withSizeStatisticsEnabled(false)
-        .withAdaptiveBloomFilterEnabled(true);
+        .withPageWriteChecksumEnabled(true)
+        .build();
   }
 
-  /** Sets the same on a writer of whole rows. */
-  public static <B extends ParquetWriter.Builder<?, B>> B configure(B builder) {
-    return builder
-        .withWriterVersion(ParquetProperties.WriterVersion.PARQUET_1_0)
-        .withCompressionCodec(CODEC)
-        .withCodecFactory(new PageCodec())
-        .withRowGroupSize(ROW_GROUP_BYTES)
-        .withPageRowCountLimit(PAGE_ROWS)
-        .withColumnIndexTruncateLength(BOUND_BYTES)
-        .withStatisticsTruncateLength(BOUND_BYTES)
-        .withSizeStatisticsEnabled(false)
-        .withAdaptiveBloomFilterEnabled(true)
-        .withPageWriteChecksumEnabled(true);
+  static BloomFilter bloomFilter(int values) {
+    return new BlockSplitBloomFilter(
+        BlockSplitBloomFilter.optimalNumOfBits(Math.max(1, values), FALSE_POSITIVES) / Byte.SIZE,
+        BLOOM_FILTER_BYTES);
   }
 }

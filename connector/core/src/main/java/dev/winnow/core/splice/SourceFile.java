@@ -1,9 +1,16 @@
 package dev.winnow.core.splice;
 
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalSet;
+import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
@@ -11,11 +18,17 @@ import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.parquet.hadoop.metadata.ColumnPath;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.parquet.internal.column.columnindex.ColumnIndex;
 import org.apache.parquet.internal.column.columnindex.OffsetIndex;
+import org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.SeekableInputStream;
 import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** A segment file that is open for splicing. */
 public final class SourceFile implements Closeable {
@@ -42,12 +55,63 @@ public final class SourceFile implements Closeable {
     }
   }
 
+  /** Those of an open file's row groups that some options leave. Closing it closes the stream. */
+  public static SourceFile of(
+      InputFile file,
+      SeekableInputStream stream,
+      ParquetMetadata footer,
+      ParquetReadOptions options)
+      throws IOException {
+    return new SourceFile(file, stream, new ParquetFileReader(file, footer, options, stream));
+  }
+
+  static ColumnChunkMetaData chunk(BlockMetaData rowGroup, String column) {
+    return rowGroup.getColumns().stream()
+        .filter(chunk -> chunk.getPath().equals(ColumnPath.get(column)))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /**
+   * The values that a column of longs may have in the pages that hold some rows, if its index says.
+   */
+  public Optional<IntervalSet> boundsOfPages(
+      String column, List<BlockMetaData> rowGroups, RoaringBitmap rows) throws IOException {
+    List<Interval> bounds = new ArrayList<>();
+    for (BlockMetaData rowGroup :
+        schema().containsField(column) ? rowGroups : List.<BlockMetaData>of()) {
+      ColumnChunkMetaData chunk = chunk(rowGroup, column);
+      ColumnIndex index = reader.readColumnIndex(chunk);
+      OffsetIndex pages = reader.readOffsetIndex(chunk);
+      if (index == null
+          || pages == null
+          || chunk.getStatistics().getNumNulls() != 0
+          || chunk.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.INT64) {
+        return Optional.empty();
+      }
+      long first = rowGroup.getRowIndexOffset();
+      List<ByteBuffer> minimums = index.getMinValues();
+      List<ByteBuffer> maximums = index.getMaxValues();
+      for (int page = 0; page < pages.getPageCount(); page++) {
+        if (rows.intersects(
+            first + pages.getFirstRowIndex(page),
+            first + pages.getLastRowIndex(page, rowGroup.getRowCount()) + 1)) {
+          bounds.add(
+              new Interval(
+                  minimums.get(page).order(ByteOrder.LITTLE_ENDIAN).getLong(0),
+                  maximums.get(page).order(ByteOrder.LITTLE_ENDIAN).getLong(0) + 1));
+        }
+      }
+    }
+    return Optional.of(IntervalSet.of(bounds));
+  }
+
   public MessageType schema() {
     return reader.getFileMetaData().getSchema();
   }
 
   public List<BlockMetaData> rowGroups() {
-    return reader.getFooter().getBlocks();
+    return reader.getRowGroups();
   }
 
   Map<String, String> keyValues() {
@@ -61,9 +125,24 @@ public final class SourceFile implements Closeable {
   /** Copies a chunk as it is, with its page indexes and its Bloom filter. */
   void copy(ColumnDescriptor column, ColumnChunkMetaData chunk, ParquetFileWriter writer)
       throws IOException {
+    // Parquet would read it 8 KB at a time, each of which is a request to an object store.
+    ByteArrayInputStream bytes = new ByteArrayInputStream(bytesOf(chunk));
+    SeekableInputStream inMemory =
+        new DelegatingSeekableInputStream(bytes) {
+          @Override
+          public long getPos() {
+            return chunk.getStartingPos() + chunk.getTotalSize() - bytes.available();
+          }
+
+          @Override
+          public void seek(long position) throws IOException {
+            bytes.reset();
+            bytes.skipNBytes(position - chunk.getStartingPos());
+          }
+        };
     writer.appendColumnChunk(
         column,
-        stream,
+        inMemory,
         chunk,
         bloomFilter(chunk),
         reader.readColumnIndex(chunk),
@@ -76,10 +155,15 @@ public final class SourceFile implements Closeable {
     if (offsets == null || chunk.getCodec() != SegmentEncoding.CODEC) {
       throw new IOException(file + " was not written as a segment");
     }
+    return new StoredChunk(
+        column, bytesOf(chunk), rows, offsets, reader.readColumnIndex(chunk), codec);
+  }
+
+  private byte[] bytesOf(ColumnChunkMetaData chunk) throws IOException {
     byte[] bytes = new byte[Math.toIntExact(chunk.getTotalSize())];
     stream.seek(chunk.getStartingPos());
     stream.readFully(bytes);
-    return new StoredChunk(column, bytes, rows, offsets, reader.readColumnIndex(chunk), codec);
+    return bytes;
   }
 
   @Override

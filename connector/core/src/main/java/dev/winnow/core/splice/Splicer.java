@@ -1,5 +1,6 @@
 package dev.winnow.core.splice;
 
+import dev.winnow.core.storage.SealedOutput;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
@@ -9,6 +10,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -18,21 +20,25 @@ import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnPath;
-import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 
-/** Writes a new file from the row groups of old ones. It holds one column chunk at a time. */
+/**
+ * Writes a new file from new row groups, or from those of old files, of which it holds one column
+ * chunk at a time.
+ */
 public final class Splicer implements Closeable {
   private static final String SPARK_SCHEMA = "org.apache.spark.sql.parquet.row.metadata";
 
+  private final SealedOutput output;
   private final MessageType schema;
   private final ParquetFileWriter writer;
   private final PageCodec codec = new PageCodec();
 
   private long rows;
 
-  public Splicer(OutputFile output, MessageType schema) throws IOException {
+  public Splicer(SealedOutput output, MessageType schema) throws IOException {
+    this.output = output;
     this.schema = schema;
     this.writer =
         new ParquetFileWriter(
@@ -42,12 +48,12 @@ public final class Splicer implements Closeable {
             SegmentEncoding.ROW_GROUP_BYTES,
             0,
             null,
-            SegmentEncoding.properties().build());
+            SegmentEncoding.properties());
     writer.start();
   }
 
   /** Writes an edited copy of a whole file, and returns the number of rows in it. */
-  public static long splice(SourceFile source, Edit edit, OutputFile output) throws IOException {
+  public static long splice(SourceFile source, Edit edit, SealedOutput output) throws IOException {
     List<Type> kept =
         source.schema().getFields().stream()
             .filter(field -> !edit.omitted().contains(field.getName()))
@@ -59,6 +65,18 @@ public final class Splicer implements Closeable {
         keyValues.remove(SPARK_SCHEMA);
       }
       return splicer.finish(keyValues);
+    }
+  }
+
+  /** An empty row group for this file, with a Bloom filter on each of some top-level columns. */
+  public RowGroup newRowGroup(Set<String> bloomFiltered) {
+    return new RowGroup(schema, bloomFiltered, codec);
+  }
+
+  public void append(RowGroup rowGroup) throws IOException {
+    if (rowGroup.rows() > 0) {
+      rowGroup.writeTo(writer);
+      rows += rowGroup.rows();
     }
   }
 
@@ -104,24 +122,23 @@ public final class Splicer implements Closeable {
     ColumnChunkMetaData relative =
         Collections.max(rowGroup.getColumns(), Comparator.comparingInt(shared));
     String[] parent = Arrays.copyOf(column.getPath(), shared.applyAsInt(relative));
-    try (ChunkEncoder encoder = new ChunkEncoder(schema, column, false, codec)) {
-      if (parent.length == 0) {
-        encoder.nulls(rowGroup.getRowCount() - removed.cardinality());
-      } else {
-        StoredChunk stored =
-            source.read(
-                source.schema().getColumnDescription(relative.getPath().toArray()),
-                relative,
-                rowGroup.getRowCount(),
-                codec);
-        encoder.nullsBeside(
-            stored,
-            removed,
-            schema.getMaxRepetitionLevel(parent),
-            schema.getMaxDefinitionLevel(parent));
-      }
-      encoder.writeTo(writer);
+    ChunkEncoder encoder = new ChunkEncoder(column, false, codec);
+    if (parent.length == 0) {
+      encoder.nulls(rowGroup.getRowCount() - removed.cardinality());
+    } else {
+      StoredChunk stored =
+          source.read(
+              source.schema().getColumnDescription(relative.getPath().toArray()),
+              relative,
+              rowGroup.getRowCount(),
+              codec);
+      encoder.nullsBeside(
+          stored,
+          removed,
+          schema.getMaxRepetitionLevel(parent),
+          schema.getMaxDefinitionLevel(parent));
     }
+    encoder.writeTo(writer);
   }
 
   private void appendChunk(
@@ -150,10 +167,9 @@ public final class Splicer implements Closeable {
     StoredChunk stored = source.read(column, chunk, rowGroup.getRowCount(), codec);
     BloomFilter oldFilter = source.bloomFilter(chunk);
     if (change instanceof Edit.Replace replace && !changed.isEmpty()) {
-      try (ChunkEncoder encoder = new ChunkEncoder(schema, column, oldFilter != null, codec)) {
-        encoder.replace(stored, removed, changed, replace.replacer());
-        encoder.writeTo(writer);
-      }
+      ChunkEncoder encoder = new ChunkEncoder(column, oldFilter != null, codec);
+      encoder.replace(stored, removed, changed, replace.replacer());
+      encoder.writeTo(writer);
       return;
     }
     ChunkEdit chunkEdit = ChunkEdit.removing(removed);
@@ -169,6 +185,7 @@ public final class Splicer implements Closeable {
 
   /** Writes the footer, and returns the number of rows in the file. */
   public long finish(Map<String, String> keyValues) throws IOException {
+    output.beginTail();
     writer.end(keyValues);
     return rows;
   }

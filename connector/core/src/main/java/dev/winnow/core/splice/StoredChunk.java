@@ -141,8 +141,6 @@ final class StoredChunk {
   }
 
   private byte[] decompress(Slot page) {
-    PageHeader header = page.header();
-    return codec.decompress(
-        bytes, page.offset(), header.getCompressed_page_size(), header.getUncompressed_page_size());
+    return codec.decompress(compressed(page), page.header().getUncompressed_page_size());
   }
 }

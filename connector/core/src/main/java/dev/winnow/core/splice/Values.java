@@ -2,8 +2,11 @@ package dev.winnow.core.splice;
 
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
+import java.util.BitSet;
+import org.apache.parquet.column.page.DictionaryPage;
 import org.apache.parquet.column.statistics.Statistics;
-import org.apache.parquet.column.values.bloomfilter.BloomFilter;
+import org.apache.parquet.column.values.bloomfilter.HashFunction;
+import org.apache.parquet.column.values.bloomfilter.XxHash;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
@@ -13,11 +16,16 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
  * page is another, so a page of either kind is just a list of positions.
  */
 final class Values {
+  private static final HashFunction HASH = new XxHash();
+
   private final PrimitiveTypeName type;
   private final byte[] bytes;
   private final int[] starts;
 
-  private Values(PrimitiveTypeName type, byte[] bytes, int[] starts) {
+  private final int size;
+
+  Values(PrimitiveTypeName type, byte[] bytes, int[] starts, int size) {
+    this.size = size;
     this.type = type;
     this.bytes = bytes;
     this.starts = starts;
@@ -25,7 +33,7 @@ final class Values {
 
   /** False and true, at the positions that their bits have. */
   static Values booleans() {
-    return new Values(PrimitiveTypeName.BOOLEAN, new byte[] {0, 1}, new int[] {0, 1, 2});
+    return new Values(PrimitiveTypeName.BOOLEAN, new byte[] {0, 1}, new int[] {0, 1, 2}, 2);
   }
 
   static Values read(PrimitiveType type, byte[] bytes, int offset, int count) {
@@ -43,11 +51,31 @@ final class Values {
       starts[i + 1] =
           starts[i] + (width > 0 ? width : Integer.BYTES + Bits.intAt(bytes, starts[i]));
     }
-    return new Values(type.getPrimitiveTypeName(), bytes, starts);
+    return new Values(type.getPrimitiveTypeName(), bytes, starts, count);
   }
 
   int size() {
-    return starts.length - 1;
+    return size;
+  }
+
+  int length(int position) {
+    return starts[position + 1] - starts[position];
+  }
+
+  /** The positions of the values that a dictionary also has. */
+  BitSet among(ValueBuffer wanted) {
+    BitSet found = new BitSet();
+    for (int position = 0; position < size; position++) {
+      if (wanted.has(bytes, starts[position], length(position))) {
+        found.set(position);
+      }
+    }
+    return found;
+  }
+
+  /** For a table that starts at the start of its array. */
+  DictionaryPage asDictionaryPage(PageCodec codec) {
+    return EncodedPage.dictionary(bytes, encodedBytes(), size, codec);
   }
 
   int encodedBytes() {
@@ -126,8 +154,8 @@ final class Values {
   }
 
   /** A Bloom filter hashes the plain bytes of a value, whatever its type. */
-  void addTo(BloomFilter filter, int position) {
-    filter.insertHash(filter.hash(binary(position)));
+  long bloomHash(int position) {
+    return HASH.hashByteBuffer(binary(position).toByteBuffer());
   }
 
   private float floatAt(int offset) {

@@ -3,7 +3,9 @@ package dev.winnow.core.splice;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.testing.Bytes;
+import dev.winnow.core.testing.TestTable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -27,6 +29,7 @@ import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
+import org.apache.parquet.example.data.GroupWriter;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.filter2.predicate.FilterApi;
@@ -40,6 +43,7 @@ import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.LocalInputFile;
 import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.io.api.Binary;
+import org.apache.parquet.io.api.RecordConsumer;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
@@ -63,7 +67,10 @@ class SplicerTest {
             .toList();
     Path directory = Files.createTempDirectory("splice");
     try {
-      Path current = write(directory.resolve("0"), schema, rows, random);
+      Path current =
+          random.nextBoolean()
+              ? write(directory.resolve("0"), schema, rows, random)
+              : encode(directory.resolve("0"), schema, rows, 100 + random.nextInt(500));
       // Twice, because the second splice meets the first one's scrubbed dictionaries.
       for (int round = 1; round <= 2 && !rows.isEmpty(); round++) {
         Edit edit = randomEdit(schema, rows.size(), generator, random);
@@ -333,7 +340,10 @@ class SplicerTest {
   }
 
   private static ExampleParquetWriter.Builder builder(Path file, MessageType schema) {
-    return SegmentEncoding.configure(ExampleParquetWriter.builder(new LocalOutputFile(file)))
+    return ExampleParquetWriter.builder(new LocalOutputFile(file))
+        .withCompressionCodec(SegmentEncoding.CODEC)
+        .withColumnIndexTruncateLength(64)
+        .withStatisticsTruncateLength(64)
         .withConf(new PlainParquetConfiguration())
         .withType(schema)
         .withBloomFilterEnabled(true)
@@ -356,9 +366,69 @@ class SplicerTest {
     return file;
   }
 
+  /** With Winnow's own encoder, where {@link #write} uses Parquet's. */
+  private static Path encode(Path file, MessageType schema, List<Group> rows, int rowGroupRows)
+      throws IOException {
+    try (Splicer splicer = new Splicer(sealed(file), schema)) {
+      for (int from = 0; from < rows.size(); from += rowGroupRows) {
+        RowGroup rowGroup = splicer.newRowGroup(Set.of(schema.getFieldName(1)));
+        RecordConsumer shredder =
+            new ColumnIOFactory().getColumnIO(schema).getRecordWriter(rowGroup);
+        rows.subList(from, Math.min(rows.size(), from + rowGroupRows))
+            .forEach(new GroupWriter(shredder, schema)::write);
+        shredder.flush();
+        splicer.append(rowGroup);
+      }
+      splicer.finish(Map.of());
+    }
+    return file;
+  }
+
+  private static SealedOutput sealed(Path file) {
+    return new SealedOutput(
+        TestTable.directory(file.getParent().toString()), file.getFileName().toString());
+  }
+
+  @Test
+  void keepsADictionaryOnlyWhereItPays(@TempDir Path directory) throws IOException {
+    MessageType schema =
+        MessageTypeParser.parseMessageType(
+            "message m { required int32 row; optional binary outgrown (STRING); optional binary"
+                + " late (STRING); optional binary few (STRING); optional binary never (STRING);"
+                + " }");
+    String padding = "x".repeat(300);
+    List<Group> rows =
+        IntStream.range(0, 45_000)
+            .mapToObj(
+                row ->
+                    new SimpleGroup(schema)
+                        .append("row", row)
+                        .append("outgrown", row / 2 + padding)
+                        .append("late", row * 9 / 10 + "")
+                        .append("few", "f" + row % 3))
+            .toList();
+    Path file = encode(directory.resolve("file"), schema, rows, rows.size());
+
+    assertThat(read(file).toString()).isEqualTo(rows.toString());
+    assertIndexesAreTrue(file);
+    try (SourceFile source = SourceFile.open(new LocalInputFile(file))) {
+      assertThat(source.rowGroups().get(0).getColumns())
+          .extracting(
+              chunk ->
+                  chunk.getEncodingStats().hasDictionaryEncodedPages()
+                      + " "
+                      + chunk.getEncodingStats().hasNonDictionaryEncodedPages())
+          .containsExactly("false true", "true true", "false true", "true false", "false true");
+      assertThat(Lookup.rows(source, "outgrown", List.of(1 + padding, 22_000 + padding, "1")))
+          .contains(RoaringBitmap.bitmapOf(2, 3, 44_000, 44_001));
+      assertThat(Lookup.rows(source, "row", List.of(7, -1))).contains(RoaringBitmap.bitmapOf(7));
+      assertThat(Lookup.rows(source, "row", List.of("7"))).isEmpty();
+    }
+  }
+
   private static Path splice(Path source, Edit edit, Path output) throws IOException {
     try (SourceFile file = SourceFile.open(new LocalInputFile(source))) {
-      Splicer.splice(file, edit, new LocalOutputFile(output));
+      Splicer.splice(file, edit, sealed(output));
     }
     return output;
   }

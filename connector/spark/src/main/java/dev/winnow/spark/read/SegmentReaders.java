@@ -11,6 +11,7 @@ import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
@@ -20,9 +21,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param schema what the query asked for, position columns included
  * @param stored the same without the position columns, as files name it
+ * @param time the time column, likewise
  */
 record SegmentReaders(
-    Directory directory, StructType schema, StructType stored, List<Filter> filters)
+    Directory directory,
+    StructType schema,
+    StructType stored,
+    StructField time,
+    List<Filter> filters)
     implements PartitionReaderFactory {
 
   @Override

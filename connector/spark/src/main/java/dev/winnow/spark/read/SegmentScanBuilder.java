@@ -132,7 +132,14 @@ public final class SegmentScanBuilder
       List<Split> whole =
           chosen.stream().map(index -> Split.whole(index, segments.get(index).content())).toList();
       return new SegmentScan(
-          new SegmentReaders(directory, requested, storedData(), List.copyOf(fileFilters)),
+          new SegmentReaders(
+              directory,
+              requested,
+              storedData(),
+              columns
+                  .stored(new StructType().add(columns.time().name(), columns.time().type()))
+                  .apply(0),
+              List.copyOf(fileFilters)),
           whole,
           segments.size(),
           columns.schema().defaultSize());

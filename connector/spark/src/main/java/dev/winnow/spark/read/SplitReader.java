@@ -4,6 +4,7 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.WinnowException;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.splice.SourceFile;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.ParquetFiles;
 import dev.winnow.spark.schema.Columns;
@@ -11,7 +12,9 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -21,6 +24,7 @@ import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
 import org.apache.parquet.HadoopReadOptions;
 import org.apache.parquet.filter2.predicate.FilterApi;
+import org.apache.parquet.filter2.predicate.FilterPredicate;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
@@ -58,7 +62,8 @@ final class SplitReader implements Closeable {
   private final VectorizedParquetRecordReader parquet =
       new VectorizedParquetRecordReader(
           null, "CORRECTED", "UTC", "CORRECTED", "UTC", false, BATCH_ROWS);
-  private final RoaringBitmap hidden;
+  private final RoaringBitmap skipped;
+  private final byte[] window = new byte[BATCH_ROWS];
   private final int[] selected = new int[BATCH_ROWS];
   private final ColumnarBatch read;
   private final ColumnarBatch whole;
@@ -68,17 +73,9 @@ final class SplitReader implements Closeable {
   SplitReader(SegmentReaders scan, Split split) {
     this.directory = scan.directory();
     this.split = split;
-    boolean needsPositions =
-        split.content().mask() != null
-            || List.of(scan.schema().fieldNames()).contains(Position.ROW.name());
     try {
-      hidden = split.content().readHidden(directory);
-      open(
-          needsPositions
-              ? scan.stored()
-                  .add(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME(), DataTypes.LongType)
-              : scan.stored(),
-          scan.filters());
+      skipped = split.content().readHidden(directory);
+      open(scan);
     } catch (IOException | RuntimeException e) {
       throw unreadable(directory, split.content(), e);
     }
@@ -93,10 +90,10 @@ final class SplitReader implements Closeable {
     batch = whole;
   }
 
-  private void open(StructType stored, List<Filter> filters) throws IOException {
+  private void open(SegmentReaders scan) throws IOException {
     DataFile file = split.content().file();
     Path path = directory.resolve(file.path());
-    Configuration settings = settings(stored);
+    Configuration settings = settings();
     InputFile input = ParquetFiles.input(directory, file.path(), file.bytes());
     SeekableInputStream stream = input.newStream();
     boolean handedOver = false;
@@ -106,25 +103,32 @@ final class SplitReader implements Closeable {
               input,
               HadoopReadOptions.builder(settings).withRange(split.start(), split.end()).build(),
               stream);
-      var noRebase =
-          new RebaseDateTime.RebaseSpec(LegacyBehaviorPolicy.CORRECTED(), Option.empty());
-      ParquetFilters translator =
-          new ParquetFilters(
-              footer.getFileMetaData().getSchema(),
-              true,
-              true,
-              true,
-              true,
-              IN_THRESHOLD,
-              true,
-              noRebase);
-      filters.stream()
-          .flatMap(
-              filter ->
-                  scala.jdk.javaapi.OptionConverters.toJava(translator.createFilter(filter))
-                      .stream())
-          .reduce(FilterApi::and)
-          .ifPresent(predicate -> ParquetInputFormat.setFilterPredicate(settings, predicate));
+      Optional<FilterPredicate> predicate = translate(scan.filters(), footer);
+      predicate.ifPresent(some -> ParquetInputFormat.setFilterPredicate(settings, some));
+      StructType stored = scan.stored();
+      Optional<Narrowing> narrowing =
+          scan.filters().stream().noneMatch(Narrowing::mayApply)
+              ? Optional.empty()
+              : Narrowing.of(
+                  SourceFile.of(input, stream, footer, HadoopReadOptions.builder(settings).build()),
+                  scan.filters(),
+                  scan.time().name());
+      if (narrowing.isPresent()) {
+        skipped.or(narrowing.get().leftOut());
+        footer = new ParquetMetadata(footer.getFileMetaData(), narrowing.get().rowGroups());
+        settings.setBoolean(ParquetInputFormat.BLOOM_FILTERING_ENABLED, false);
+        Stream.concat(predicate.stream(), narrowing.get().pages().stream())
+            .reduce(FilterApi::and)
+            .ifPresent(both -> ParquetInputFormat.setFilterPredicate(settings, both));
+        // Parquet takes a column that it filters by, and is not asked to read, for all null.
+        stored =
+            stored.getFieldIndex(scan.time().name()).isEmpty() ? stored.add(scan.time()) : stored;
+      }
+      if (!skipped.isEmpty() || List.of(scan.schema().fieldNames()).contains(Position.ROW.name())) {
+        stored =
+            stored.add(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME(), DataTypes.LongType);
+      }
+      settings.set(ParquetReadSupport.SPARK_ROW_REQUESTED_SCHEMA(), Columns.asSetting(stored));
       parquet.initialize(
           new FileSplit(path, split.start(), split.bytes(), new String[0]),
           new TaskAttemptContextImpl(settings, new TaskAttemptID()),
@@ -144,11 +148,29 @@ final class SplitReader implements Closeable {
     }
   }
 
-  private Configuration settings(StructType stored) {
+  private static Optional<FilterPredicate> translate(List<Filter> filters, ParquetMetadata footer) {
+    var noRebase = new RebaseDateTime.RebaseSpec(LegacyBehaviorPolicy.CORRECTED(), Option.empty());
+    ParquetFilters translator =
+        new ParquetFilters(
+            footer.getFileMetaData().getSchema(),
+            true,
+            true,
+            true,
+            true,
+            IN_THRESHOLD,
+            true,
+            noRebase);
+    return filters.stream()
+        .flatMap(
+            filter ->
+                scala.jdk.javaapi.OptionConverters.toJava(translator.createFilter(filter)).stream())
+        .reduce(FilterApi::and);
+  }
+
+  private Configuration settings() {
     // A JobConf, or Hadoop would copy it into one and load its own defaults for every file.
     Configuration settings = new org.apache.hadoop.mapred.JobConf(false);
     settings.set(ParquetInputFormat.READ_SUPPORT_CLASS, ParquetReadSupport.class.getName());
-    settings.set(ParquetReadSupport.SPARK_ROW_REQUESTED_SCHEMA(), Columns.asSetting(stored));
     settings.setBoolean(SQLConf.CASE_SENSITIVE().key(), true);
     settings.setBoolean(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID().key(), true);
     settings.setBoolean(SQLConf.PARQUET_BINARY_AS_STRING().key(), false);
@@ -156,6 +178,8 @@ final class SplitReader implements Closeable {
     settings.setBoolean(SQLConf.PARQUET_INFER_TIMESTAMP_NTZ_ENABLED().key(), true);
     settings.setBoolean(SQLConf.LEGACY_PARQUET_NANOS_AS_LONG().key(), false);
     settings.setBoolean(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true);
+    // That filter trusts a dictionary without its checksum, and Narrowing does its work sooner.
+    settings.setBoolean(ParquetInputFormat.DICTIONARY_FILTERING_ENABLED, false);
     settings.setBoolean(ParquetInputFormat.HADOOP_VECTORED_IO_ENABLED, !directory.isLocal());
     return settings;
   }
@@ -188,7 +212,7 @@ final class SplitReader implements Closeable {
       throw unreadable(directory, split.content(), e);
     }
     int rows = read.numRows();
-    int visible = hidden.isEmpty() ? rows : selectVisible(rows);
+    int visible = skipped.isEmpty() ? rows : selectVisible(rows);
     batch = visible == rows ? whole : masked;
     batch.setNumRows(visible);
     return true;
@@ -197,14 +221,17 @@ final class SplitReader implements Closeable {
   private int selectVisible(int rows) {
     ColumnVector positions = positions();
     int visible = 0;
-    long nextHidden = -1;
-    for (int row = 0; row < rows; row++) {
-      long position = positions.getLong(row);
-      if (position > nextHidden) {
-        nextHidden = hidden.nextValue((int) position) & Long.MAX_VALUE;
-      }
-      if (position != nextHidden) {
-        selected[visible++] = row;
+    // A batch spans few rows of the file, unless pages were left out of it.
+    for (int row = 0; row < rows; ) {
+      long first = positions.getLong(row);
+      Arrays.fill(window, (byte) 0);
+      skipped.forEachInRange(
+          (int) first, BATCH_ROWS, position -> window[(int) (position - first)] = 1);
+      for (long offset;
+          row < rows && (offset = positions.getLong(row) - first) < BATCH_ROWS;
+          row++) {
+        selected[visible] = row;
+        visible += 1 - window[(int) offset];
       }
     }
     return visible;

@@ -15,6 +15,7 @@ import dev.winnow.core.splice.Splicer;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.ParquetFiles;
+import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.write.SegmentFile;
 import java.io.IOException;
@@ -80,7 +81,7 @@ record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dro
   @Override
   public Optional<DataFile> join(Interval chunk, List<Piece> pieces) {
     String path = Layout.newSegmentFile(chunk);
-    ParquetFiles.Output output = new ParquetFiles.Output(directory, path);
+    SealedOutput output = new SealedOutput(directory, path);
     long rows;
     try (Splicer splicer = new Splicer(output, SegmentFile.parquetSchema(stored))) {
       pieces.forEach(piece -> append(piece, splicer));
@@ -125,7 +126,7 @@ record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dro
       return Optional.empty();
     }
     String path = Layout.newSegmentFile(content.interval());
-    ParquetFiles.Output output = new ParquetFiles.Output(directory, path);
+    SealedOutput output = new SealedOutput(directory, path);
     try (SourceFile source =
         SourceFile.open(ParquetFiles.input(directory, input.path(), input.bytes()))) {
       Set<String> omitted = new HashSet<>(edit.omitted());

@@ -5,17 +5,21 @@ import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.splice.RowGroup;
 import dev.winnow.core.splice.SegmentEncoding;
+import dev.winnow.core.splice.Splicer;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.ParquetFiles;
+import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.schema.Columns;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.hadoop.api.WriteSupport;
-import org.apache.parquet.io.OutputFile;
+import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.api.RecordConsumer;
 import org.apache.parquet.schema.MessageType;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetWriteSupport;
@@ -27,17 +31,26 @@ public final class SegmentFile {
   /** A file can only be measured at the end of a row group, so it needs several. */
   private static final int LEAST_ROW_GROUPS = 8;
 
-  private static final int BLOOM_FILTER_SIZES = 10;
+  /** With fewer rows than this, a row group's own headers would outweigh them. */
+  private static final int LEAST_ROWS = 100;
+
+  private static final int MOST_ROWS_UNMEASURED = 1000;
 
   private final String path;
   private final Interval chunk;
   private final Provenance provenance;
   private final long targetBytes;
   private final long maxRows;
-  private final ParquetFiles.Output output;
-  private final ParquetWriter<InternalRow> writer;
+  private final SealedOutput output;
+  private final Splicer file;
+  private final ParquetWriteSupport records = writeSupport();
+  private final WriteSupport.WriteContext context;
+  private final Set<String> bloomFiltered;
+  private RowGroup rowGroup;
+  private RecordConsumer shredder;
+  private long nextMeasure;
   private long rows;
-  private long flushed;
+
   private boolean full;
 
   SegmentFile(Directory directory, String path, Definition definition, Interval chunk)
@@ -50,23 +63,25 @@ public final class SegmentFile {
         Provenance.writtenUnder(definition).sortedBy(columns.ids(settings.clusterBy()));
     this.targetBytes = settings.targetBytes();
     this.maxRows = settings.maxRows();
-    this.output = new ParquetFiles.Output(directory, path);
-    Builder builder =
-        SegmentEncoding.configure(new Builder(output))
-            .withConf(configuration(columns.stored()))
-            .withRowGroupSize(
-                Math.min(SegmentEncoding.ROW_GROUP_BYTES, targetBytes / LEAST_ROW_GROUPS));
-    settings
-        .subject()
-        .map(columns::require)
-        .map(Columns::storedName)
-        .ifPresent(
-            subject ->
-                builder
-                    .withBloomFilterEnabled(subject, true)
-                    .withBloomFilterCandidateNumber(subject, BLOOM_FILTER_SIZES));
-    this.writer = builder.build();
-    this.flushed = output.bytes();
+    this.output = new SealedOutput(directory, path);
+    this.bloomFiltered =
+        settings.subject().map(columns::require).map(Columns::storedName).stream()
+            .collect(Collectors.toSet());
+    this.context = records.init(configuration(columns.stored()));
+    this.file = new Splicer(output, context.getSchema());
+    beginRowGroup();
+  }
+
+  private void beginRowGroup() {
+    rowGroup = file.newRowGroup(bloomFiltered);
+    shredder = new ColumnIOFactory().getColumnIO(context.getSchema()).getRecordWriter(rowGroup);
+    records.prepareForWrite(shredder);
+    nextMeasure = 1;
+  }
+
+  private void endRowGroup() throws IOException {
+    shredder.flush();
+    file.append(rowGroup);
   }
 
   /** The schema that a file written with these columns has. */
@@ -103,34 +118,41 @@ public final class SegmentFile {
   }
 
   void write(InternalRow row) throws IOException {
-    writer.write(row);
+    records.write(row);
     rows++;
-    if (output.bytes() > flushed) {
-      // Full if one more row group like this one would leave it further from the target.
-      full = output.bytes() + (output.bytes() - flushed) / 2 >= targetBytes;
-      flushed = output.bytes();
+    if (rowGroup.rows() >= nextMeasure) {
+      measure();
     }
+  }
+
+  private void measure() throws IOException {
+    long buffered = rowGroup.getBufferedSize();
+    long room =
+        Math.min(SegmentEncoding.ROW_GROUP_BYTES, targetBytes / LEAST_ROW_GROUPS) - buffered;
+    if (room > 0 || rowGroup.rows() < LEAST_ROWS) {
+      // Next when about half of the room has gone.
+      nextMeasure =
+          rowGroup.rows()
+              + Math.min(MOST_ROWS_UNMEASURED, room * rowGroup.rows() / (2 * buffered + 1));
+      return;
+    }
+    long before = output.bytes();
+    endRowGroup();
+    // Full if one more row group like this one would leave it further from the target.
+    full = output.bytes() + (output.bytes() - before) / 2 >= targetBytes;
+    beginRowGroup();
   }
 
   Content finish() throws IOException {
-    writer.close();
+    try (file) {
+      endRowGroup();
+      file.finish(context.getExtraMetaData());
+    }
     return new Content(chunk, new DataFile(path, output.bytes(), rows), null, provenance);
   }
 
-  private static final class Builder extends ParquetWriter.Builder<InternalRow, Builder> {
-    Builder(OutputFile file) {
-      super(file);
-    }
-
-    @Override
-    protected Builder self() {
-      return this;
-    }
-
-    @Override
-    @SuppressWarnings("deprecation")
-    protected WriteSupport<InternalRow> getWriteSupport(Configuration configuration) {
-      return writeSupport();
-    }
+  /** Leaves the file unfinished. */
+  void abandon() throws IOException {
+    file.close();
   }
 }

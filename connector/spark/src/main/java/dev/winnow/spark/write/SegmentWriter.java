@@ -148,7 +148,9 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   @Override
   public void abort() throws IOException {
     try {
-      finishFile();
+      if (open != null) {
+        open.abandon();
+      }
     } finally {
       directory.discard(begun);
     }

@@ -1,0 +1,212 @@
+package dev.winnow.core.splice;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.ColumnWriter;
+import org.apache.parquet.column.values.bloomfilter.BloomFilter;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.io.api.Binary;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+
+/**
+ * Encodes one column chunk, into the same kind of page that the splicer edits. It starts with a
+ * dictionary, and keeps it for as long as it pays.
+ */
+final class ColumnEncoder implements ColumnWriter {
+  /** A first page with fewer repeats than one in this many is of values that will hardly repeat. */
+  private static final int RARE_REPEATS = 100;
+
+  private static final double WORTHWHILE = 0.8;
+
+  private final ColumnDescriptor column;
+  private final PageCodec codec;
+  private final boolean hasBloomFilter;
+  private final List<EncodedPage> pages = new ArrayList<>();
+  private final ValueBuffer plain;
+  private ValueBuffer dictionary;
+  private boolean interns;
+  private long internedValues;
+  private long internedBytes;
+  private long encodedBytes;
+  private final LongStream.Builder plainHashes = LongStream.builder();
+
+  private int[] repetitions = new int[16];
+  private int[] definitions = new int[16];
+  private int[] positions = new int[16];
+  private int entries;
+  private int valueCount;
+  private int rows;
+  private long pageBytes;
+
+  ColumnEncoder(ColumnDescriptor column, boolean hasBloomFilter, PageCodec codec) {
+    this.column = column;
+    this.codec = codec;
+    this.hasBloomFilter = hasBloomFilter;
+    this.plain = new ValueBuffer(column.getPrimitiveType());
+    this.dictionary = new ValueBuffer(column.getPrimitiveType());
+    this.interns = !isBoolean();
+  }
+
+  @Override
+  public void writeNull(int repetition, int definition) {
+    if (repetition == 0) {
+      if (rows == SegmentEncoding.PAGE_ROWS || pageBytes >= SegmentEncoding.PAGE_BYTES) {
+        endPage();
+      }
+      rows++;
+    }
+    if (entries == definitions.length) {
+      repetitions = Arrays.copyOf(repetitions, 2 * entries);
+      definitions = Arrays.copyOf(definitions, 2 * entries);
+      positions = Arrays.copyOf(positions, 2 * entries);
+    }
+    repetitions[entries] = repetition;
+    definitions[entries++] = definition;
+    pageBytes++;
+  }
+
+  @Override
+  public void write(boolean value, int repetition, int definition) {
+    writeNull(repetition, definition);
+    positions[valueCount++] = value ? 1 : 0;
+  }
+
+  @Override
+  public void write(int value, int repetition, int definition) {
+    write((long) value, repetition, definition);
+  }
+
+  @Override
+  public void write(float value, int repetition, int definition) {
+    write(Float.floatToIntBits(value), repetition, definition);
+  }
+
+  @Override
+  public void write(double value, int repetition, int definition) {
+    write(Double.doubleToLongBits(value), repetition, definition);
+  }
+
+  @Override
+  public void write(long value, int repetition, int definition) {
+    writeNull(repetition, definition);
+    take(buffer().stage(value));
+  }
+
+  @Override
+  public void write(Binary value, int repetition, int definition) {
+    writeNull(repetition, definition);
+    take(buffer().stage(value.getBytesUnsafe()));
+  }
+
+  private ValueBuffer buffer() {
+    return interns ? dictionary : plain;
+  }
+
+  private void take(int length) {
+    positions[valueCount++] = interns ? dictionary.intern(length) : plain.add(length);
+    pageBytes += length;
+  }
+
+  private void endPage() {
+    Page page =
+        new Page(
+            column,
+            new Page.Levels(repetitions, definitions, entries),
+            isBoolean() ? Values.booleans() : buffer().values(),
+            positions,
+            valueCount,
+            interns);
+    if (interns) {
+      internedValues += valueCount;
+      internedBytes += pageBytes - entries;
+    }
+    add(page, rows);
+    boolean hardlyRepeats =
+        internedValues >= 10 * RARE_REPEATS
+            && (internedValues - dictionary.size()) * RARE_REPEATS < internedValues;
+    if (interns && (hardlyRepeats || dictionary.bytes() >= SegmentEncoding.DICTIONARY_BYTES)) {
+      closeDictionary();
+    }
+    plain.clear();
+    entries = 0;
+    valueCount = 0;
+    rows = 0;
+    pageBytes = 0;
+  }
+
+  private void add(Page page, int pageRows) {
+    EncodedPage encoded = EncodedPage.of(page, pageRows, codec);
+    pages.add(encoded);
+    encodedBytes += encoded.compressed().size();
+    for (int i = 0; hasBloomFilter && !page.usesDictionary() && i < page.valueCount(); i++) {
+      plainHashes.add(page.values().bloomHash(page.position(i)));
+    }
+  }
+
+  /** Later pages are plain. So are those until now, unless the dictionary has made them smaller. */
+  private void closeDictionary() {
+    interns = false;
+    long idBytes = internedValues * Bits.widthOf(dictionary.size()) / Byte.SIZE;
+    if (dictionary.bytes() + idBytes < WORTHWHILE * internedBytes) {
+      return;
+    }
+    List<EncodedPage> byIds = List.copyOf(pages);
+    pages.clear();
+    encodedBytes = 0;
+    for (EncodedPage page : byIds) {
+      add(
+          new Page(
+                  column,
+                  codec.decompress(page.compressed(), page.size()),
+                  page.entries(),
+                  dictionary.values())
+              .asPlain(),
+          page.rows());
+    }
+    dictionary = new ValueBuffer(column.getPrimitiveType());
+  }
+
+  void writeTo(ParquetFileWriter writer) throws IOException {
+    endPage();
+    if (interns) {
+      closeDictionary();
+    }
+    Values distinct = dictionary.values();
+    EncodedPage.writeChunk(
+        writer,
+        column,
+        pages,
+        () -> distinct.asDictionaryPage(codec),
+        hasBloomFilter ? bloomFilter(distinct) : null);
+  }
+
+  private BloomFilter bloomFilter(Values distinct) {
+    long[] hashes =
+        LongStream.concat(
+                plainHashes.build(),
+                IntStream.range(0, distinct.size()).mapToLong(distinct::bloomHash))
+            .toArray();
+    BloomFilter filter = SegmentEncoding.bloomFilter(hashes.length);
+    LongStream.of(hashes).forEach(filter::insertHash);
+    return filter;
+  }
+
+  private boolean isBoolean() {
+    return column.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.BOOLEAN;
+  }
+
+  @Override
+  public long getBufferedSizeInMemory() {
+    return encodedBytes + dictionary.bytes() + plain.bytes() + entries;
+  }
+
+  @Override
+  public void close() {
+    // Nothing is held but the heap.
+  }
+}

@@ -1,0 +1,74 @@
+package dev.winnow.core.splice;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Finds the rows in which a flat column has one of some values. It compares each dictionary entry
+ * once.
+ */
+public final class Lookup {
+  private Lookup() {}
+
+  /**
+   * The rows' positions in the file; or nothing, unless the file has the column, and all the values
+   * are strings, longs or integers as it is.
+   */
+  public static Optional<RoaringBitmap> rows(SourceFile file, String name, List<Object> values)
+      throws IOException {
+    MessageType schema = file.schema();
+    if (!schema.containsField(name) || !schema.getType(name).isPrimitive()) {
+      return Optional.empty();
+    }
+    ColumnDescriptor column = schema.getColumnDescription(new String[] {name});
+    PrimitiveTypeName type = column.getPrimitiveType().getPrimitiveTypeName();
+    ValueBuffer wanted = new ValueBuffer(column.getPrimitiveType());
+    for (Object value : values) {
+      if (value instanceof String text && type == PrimitiveTypeName.BINARY) {
+        wanted.intern(wanted.stage(text.getBytes(UTF_8)));
+      } else if ((value instanceof Long && type == PrimitiveTypeName.INT64)
+          || (value instanceof Integer && type == PrimitiveTypeName.INT32)) {
+        wanted.intern(wanted.stage(((Number) value).longValue()));
+      } else {
+        return Optional.empty();
+      }
+    }
+    RoaringBitmap rows = new RoaringBitmap();
+    try (PageCodec codec = new PageCodec()) {
+      for (BlockMetaData rowGroup : file.rowGroups()) {
+        search(
+            file.read(column, SourceFile.chunk(rowGroup, name), rowGroup.getRowCount(), codec),
+            wanted,
+            (int) rowGroup.getRowIndexOffset(),
+            rows);
+      }
+    }
+    return Optional.of(rows);
+  }
+
+  private static void search(
+      StoredChunk chunk, ValueBuffer wanted, int firstRow, RoaringBitmap rows) {
+    BitSet ids = chunk.dictionaryPage() == null ? new BitSet() : chunk.dictionary().among(wanted);
+    for (StoredChunk.Slot slot : chunk.pages()) {
+      if (!slot.encoding().usesDictionary() || !ids.isEmpty()) {
+        Page page = chunk.decode(slot);
+        BitSet matching = page.usesDictionary() ? ids : page.values().among(wanted);
+        int defined = chunk.column().getMaxDefinitionLevel();
+        for (int entry = 0, value = 0; entry < page.entries(); entry++) {
+          if (page.definition(entry) == defined && matching.get(page.position(value++))) {
+            rows.add(firstRow + slot.firstRow() + entry);
+          }
+        }
+      }
+    }
+  }
+}

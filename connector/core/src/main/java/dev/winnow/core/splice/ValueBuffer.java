@@ -1,0 +1,144 @@
+package dev.winnow.core.splice;
+
+import java.security.SecureRandom;
+import java.util.Arrays;
+import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+
+/** A growing table of plain-encoded values. As a dictionary it holds each of them once. */
+final class ValueBuffer {
+  private static final long MIX = 0x9e3779b97f4a7c15L;
+
+  /** Random, so that no input can be made to collide. The file does not depend on it. */
+  private static final long SEED = new SecureRandom().nextLong();
+
+  private final PrimitiveTypeName type;
+  private byte[] bytes = new byte[64];
+  private int[] starts = new int[16];
+  private int size;
+
+  /** Open addressing; each slot has a hash above a position plus one. */
+  private long[] slots = new long[16];
+
+  ValueBuffer(PrimitiveType type) {
+    this.type = type.getPrimitiveTypeName();
+  }
+
+  int size() {
+    return size;
+  }
+
+  int bytes() {
+    return starts[size];
+  }
+
+  /** Valid until the buffer next changes. */
+  Values values() {
+    return new Values(type, bytes, starts, size);
+  }
+
+  /** Puts a number after the last value, and returns its length. It is not yet in the table. */
+  int stage(long bits) {
+    Bits.putLong(room(Long.BYTES), bytes(), bits);
+    return type == PrimitiveTypeName.INT64 || type == PrimitiveTypeName.DOUBLE
+        ? Long.BYTES
+        : Integer.BYTES;
+  }
+
+  int stage(byte[] value) {
+    int prefix = type == PrimitiveTypeName.BINARY ? Integer.BYTES : 0;
+    Bits.putInt(room(Integer.BYTES + value.length), bytes(), value.length);
+    System.arraycopy(value, 0, bytes, bytes() + prefix, value.length);
+    return prefix + value.length;
+  }
+
+  private byte[] room(int length) {
+    long needed = (long) bytes() + length + Bits.SLACK;
+    if (needed > bytes.length) {
+      bytes =
+          Arrays.copyOf(
+              bytes,
+              Math.toIntExact(
+                  Math.max(needed, Math.min(2L * bytes.length, Integer.MAX_VALUE - 8))));
+    }
+    return bytes;
+  }
+
+  /** Takes the staged value, and returns its position. */
+  int add(int length) {
+    if (size + 2 > starts.length) {
+      starts = Arrays.copyOf(starts, 2 * starts.length);
+    }
+    starts[size + 1] = starts[size] + length;
+    return size++;
+  }
+
+  /** Returns the position of the staged value, and takes it only if it is new. */
+  int intern(int length) {
+    int hash = hash(bytes, bytes(), length);
+    int slot = slotOf(bytes, bytes(), length, hash);
+    if (slots[slot] != 0) {
+      return (int) slots[slot] - 1;
+    }
+    slots[slot] = (long) hash << 32 | (size + 1);
+    if (2 * size >= slots.length) {
+      rehash();
+    }
+    return add(length);
+  }
+
+  /** Whether a plain-encoded value was interned. Its array must have {@link Bits#SLACK}. */
+  boolean has(byte[] source, int offset, int length) {
+    return slots[slotOf(source, offset, length, hash(source, offset, length))] != 0;
+  }
+
+  private int slotOf(byte[] source, int offset, int length, int hash) {
+    int mask = slots.length - 1;
+    for (int slot = hash & mask; ; slot = (slot + 1) & mask) {
+      long entry = slots[slot];
+      int position = (int) entry - 1;
+      if (entry == 0
+          || ((int) (entry >>> 32) == hash
+              && Arrays.equals(
+                  bytes,
+                  starts[position],
+                  starts[position + 1],
+                  source,
+                  offset,
+                  offset + length))) {
+        return slot;
+      }
+    }
+  }
+
+  private void rehash() {
+    long[] old = slots;
+    slots = new long[2 * old.length];
+    int mask = slots.length - 1;
+    for (long entry : old) {
+      if (entry != 0) {
+        int slot = (int) (entry >>> 32) & mask;
+        while (slots[slot] != 0) {
+          slot = (slot + 1) & mask;
+        }
+        slots[slot] = entry;
+      }
+    }
+  }
+
+  private static int hash(byte[] source, int offset, int length) {
+    long hash = SEED + length;
+    int at = offset;
+    for (; at + Long.BYTES <= offset + length; at += Long.BYTES) {
+      hash = (hash ^ (hash >>> 29) ^ Bits.longAt(source, at)) * MIX;
+    }
+    long rest = Bits.longAt(source, at) & ((1L << (8 * (offset + length - at))) - 1);
+    hash = (hash ^ (hash >>> 29) ^ rest) * MIX;
+    return (int) (((hash ^ (hash >>> 32)) * MIX) >>> 32);
+  }
+
+  /** Empties a buffer in which nothing was interned. */
+  void clear() {
+    size = 0;
+  }
+}

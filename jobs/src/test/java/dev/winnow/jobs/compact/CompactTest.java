@@ -87,6 +87,7 @@ class CompactTest extends JobTest {
             "too little data");
   }
 
+  // apache/druid 7324
   @Test
   void dataThatShrinksWhenMergedSettlesInOneRun() {
     createEvents("'segment.max-rows' = '1', 'segment.granularity' = 'month'");
@@ -173,6 +174,7 @@ class CompactTest extends JobTest {
     assertThat(count()).isEqualTo(220);
   }
 
+  // lance-format/lance 6653
   @ParameterizedTest
   @ValueSource(
       strings = {

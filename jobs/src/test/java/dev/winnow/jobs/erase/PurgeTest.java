@@ -242,6 +242,7 @@ class PurgeTest extends JobTest {
         .contains("Unknown column 'usr'");
   }
 
+  // apache/druid 3525
   @Test
   void removesTheStraysThatHoldTheSubjectOrCannotBeRead() throws IOException {
     createEvents("'subject' = 'user'");
@@ -258,6 +259,7 @@ class PurgeTest extends JobTest {
     assertThat(dataFiles("events")).hasSize(4).contains(innocent);
   }
 
+  // delta-io/delta-rs 4646
   @Test
   void aDeclinedDeleteLeavesNoReceiptThatSaysGone() {
     createEvents("'subject' = 'user'");

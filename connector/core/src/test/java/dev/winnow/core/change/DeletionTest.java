@@ -57,6 +57,7 @@ class DeletionTest {
     table.reap();
   }
 
+  // apache/druid 16667
   @Test
   void aSharedFileStaysUntilItsLastSegmentIsKilled() throws IOException {
     Segment whole = table.append(DAY, 10);
@@ -71,6 +72,7 @@ class DeletionTest {
     assertThat(table.directory.files(Layout.DATA)).isEmpty();
   }
 
+  // apache/druid 15710
   @Test
   void theBufferRunsFromWhenEachSegmentWentOutOfUse() {
     Segment old = dropped();
@@ -86,6 +88,7 @@ class DeletionTest {
     assertThat(table.isStored(recent)).isTrue();
   }
 
+  // delta-io/delta-rs 4646
   @Test
   void aDeclinedDeleteFailsAndKeepsTheRecord() {
     Segment segment = dropped();
@@ -104,6 +107,7 @@ class DeletionTest {
         .isEmpty();
   }
 
+  // apache/druid 15312
   @Test
   void anInterruptedKillIsFinishedByTheNext() {
     IntStream.range(0, 5).forEach(i -> dropped());
@@ -122,6 +126,7 @@ class DeletionTest {
     assertThat(table.log.state().segments()).isEmpty();
   }
 
+  // apache/paimon 7710
   @Test
   void nothingIsDeletedWhileTheLogCannotBeRead() {
     Segment segment = dropped();

@@ -132,6 +132,7 @@ class TimelineTest {
     assertThat(table.snapshot().segments()).extracting(Segment::id).containsExactly(a.id(), b.id());
   }
 
+  // apache/iceberg 10982
   @Test
   void everyOldCommitIsWholeOrRefused() {
     Segment first = table.append(DAY, 1);

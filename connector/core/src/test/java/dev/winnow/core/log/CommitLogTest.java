@@ -53,6 +53,7 @@ class CommitLogTest {
     return root.resolve("events").resolve(path);
   }
 
+  // delta-io/delta 1410
   @Test
   void aWriterThatStallsPastCheckpointsStillLands() {
     FaultyFileSystem.beforeNextCommit(

@@ -1,0 +1,25 @@
+-- A pass over Winnow's SQL, for Exercise.java and connect.py. A statement ends with a semicolon.
+-- After it, an arrow gives values that its first row must have.
+CREATE TABLE winnow.db.events USING winnow PARTITIONED BY (days(__time))
+TBLPROPERTIES ('subject' = 'user_id') AS
+SELECT timestamp_seconds(1704110400 + id DIV 100 * 86400) AS __time, id,
+  concat('u', id % 10) AS user_id, concat(id % 10, '@example.org') AS email, array(id) AS list
+FROM range(0, 300, 1, 1);
+INSERT INTO winnow.db.events (__time, id, user_id) VALUES (timestamp_seconds(1704110400), 300, 'u0');
+SELECT count(email) AS n FROM winnow.db.events WHERE user_id = 'u0'; --> n=30
+
+DELETE FROM winnow.db.events WHERE id = 300;
+MERGE INTO winnow.db.events e USING (SELECT 5 AS id) s ON e.id = s.id
+WHEN MATCHED THEN UPDATE SET email = 'new';
+SELECT count(id) AS n, count_if(email = 'new') AS new FROM winnow.db.events; --> n=300 new=1
+
+CALL winnow.system.reindex(table => 'db.events', remove => 'user_id = "u9"'); --> rows_removed=30
+CALL winnow.system.strip(table => 'db.events', columns => array('email')); --> rows_stripped=270
+CALL winnow.system.purge(table => 'db.events', keys => array('u1'), no_regrets => true); --> status=gone visible_rows=30
+CALL winnow.system.verify(table => 'db.events', keys => array('u1')); --> clean=true
+SELECT count(email) AS n FROM winnow.db.events VERSION AS OF 0; --> n=270
+
+REPLACE INTO winnow.db.events OVERWRITE ALL
+SELECT * FROM winnow.db.events WHERE "user_id" <> 'u2' PARTITIONED BY DAY;
+CALL winnow.system.compact(table => 'db.events', granularity => 'month'); --> segments_written=1
+SELECT sum(rows) AS n FROM winnow.db.events.segments WHERE used; --> n=210

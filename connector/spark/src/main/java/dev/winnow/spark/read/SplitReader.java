@@ -8,6 +8,7 @@ import dev.winnow.core.splice.SourceFile;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.ParquetFiles;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.version.SparkInternals;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -31,13 +32,11 @@ import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
 import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.SeekableInputStream;
-import org.apache.spark.sql.catalyst.util.RebaseDateTime;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFilters;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetReadSupport;
 import org.apache.spark.sql.execution.datasources.parquet.VectorizedParquetRecordReader;
 import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
-import org.apache.spark.sql.internal.LegacyBehaviorPolicy;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.DataTypes;
@@ -149,17 +148,8 @@ final class SplitReader implements Closeable {
   }
 
   private static Optional<FilterPredicate> translate(List<Filter> filters, ParquetMetadata footer) {
-    var noRebase = new RebaseDateTime.RebaseSpec(LegacyBehaviorPolicy.CORRECTED(), Option.empty());
     ParquetFilters translator =
-        new ParquetFilters(
-            footer.getFileMetaData().getSchema(),
-            true,
-            true,
-            true,
-            true,
-            IN_THRESHOLD,
-            true,
-            noRebase);
+        SparkInternals.parquetFilters(footer.getFileMetaData().getSchema(), IN_THRESHOLD);
     return filters.stream()
         .flatMap(
             filter ->

@@ -51,7 +51,7 @@ public final class SparkInternals {
     String name = "resolveOutputColumns";
     Object fill =
         ByName.method(resolver, name).getParameterTypes()[5] == boolean.class
-            ? Boolean.TRUE
+            ? true
             : TableOutputResolver.DefaultValueFillMode$.MODULE$.FILL();
     return (LogicalPlan)
         ByName.call(resolver, name, table, columns, rows, true, spark.sessionState().conf(), fill);

@@ -5,6 +5,7 @@ import dev.winnow.core.change.Swap;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.intake.Intake;
 import dev.winnow.spark.read.Position;
@@ -67,9 +68,13 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
     return new DeltaWriteBuilder() {
       @Override
       public DeltaWrite build() {
-        // A DELETE has positions alone, and so nothing to shuffle or sort by.
+        // A DELETE has positions alone, and so nothing to shuffle or sort by. The others' rows
+        // come in whatever order Spark's join leaves them.
         return new SegmentWrite(
-            command == Command.DELETE ? Arrangement.NONE : Intake.arrangement(read.definition()),
+            command == Command.DELETE
+                ? Arrangement.NONE
+                : Intake.arrangement(
+                    read.definition().withProperty(TableProperties.SHUFFLE, "true")),
             intake.tasks(
                 writers -> writers,
                 (written, epoch) -> {

@@ -63,6 +63,23 @@ class WriteTest extends SparkTest {
   }
 
   @Test
+  void rowsThatComeGroupedByTimeNeedNoShuffle() {
+    sql("CREATE TABLE t (__time TIMESTAMP, id BIGINT) TBLPROPERTIES ('segment.shuffle' = 'false')");
+    String insert =
+        "INSERT INTO t SELECT timestamp_seconds(1704067200 + %s * 86400), id FROM range(0, 300, 1,"
+            + " 1)";
+    assertThat(sql("EXPLAIN " + insert.formatted("id")).first().getString(0))
+        .doesNotContain("Exchange", "Sort");
+    sql(insert.formatted("(id DIV 100)"));
+
+    assertThat(failure(insert.formatted("(id % 2)"))).contains("not grouped by time");
+    assertThat(rows("SELECT rows FROM t.segments")).containsExactly("100", "100", "100");
+    assertThat(dataFiles("t")).hasSize(3);
+    assertThat(failure("ALTER TABLE t SET TBLPROPERTIES ('cluster-by' = 'id')"))
+        .contains("need one");
+  }
+
+  @Test
   void clustersAndCapsRows() {
     createEvents("'cluster-by' = 'user', 'segment.max-rows' = '12'");
 

@@ -28,6 +28,7 @@ public record TableProperties(Map<String, String> values) {
   public static final String TARGET_BYTES = "segment.target-bytes";
   public static final String MAX_ROWS = "segment.max-rows";
   public static final String CLUSTER_BY = "cluster-by";
+  public static final String SHUFFLE = "segment.shuffle";
   public static final String BUFFER_PERIOD = "kill.buffer-period";
   public static final String HOLD = "hold";
   public static final String KIND = "kind";
@@ -57,6 +58,7 @@ public record TableProperties(Map<String, String> values) {
           Map.entry(MAX_ROWS, TableProperties::maxRows),
           Map.entry(CLUSTER_BY, TableProperties::clusterBy),
           Map.entry(BUFFER_PERIOD, TableProperties::bufferPeriod),
+          Map.entry(SHUFFLE, TableProperties::shuffles),
           Map.entry(HOLD, TableProperties::hold),
           Map.entry(KIND, TableProperties::checkKind),
           Map.entry(KEY, TableProperties::checkKind),
@@ -217,11 +219,30 @@ public record TableProperties(Map<String, String> values) {
     return IsoPeriod.parse(values.getOrDefault(BUFFER_PERIOD, "P7D"));
   }
 
+  /** False if the rows of Spark's own writes are promised to come grouped by time. */
+  public boolean shuffles() {
+    boolean shuffles = flag(SHUFFLE, true);
+    if (!shuffles && (kind().hidesRows() || !clusterBy().isEmpty())) {
+      throw new InvalidInputException(
+          "Cannot write without a shuffle",
+          "cluster-by, and the kinds keyed, ring and blink, need one",
+          "Unset one of them");
+    }
+    return shuffles;
+  }
+
   public boolean hold() {
-    return switch (values.getOrDefault(HOLD, "false").strip().toLowerCase(Locale.ROOT)) {
+    return flag(HOLD, false);
+  }
+
+  private boolean flag(String name, boolean otherwise) {
+    return switch (values
+        .getOrDefault(name, Boolean.toString(otherwise))
+        .strip()
+        .toLowerCase(Locale.ROOT)) {
       case "true" -> true;
       case "false" -> false;
-      default -> throw invalid(HOLD, "true or false");
+      default -> throw invalid(name, "true or false");
     };
   }
 

@@ -34,6 +34,26 @@ final class Bits {
     LONG.set(bytes, offset, value);
   }
 
+  /**
+   * Unsigned order, a word at a time, which the JDK's own is not on every processor. Both need
+   * {@link #SLACK}.
+   */
+  static int compare(
+      byte[] left, int leftFrom, int leftLength, byte[] right, int rightFrom, int rightLength) {
+    int shared = Math.min(leftLength, rightLength);
+    for (int at = 0; at < shared; at += Long.BYTES) {
+      long a = longAt(left, leftFrom + at);
+      long b = longAt(right, rightFrom + at);
+      if (a != b) {
+        int shift = Long.numberOfTrailingZeros(a ^ b) & -Byte.SIZE;
+        if (at + shift / Byte.SIZE < shared) {
+          return (int) (a >>> shift & 0xff) - (int) (b >>> shift & 0xff);
+        }
+      }
+    }
+    return leftLength - rightLength;
+  }
+
   static int widthOf(int max) {
     return Integer.SIZE - Integer.numberOfLeadingZeros(max);
   }

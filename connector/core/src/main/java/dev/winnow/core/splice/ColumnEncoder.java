@@ -41,7 +41,6 @@ final class ColumnEncoder implements ColumnWriter {
   private int entries;
   private int valueCount;
   private int rows;
-  private long pageBytes;
 
   ColumnEncoder(ColumnDescriptor column, boolean hasBloomFilter, PageCodec codec) {
     this.column = column;
@@ -55,7 +54,8 @@ final class ColumnEncoder implements ColumnWriter {
   @Override
   public void writeNull(int repetition, int definition) {
     if (repetition == 0) {
-      if (rows == SegmentEncoding.PAGE_ROWS || pageBytes >= SegmentEncoding.PAGE_BYTES) {
+      if (rows == SegmentEncoding.PAGE_ROWS
+          || plain.bytes() + entries >= SegmentEncoding.PAGE_BYTES) {
         endPage();
       }
       rows++;
@@ -67,7 +67,6 @@ final class ColumnEncoder implements ColumnWriter {
     }
     repetitions[entries] = repetition;
     definitions[entries++] = definition;
-    pageBytes++;
   }
 
   @Override
@@ -94,38 +93,32 @@ final class ColumnEncoder implements ColumnWriter {
   @Override
   public void write(long value, int repetition, int definition) {
     writeNull(repetition, definition);
-    take(buffer().stage(value));
+    positions[valueCount++] = plain.add(value);
   }
 
   @Override
   public void write(Binary value, int repetition, int definition) {
     writeNull(repetition, definition);
-    take(buffer().stage(value.getBytesUnsafe()));
-  }
-
-  private ValueBuffer buffer() {
-    return interns ? dictionary : plain;
-  }
-
-  private void take(int length) {
-    positions[valueCount++] = interns ? dictionary.intern(length) : plain.add(length);
-    pageBytes += length;
+    positions[valueCount++] = plain.add(value.getBytesUnsafe());
   }
 
   private void endPage() {
-    Page page =
+    // A page at a time, so that one column's dictionary has the processor's cache to itself.
+    if (interns) {
+      plain.values().internInto(dictionary, positions);
+      internedValues += valueCount;
+      internedBytes += plain.bytes();
+    }
+    Values values = isBoolean() ? Values.booleans() : (interns ? dictionary : plain).values();
+    add(
         new Page(
             column,
             new Page.Levels(repetitions, definitions, entries),
-            isBoolean() ? Values.booleans() : buffer().values(),
+            values,
             positions,
             valueCount,
-            interns);
-    if (interns) {
-      internedValues += valueCount;
-      internedBytes += pageBytes - entries;
-    }
-    add(page, rows);
+            interns),
+        rows);
     boolean hardlyRepeats =
         internedValues >= 10 * RARE_REPEATS
             && (internedValues - dictionary.size()) * RARE_REPEATS < internedValues;
@@ -136,7 +129,6 @@ final class ColumnEncoder implements ColumnWriter {
     entries = 0;
     valueCount = 0;
     rows = 0;
-    pageBytes = 0;
   }
 
   private void add(Page page, int pageRows) {

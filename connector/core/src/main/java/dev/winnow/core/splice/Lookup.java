@@ -31,17 +31,19 @@ public final class Lookup {
     }
     ColumnDescriptor column = schema.getColumnDescription(new String[] {name});
     PrimitiveTypeName type = column.getPrimitiveType().getPrimitiveTypeName();
-    ValueBuffer wanted = new ValueBuffer(column.getPrimitiveType());
+    ValueBuffer given = new ValueBuffer(column.getPrimitiveType());
     for (Object value : values) {
       if (value instanceof String text && type == PrimitiveTypeName.BINARY) {
-        wanted.intern(wanted.stage(text.getBytes(UTF_8)));
+        given.add(text.getBytes(UTF_8));
       } else if ((value instanceof Long && type == PrimitiveTypeName.INT64)
           || (value instanceof Integer && type == PrimitiveTypeName.INT32)) {
-        wanted.intern(wanted.stage(((Number) value).longValue()));
+        given.add(((Number) value).longValue());
       } else {
         return Optional.empty();
       }
     }
+    ValueBuffer wanted = new ValueBuffer(column.getPrimitiveType());
+    given.values().internInto(wanted, new int[given.size()]);
     RoaringBitmap rows = new RoaringBitmap();
     try (PageCodec codec = new PageCodec()) {
       for (BlockMetaData rowGroup : file.rowGroups()) {
@@ -62,12 +64,7 @@ public final class Lookup {
       if (!slot.encoding().usesDictionary() || !ids.isEmpty()) {
         Page page = chunk.decode(slot);
         BitSet matching = page.usesDictionary() ? ids : page.values().among(wanted);
-        int defined = chunk.column().getMaxDefinitionLevel();
-        for (int entry = 0, value = 0; entry < page.entries(); entry++) {
-          if (page.definition(entry) == defined && matching.get(page.position(value++))) {
-            rows.add(firstRow + slot.firstRow() + entry);
-          }
-        }
+        page.forEachAt(matching, entry -> rows.add(firstRow + slot.firstRow() + entry));
       }
     }
   }

@@ -1,6 +1,7 @@
 package dev.winnow.core.splice;
 
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.function.IntConsumer;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.statistics.Statistics;
@@ -30,11 +31,7 @@ final class Page {
     at += levelBytes(bytes, at, column.getMaxRepetitionLevel());
     definitions = readLevels(bytes, at, column.getMaxDefinitionLevel(), entries);
     at += levelBytes(bytes, at, column.getMaxDefinitionLevel());
-    valueCount = entries;
-    int defined = column.getMaxDefinitionLevel();
-    for (int level : definitions) {
-      valueCount -= level == defined ? 0 : 1;
-    }
+    valueCount = definitions.length == 0 ? entries : countDefined(0, entries);
     if (dictionary != null) {
       values = dictionary;
       positions = Bits.decode(bytes, at + 1, bytes[at], valueCount);
@@ -97,43 +94,74 @@ final class Page {
    * @param dropped is given the position of each value that goes
    */
   void edit(ChunkEdit edit, int firstRow, IntConsumer dropped) {
-    int defined = column.getMaxDefinitionLevel();
-    int row = firstRow - 1;
-    int nextTouched = edit.nextTouched(firstRow);
     int keptEntries = 0;
     int keptValues = 0;
-    int value = 0;
-    for (int entry = 0; entry < entries; entry++) {
-      int repetition = repetition(entry);
-      int definition = definition(entry);
-      if (repetition == 0 && ++row > nextTouched) {
-        nextTouched = edit.nextTouched(row);
+    for (int entry = 0, value = 0, row = firstRow; entry < entries; row++) {
+      // The rows up to the next touched one move up together.
+      int touched = edit.nextTouched(row);
+      int end = afterRows(entry, touched - row);
+      int count = valuesIn(entry, end);
+      System.arraycopy(positions, value, positions, keptValues, count);
+      moveLevels(repetitions, entry, end, keptEntries);
+      moveLevels(definitions, entry, end, keptEntries);
+      value += count;
+      keptValues += count;
+      keptEntries += end - entry;
+      row = touched;
+      entry = afterRows(end, 1);
+      for (int left = valuesIn(end, entry); left > 0; left--) {
+        dropped.accept(positions[value++]);
       }
-      if (row != nextTouched) {
-        if (definition == defined) {
-          positions[keptValues++] = positions[value++];
-        }
-        setLevels(keptEntries++, repetition, definition);
-      } else {
-        if (definition == defined) {
-          dropped.accept(positions[value++]);
-        }
-        // A null is one entry, however many the list or map in its place had.
-        if (repetition == 0 && !edit.removed().get(row)) {
-          setLevels(keptEntries++, 0, Math.min(definition, edit.blankLevel()));
-        }
+      // A null is one entry, however many the list or map in its place had.
+      if (end < entries && !edit.removed().get(row)) {
+        definitions[keptEntries] = Math.min(definitions[end], edit.blankLevel());
+        moveLevels(repetitions, end, end + 1, keptEntries++);
       }
     }
     entries = keptEntries;
     valueCount = keptValues;
   }
 
-  private void setLevels(int entry, int repetition, int definition) {
-    if (repetitions.length > 0) {
-      repetitions[entry] = repetition;
+  /** The entry that follows some rows, or the end of the page. */
+  private int afterRows(int entry, int rows) {
+    if (column.getMaxRepetitionLevel() == 0) {
+      return entry + Math.min(rows, entries - entry);
     }
-    if (definitions.length > 0) {
-      definitions[entry] = definition;
+    int end = entry;
+    for (int begun = 0; end < entries && (repetitions[end] != 0 || begun++ < rows); ) {
+      end++;
+    }
+    return end;
+  }
+
+  private int valuesIn(int from, int to) {
+    return valueCount == entries ? to - from : countDefined(from, to);
+  }
+
+  private int countDefined(int from, int to) {
+    int defined = column.getMaxDefinitionLevel();
+    int count = 0;
+    for (int entry = from; entry < to; entry++) {
+      count += definitions[entry] == defined ? 1 : 0;
+    }
+    return count;
+  }
+
+  private static void moveLevels(int[] levels, int from, int to, int target) {
+    if (levels.length > 0) {
+      System.arraycopy(levels, from, levels, target, to - from);
+    }
+  }
+
+  /** Gives the entries of a flat column whose values are at some positions. */
+  void forEachAt(BitSet wanted, IntConsumer entryFound) {
+    for (int value = 0, entry = 0, passed = 0; value < valueCount; value++) {
+      if (wanted.get(positions[value])) {
+        for (; passed + valuesIn(entry, entry + 1) <= value; entry++) {
+          passed += valuesIn(entry, entry + 1);
+        }
+        entryFound.accept(entry);
+      }
     }
   }
 
@@ -169,22 +197,7 @@ final class Page {
     Statistics<?> statistics = Statistics.createStats(column.getPrimitiveType());
     statistics.incrementNumNulls(entries - valueCount);
     if (valueCount > 0) {
-      int min = positions[0];
-      int max = min;
-      boolean[] seen = new boolean[values.size()];
-      for (int i = 0; i < valueCount; i++) {
-        int position = positions[i];
-        if (!seen[position]) {
-          seen[position] = true;
-          if (values.compare(position, max) > 0) {
-            max = position;
-          } else if (values.compare(position, min) < 0) {
-            min = position;
-          }
-        }
-      }
-      values.addTo(statistics, min);
-      values.addTo(statistics, max);
+      values.addBounds(statistics, positions, valueCount);
     }
     return statistics;
   }

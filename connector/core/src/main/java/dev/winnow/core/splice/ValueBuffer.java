@@ -37,19 +37,20 @@ final class ValueBuffer {
     return new Values(type, bytes, starts, size);
   }
 
-  /** Puts a number after the last value, and returns its length. It is not yet in the table. */
-  int stage(long bits) {
+  /** Adds a number, and returns its position. */
+  int add(long bits) {
     Bits.putLong(room(Long.BYTES), bytes(), bits);
-    return type == PrimitiveTypeName.INT64 || type == PrimitiveTypeName.DOUBLE
-        ? Long.BYTES
-        : Integer.BYTES;
+    return take(
+        type == PrimitiveTypeName.INT64 || type == PrimitiveTypeName.DOUBLE
+            ? Long.BYTES
+            : Integer.BYTES);
   }
 
-  int stage(byte[] value) {
+  int add(byte[] value) {
     int prefix = type == PrimitiveTypeName.BINARY ? Integer.BYTES : 0;
     Bits.putInt(room(Integer.BYTES + value.length), bytes(), value.length);
     System.arraycopy(value, 0, bytes, bytes() + prefix, value.length);
-    return prefix + value.length;
+    return take(prefix + value.length);
   }
 
   private byte[] room(int length) {
@@ -64,8 +65,7 @@ final class ValueBuffer {
     return bytes;
   }
 
-  /** Takes the staged value, and returns its position. */
-  int add(int length) {
+  private int take(int length) {
     if (size + 2 > starts.length) {
       starts = Arrays.copyOf(starts, 2 * starts.length);
     }
@@ -73,10 +73,9 @@ final class ValueBuffer {
     return size++;
   }
 
-  /** Returns the position of the staged value, and takes it only if it is new. */
-  int intern(int length) {
-    int hash = hash(bytes, bytes(), length);
-    int slot = slotOf(bytes, bytes(), length, hash);
+  /** Returns the position of a plain-encoded value, and adds it only if it is new. */
+  int intern(byte[] source, int offset, int length, int hash) {
+    int slot = slotOf(source, offset, length, hash);
     if (slots[slot] != 0) {
       return (int) slots[slot] - 1;
     }
@@ -84,7 +83,8 @@ final class ValueBuffer {
     if (2 * size >= slots.length) {
       rehash();
     }
-    return add(length);
+    System.arraycopy(source, offset, room(length), bytes(), length);
+    return take(length);
   }
 
   /** Whether a plain-encoded value was interned. Its array must have {@link Bits#SLACK}. */
@@ -99,13 +99,14 @@ final class ValueBuffer {
       int position = (int) entry - 1;
       if (entry == 0
           || ((int) (entry >>> 32) == hash
-              && Arrays.equals(
-                  bytes,
-                  starts[position],
-                  starts[position + 1],
-                  source,
-                  offset,
-                  offset + length))) {
+              && Bits.compare(
+                      bytes,
+                      starts[position],
+                      starts[position + 1] - starts[position],
+                      source,
+                      offset,
+                      length)
+                  == 0)) {
         return slot;
       }
     }
@@ -126,7 +127,7 @@ final class ValueBuffer {
     }
   }
 
-  private static int hash(byte[] source, int offset, int length) {
+  static int hash(byte[] source, int offset, int length) {
     long hash = SEED + length;
     int at = offset;
     for (; at + Long.BYTES <= offset + length; at += Long.BYTES) {

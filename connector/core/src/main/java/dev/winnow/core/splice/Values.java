@@ -33,7 +33,11 @@ final class Values {
 
   /** False and true, at the positions that their bits have. */
   static Values booleans() {
-    return new Values(PrimitiveTypeName.BOOLEAN, new byte[] {0, 1}, new int[] {0, 1, 2}, 2);
+    return new Values(
+        PrimitiveTypeName.BOOLEAN,
+        Arrays.copyOf(new byte[] {0, 1}, 2 + Bits.SLACK),
+        new int[] {0, 1, 2},
+        2);
   }
 
   static Values read(PrimitiveType type, byte[] bytes, int offset, int count) {
@@ -96,19 +100,20 @@ final class Values {
    */
   byte[] keepOnly(boolean[] used) {
     ByteArrayOutputStream out = new ByteArrayOutputStream(encodedBytes());
-    for (int i = 0; i < size(); i++) {
-      int length = starts[i + 1] - starts[i];
-      if (used[i]) {
-        out.write(bytes, starts[i], length);
-      } else if (type == PrimitiveTypeName.BINARY) {
-        byte[] filler = {
-          4, 0, 0, 0, 0, (byte) (i >> 14 & 0x7f), (byte) (i >> 7 & 0x7f), (byte) (i & 0x7f)
-        };
-        out.writeBytes(filler);
-      } else {
-        out.writeBytes(new byte[length]);
+    int kept = 0;
+    for (int i = 0; i < size; i++) {
+      if (!used[i]) {
+        out.write(bytes, starts[kept], starts[i] - starts[kept]);
+        kept = i + 1;
+        out.writeBytes(
+            type == PrimitiveTypeName.BINARY
+                ? new byte[] {
+                  4, 0, 0, 0, 0, (byte) (i >> 14 & 0x7f), (byte) (i >> 7 & 0x7f), (byte) (i & 0x7f)
+                }
+                : new byte[length(i)]);
       }
     }
+    out.write(bytes, starts[kept], starts[size] - starts[kept]);
     return out.toByteArray();
   }
 
@@ -118,16 +123,27 @@ final class Values {
   }
 
   /** Parquet's order for each type that a segment holds, which has no unsigned integers. */
-  int compare(int left, int right) {
+  private int compare(int left, int right) {
+    int a = starts[left];
+    int b = starts[right];
+    if (type == PrimitiveTypeName.BINARY) {
+      return compareBytes(
+          a + Integer.BYTES, starts[left + 1], b + Integer.BYTES, starts[right + 1]);
+    }
+    return type == PrimitiveTypeName.INT64
+        ? Long.compare(Bits.longAt(bytes, a), Bits.longAt(bytes, b))
+        : compareRarer(left, right);
+  }
+
+  private int compareRarer(int left, int right) {
     int a = starts[left];
     int b = starts[right];
     return switch (type) {
       case INT32 -> Integer.compare(Bits.intAt(bytes, a), Bits.intAt(bytes, b));
-      case INT64 -> Long.compare(Bits.longAt(bytes, a), Bits.longAt(bytes, b));
+
       case FLOAT -> Float.compare(floatAt(a), floatAt(b));
       case DOUBLE -> Double.compare(doubleAt(a), doubleAt(b));
-      case BINARY ->
-          compareBytes(a + Integer.BYTES, starts[left + 1], b + Integer.BYTES, starts[right + 1]);
+
       // Decimals, in two's complement: only the first byte has a sign.
       default ->
           bytes[a] != bytes[b]
@@ -137,10 +153,45 @@ final class Values {
   }
 
   private int compareBytes(int leftFrom, int leftTo, int rightFrom, int rightTo) {
-    return Arrays.compareUnsigned(bytes, leftFrom, leftTo, bytes, rightFrom, rightTo);
+    return Bits.compare(bytes, leftFrom, leftTo - leftFrom, bytes, rightFrom, rightTo - rightFrom);
   }
 
-  void addTo(Statistics<?> statistics, int position) {
+  /** Adds the least and the greatest of the values at some positions. */
+  void addBounds(Statistics<?> statistics, int[] positions, int count) {
+    int min = positions[0];
+    int max = min;
+    // Most pages of a small dictionary have each value many times.
+    boolean[] seen = new boolean[size < count ? size : 0];
+    for (int i = 1; i < count; i++) {
+      int position = positions[i];
+      if (position < seen.length) {
+        if (seen[position]) {
+          continue;
+        }
+        seen[position] = true;
+      }
+      if (compare(position, max) > 0) {
+        max = position;
+      } else if (compare(position, min) < 0) {
+        min = position;
+      }
+    }
+    addTo(statistics, min);
+    addTo(statistics, max);
+  }
+
+  /** Puts each value into a dictionary, and notes its position there. */
+  void internInto(ValueBuffer dictionary, int[] positions) {
+    // The hashes come first, so that the look-ups, which miss the cache, can overlap.
+    for (int i = 0; i < size; i++) {
+      positions[i] = ValueBuffer.hash(bytes, starts[i], length(i));
+    }
+    for (int i = 0; i < size; i++) {
+      positions[i] = dictionary.intern(bytes, starts[i], length(i), positions[i]);
+    }
+  }
+
+  private void addTo(Statistics<?> statistics, int position) {
     int at = starts[position];
     switch (type) {
       case BOOLEAN -> statistics.updateStats(bytes[at] != 0);

@@ -107,7 +107,7 @@ public final class Intake {
    * A keyed table's rows are first written as they come, since a shuffle would lose which was last.
    */
   public static Arrangement arrangement(Definition definition) {
-    return definition.settings().kind() == TableKind.KEYED
+    return definition.settings().kind() == TableKind.KEYED || !definition.settings().shuffles()
         ? Arrangement.NONE
         : Arrangement.byChunk(definition, List.of());
   }

@@ -17,7 +17,7 @@ import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.ParquetFiles;
 import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.time.Interval;
-import dev.winnow.spark.write.SegmentFile;
+import dev.winnow.spark.write.Shredder;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -83,9 +83,9 @@ record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dro
     String path = Layout.newSegmentFile(chunk);
     SealedOutput output = new SealedOutput(directory, path);
     long rows;
-    try (Splicer splicer = new Splicer(output, SegmentFile.parquetSchema(stored))) {
+    try (Splicer splicer = new Splicer(output, Shredder.parquetSchema(stored))) {
       pieces.forEach(piece -> append(piece, splicer));
-      rows = splicer.finish(SegmentFile.keyValues(stored));
+      rows = splicer.finish(Shredder.keyValues(stored));
     } catch (IOException | RuntimeException e) {
       directory.discard(List.of(path));
       throw StorageException.of("Cannot write " + directory.resolve(path), e);

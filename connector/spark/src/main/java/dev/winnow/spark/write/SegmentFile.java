@@ -13,17 +13,9 @@ import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.schema.Columns;
 import java.io.IOException;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.parquet.hadoop.api.WriteSupport;
-import org.apache.parquet.io.ColumnIOFactory;
-import org.apache.parquet.io.api.RecordConsumer;
-import org.apache.parquet.schema.MessageType;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.execution.datasources.parquet.ParquetWriteSupport;
-import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 
 /** One Parquet file being written, which knows when it is full by the bytes that it has flushed. */
@@ -43,11 +35,11 @@ public final class SegmentFile {
   private final long maxRows;
   private final SealedOutput output;
   private final Splicer file;
-  private final ParquetWriteSupport records = writeSupport();
-  private final WriteSupport.WriteContext context;
+  private final StructType stored;
+  private final Shredder shredder;
   private final Set<String> bloomFiltered;
   private RowGroup rowGroup;
-  private RecordConsumer shredder;
+
   private long nextMeasure;
   private long rows;
 
@@ -67,15 +59,15 @@ public final class SegmentFile {
     this.bloomFiltered =
         settings.subject().map(columns::require).map(Columns::storedName).stream()
             .collect(Collectors.toSet());
-    this.context = records.init(configuration(columns.stored()));
-    this.file = new Splicer(output, context.getSchema());
+    this.stored = columns.stored();
+    this.shredder = new Shredder(stored);
+    this.file = new Splicer(output, Shredder.parquetSchema(stored));
     beginRowGroup();
   }
 
   private void beginRowGroup() {
     rowGroup = file.newRowGroup(bloomFiltered);
-    shredder = new ColumnIOFactory().getColumnIO(context.getSchema()).getRecordWriter(rowGroup);
-    records.prepareForWrite(shredder);
+    shredder.fill(rowGroup);
     nextMeasure = 1;
   }
 
@@ -84,41 +76,12 @@ public final class SegmentFile {
     file.append(rowGroup);
   }
 
-  /** The schema that a file written with these columns has. */
-  public static MessageType parquetSchema(StructType stored) {
-    return context(stored).getSchema();
-  }
-
-  /** What such a file's footer tells Spark. */
-  public static Map<String, String> keyValues(StructType stored) {
-    return context(stored).getExtraMetaData();
-  }
-
-  private static WriteSupport.WriteContext context(StructType stored) {
-    return writeSupport().init(configuration(stored));
-  }
-
-  /** Made under default settings, because the session's could choose the Julian calendar. */
-  private static ParquetWriteSupport writeSupport() {
-    return SQLConf.withExistingConf(new SQLConf(), ParquetWriteSupport::new);
-  }
-
-  private static Configuration configuration(StructType stored) {
-    Configuration configuration = new Configuration(false);
-    configuration.set(ParquetWriteSupport.SPARK_ROW_SCHEMA(), Columns.asSetting(stored));
-    configuration.set(SQLConf.PARQUET_OUTPUT_TIMESTAMP_TYPE().key(), "TIMESTAMP_MICROS");
-    configuration.setBoolean(SQLConf.PARQUET_WRITE_LEGACY_FORMAT().key(), false);
-    configuration.setBoolean(SQLConf.PARQUET_FIELD_ID_WRITE_ENABLED().key(), true);
-    configuration.setBoolean(SQLConf.PARQUET_ANNOTATE_VARIANT_LOGICAL_TYPE().key(), true);
-    return configuration;
-  }
-
   boolean takes(long millis) {
     return !full && rows < maxRows && chunk.contains(millis);
   }
 
   void write(InternalRow row) throws IOException {
-    records.write(row);
+    shredder.write(row);
     rows++;
     if (rowGroup.rows() >= nextMeasure) {
       measure();
@@ -146,7 +109,7 @@ public final class SegmentFile {
   Content finish() throws IOException {
     try (file) {
       endRowGroup();
-      file.finish(context.getExtraMetaData());
+      file.finish(Shredder.keyValues(stored));
     }
     return new Content(chunk, new DataFile(path, output.bytes(), rows), null, provenance);
   }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.time.Granularity;
@@ -33,6 +34,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Writes one task's sorted rows, starting a segment at each new chunk and whenever one is full. */
 public final class SegmentWriter implements DeltaWriter<InternalRow> {
+  private static final int MOST_RETURNS = 100;
+
   private final Directory directory;
   private final Definition definition;
   private final TimeColumn time;
@@ -48,6 +51,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   private final UnaryOperator<InternalRow> ownColumns;
   private final ToIntFunction<InternalRow> shardOf;
   private int shard;
+  private int returns;
   private long rowsBlocked;
   private @Nullable SegmentFile open;
 
@@ -124,11 +128,26 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
       finishFile();
       Interval chunk = granularity.chunk(millis);
       String path = Layout.newSegmentFile(chunk);
+      requireGrouped(chunk);
       begun.add(path);
       chunks.add(chunk);
       open = new SegmentFile(directory, path, definition, chunk);
     }
     open.write(ownColumns.apply(row));
+  }
+
+  /** Rows that were promised to need no shuffle, and do, would make a file for every few. */
+  private void requireGrouped(Interval next) {
+    boolean isReturn =
+        !finished.isEmpty()
+            && chunks.contains(next)
+            && !finished.get(finished.size() - 1).interval().equals(next);
+    if (isReturn && !definition.settings().shuffles() && ++returns > MOST_RETURNS) {
+      throw new InvalidInputException(
+          "Cannot write the rows as they come",
+          "they are not grouped by time",
+          "Sort them by time, or unset the table's " + TableProperties.SHUFFLE);
+    }
   }
 
   private void finishFile() throws IOException {

@@ -75,14 +75,23 @@ final class ChunkSplicer {
 
   private void rewrite(Slot slot, ChunkEdit edit) {
     Page page = chunk.decode(slot);
-    page.edit(edit, slot.firstRow(), page.usesDictionary() ? doubtful::set : position -> {});
+    Bounds bounds = new Bounds(page, chunk.exactBounds(slot));
+    page.edit(
+        edit,
+        slot.firstRow(),
+        position -> {
+          bounds.drop(position);
+          if (page.usesDictionary()) {
+            doubtful.set(position);
+          }
+        });
     if (page.entries() > 0) {
       noteSurvivors(page);
 
       int rows =
           slot.rows()
               - edit.removed().get(slot.firstRow(), slot.firstRow() + slot.rows()).cardinality();
-      output.add(EncodedPage.of(page, rows, codec));
+      output.add(EncodedPage.of(page, rows, bounds.statistics(), codec));
     }
   }
 

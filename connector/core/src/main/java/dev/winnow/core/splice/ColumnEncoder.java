@@ -18,8 +18,6 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
  * dictionary, and keeps it for as long as it pays.
  */
 final class ColumnEncoder implements ColumnWriter {
-  /** A first page with fewer repeats than one in this many is of values that will hardly repeat. */
-  private static final int RARE_REPEATS = 100;
 
   private static final double WORTHWHILE = 0.8;
 
@@ -104,6 +102,7 @@ final class ColumnEncoder implements ColumnWriter {
 
   private void endPage() {
     // A page at a time, so that one column's dictionary has the processor's cache to itself.
+    int known = dictionary.size();
     if (interns) {
       plain.values().internInto(dictionary, positions);
       internedValues += valueCount;
@@ -119,10 +118,12 @@ final class ColumnEncoder implements ColumnWriter {
             valueCount,
             interns),
         rows);
-    boolean hardlyRepeats =
-        internedValues >= 10 * RARE_REPEATS
-            && (internedValues - dictionary.size()) * RARE_REPEATS < internedValues;
-    if (interns && (hardlyRepeats || dictionary.bytes() >= SegmentEncoding.DICTIONARY_BYTES)) {
+    // If a share of a page's values were known, the dictionary has about that share of all that
+    // will come.
+    double repeats = valueCount - (dictionary.size() - known) + 1.0;
+    if (interns
+        && known > 0
+        && dictionary.bytes() * (valueCount + 1.0) / repeats > SegmentEncoding.DICTIONARY_BYTES) {
       closeDictionary();
     }
     plain.clear();
@@ -132,7 +133,7 @@ final class ColumnEncoder implements ColumnWriter {
   }
 
   private void add(Page page, int pageRows) {
-    EncodedPage encoded = EncodedPage.of(page, pageRows, codec);
+    EncodedPage encoded = EncodedPage.of(page, pageRows, page.statistics(), codec);
     pages.add(encoded);
     encodedBytes += encoded.compressed().size();
     for (int i = 0; hasBloomFilter && !page.usesDictionary() && i < page.valueCount(); i++) {
@@ -154,7 +155,7 @@ final class ColumnEncoder implements ColumnWriter {
       add(
           new Page(
                   column,
-                  codec.decompress(page.compressed(), page.size()),
+                  codec.decompressForNow(page.compressed(), page.size()),
                   page.entries(),
                   dictionary.values())
               .asPlain(),

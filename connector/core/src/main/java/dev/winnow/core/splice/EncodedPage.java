@@ -24,7 +24,7 @@ record EncodedPage(
   @SuppressWarnings("deprecation")
   static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
 
-  static EncodedPage of(Page page, int rows, PageCodec codec) {
+  static EncodedPage of(Page page, int rows, Statistics<?> statistics, PageCodec codec) {
     int size = page.encode(codec.input(page.mostBytes()));
     return new EncodedPage(
         BytesInput.from(codec.compress(codec.input(size), size)),
@@ -32,7 +32,7 @@ record EncodedPage(
         page.entries(),
         rows,
         page.usesDictionary() ? DICTIONARY : Encoding.PLAIN,
-        page.statistics());
+        statistics);
   }
 
   static DictionaryPage dictionary(byte[] plain, int size, int entries, PageCodec codec) {

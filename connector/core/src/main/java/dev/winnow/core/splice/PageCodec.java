@@ -15,6 +15,7 @@ final class PageCodec implements AutoCloseable {
       new ZstdCompressCtx().setLevel(SegmentEncoding.COMPRESSION_LEVEL);
   private final ZstdDecompressCtx decompressor = new ZstdDecompressCtx();
   private byte[] input = new byte[0];
+  private byte[] lastPage = new byte[0];
   private byte[] output = new byte[0];
 
   /** A buffer to encode a page into, which is the same one for as long as it is large enough. */
@@ -35,8 +36,22 @@ final class PageCodec implements AutoCloseable {
 
   /** The result has {@link Bits#SLACK} spare bytes at its end. */
   byte[] decompress(BytesInput page, int size) {
+    return decompress(page, size, new byte[size + Bits.SLACK]);
+  }
+
+  /**
+   * The same into a buffer that the next call overwrites, and that stays in the processor's cache.
+   */
+  byte[] decompressForNow(BytesInput page, int size) {
+    if (lastPage.length < size + Bits.SLACK) {
+      lastPage = new byte[size + Bits.SLACK];
+    }
+    return decompress(page, size, lastPage);
+  }
+
+  private byte[] decompress(BytesInput page, int size, byte[] result) {
     ByteBuffer source = page.toByteBuffer(HeapByteBufferAllocator.getInstance(), unused -> {});
-    byte[] result = new byte[size + Bits.SLACK];
+
     if (decompressor.decompressByteArray(
             result,
             0,

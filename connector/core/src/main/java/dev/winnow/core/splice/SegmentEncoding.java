@@ -29,7 +29,7 @@ public final class SegmentEncoding {
   static final int DICTIONARY_BYTES = 4 << 20;
 
   /** The longest bound that statistics and page indexes keep of a string. */
-  private static final int BOUND_BYTES = 64;
+  static final int BOUND_BYTES = 64;
 
   private static final int BLOOM_FILTER_BYTES = 1 << 20;
   private static final double FALSE_POSITIVES = 0.01;

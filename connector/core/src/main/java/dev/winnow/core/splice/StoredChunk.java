@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.zip.CRC32;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -118,7 +119,8 @@ final class StoredChunk {
     if (dictionary == null) {
       Slot page = requireNonNull(dictionaryPage);
       int size = page.header().getDictionary_page_header().getNum_values();
-      dictionary = Values.read(column.getPrimitiveType(), decompress(page), 0, size);
+      byte[] plain = codec.decompress(compressed(page), page.header().getUncompressed_page_size());
+      dictionary = Values.read(column.getPrimitiveType(), plain, 0, size);
     }
     return dictionary;
   }
@@ -127,10 +129,11 @@ final class StoredChunk {
     return BytesInput.from(bytes, page.offset(), page.header().getCompressed_page_size());
   }
 
+  /** Good until the next page is decoded. */
   Page decode(Slot page) {
     return new Page(
         column,
-        decompress(page),
+        codec.decompressForNow(compressed(page), page.header().getUncompressed_page_size()),
         page.entries(),
         page.encoding().usesDictionary() ? dictionary() : null);
   }
@@ -140,7 +143,14 @@ final class StoredChunk {
     return indexed.isEmpty() ? decode(page).statistics() : indexed.get(page.index());
   }
 
-  private byte[] decompress(Slot page) {
-    return codec.decompress(compressed(page), page.header().getUncompressed_page_size());
+  /** The bounds that the page index has, where they are the very bytes of a short enough value. */
+  Optional<Statistics<?>> exactBounds(Slot page) {
+    boolean isExact =
+        switch (column.getPrimitiveType().getPrimitiveTypeName()) {
+          case BINARY, INT32, INT64 ->
+              !indexed.isEmpty() && indexed.get(page.index()).hasNonNullValue();
+          default -> false;
+        };
+    return isExact ? Optional.of(indexed.get(page.index())) : Optional.empty();
   }
 }

@@ -117,6 +117,15 @@ final class Values {
     return out.toByteArray();
   }
 
+  /** Whether a page index with this bound could have taken it from a value. It cuts long ones. */
+  boolean mayHaveSet(int position, byte[] bound) {
+    int start = starts[position] + (type == PrimitiveTypeName.BINARY ? Integer.BYTES : 0);
+    int length = starts[position + 1] - start;
+    return length > SegmentEncoding.BOUND_BYTES
+        || (length == bound.length - Bits.SLACK
+            && Bits.compare(bytes, start, length, bound, 0, length) == 0);
+  }
+
   Binary binary(int position) {
     int start = starts[position] + (type == PrimitiveTypeName.BINARY ? Integer.BYTES : 0);
     return Binary.fromConstantByteArray(bytes, start, starts[position + 1] - start);

@@ -403,7 +403,7 @@ class SplicerTest {
                 row ->
                     new SimpleGroup(schema)
                         .append("row", row)
-                        .append("outgrown", row / 2 + padding)
+                        .append("outgrown", row / 3 + padding)
                         .append("late", row * 9 / 10 + "")
                         .append("few", "f" + row % 3))
             .toList();
@@ -419,8 +419,8 @@ class SplicerTest {
                       + " "
                       + chunk.getEncodingStats().hasNonDictionaryEncodedPages())
           .containsExactly("false true", "true true", "false true", "true false", "false true");
-      assertThat(Lookup.rows(source, "outgrown", List.of(1 + padding, 22_000 + padding, "1")))
-          .contains(RoaringBitmap.bitmapOf(2, 3, 44_000, 44_001));
+      assertThat(Lookup.rows(source, "outgrown", List.of(1 + padding, 14_900 + padding, "1")))
+          .contains(RoaringBitmap.bitmapOf(3, 4, 5, 44_700, 44_701, 44_702));
       assertThat(Lookup.rows(source, "row", List.of(7, -1))).contains(RoaringBitmap.bitmapOf(7));
       assertThat(Lookup.rows(source, "row", List.of("7"))).isEmpty();
     }

@@ -5,7 +5,8 @@ import java.nio.file.Path
 import org.apache.spark.sql.{DataFrame, Row, SparkSession}
 
 /** A session on the packaged jar, with its own warehouse, as a notebook would have. */
-final class InSpark(val warehouse: Path) {
+class InSpark(location: String, settings: Map[String, String] = Map.empty) {
+  def warehouse: Path = Path.of(location)
   val spark: SparkSession = SparkSession
     .builder()
     .master("local[2]")
@@ -16,11 +17,15 @@ final class InSpark(val warehouse: Path) {
     .config("spark.sql.catalog.winnow", "dev.winnow.spark.WinnowCatalog")
     .getOrCreate()
     .newSession()
-  spark.conf.set("spark.sql.catalog.winnow.warehouse", warehouse.toString)
+  spark.conf.set("spark.sql.catalog.winnow.warehouse", location)
+  settings.foreachEntry(spark.conf.set(_, _))
   SparkSession.setActiveSession(spark)
   spark.sql("USE winnow")
 
-  def sql(statement: String): DataFrame = spark.sql(statement)
+  def sql(statement: String): DataFrame = {
+    SparkSession.setActiveSession(spark)
+    spark.sql(statement)
+  }
 
   def number(query: String): Long = sql(query).first().getAs[Number](0).longValue
 
@@ -35,5 +40,5 @@ final class InSpark(val warehouse: Path) {
 
 object InSpark {
   def apply[T](body: InSpark => T): T =
-    Launch.inTemporaryDirectory(directory => body(new InSpark(directory.resolve("warehouse"))))
+    Launch.inTemporaryDirectory(directory => body(new InSpark(s"$directory/warehouse")))
 }

@@ -2,6 +2,7 @@ package dev.winnow.integration
 
 import java.nio.file.{Files, Path}
 import java.util.concurrent.TimeUnit
+import java.util.spi.ToolProvider
 
 import scala.jdk.CollectionConverters._
 
@@ -22,7 +23,29 @@ object Launch extends Assertions {
   /** Spark alone: neither Winnow's classes nor the libraries that its jar bundles. */
   val sparkClasspath: String = Files.readString(root.resolve("jobs/target/spark.classpath"))
 
+  /** For a process that is too short-lived to gain from the optimising compiler. */
+  val jvm: Seq[String] = Seq(
+    Path.of(sys.props("java.home"), "bin", "java").toString,
+    s"@$root/bin/jvm.options",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC"
+  )
+
   final class Running(process: Process, out: Path, err: Path) {
+    def printed: String = Files.readString(out)
+
+    /** With SIGKILL. */
+    def kill(): Unit = process.destroyForcibly().waitFor(): Unit
+
+    def until(what: String)(isSo: => Boolean): Unit = {
+      val deadline = System.nanoTime + TimeUnit.MINUTES.toNanos(5)
+      while (!isSo) {
+        if (!process.isAlive || System.nanoTime > deadline)
+          fail(s"Gave up waiting until $what: ${Files.readString(err).takeRight(4000)}")
+        Thread.sleep(10)
+      }
+    }
+
     def await(): Output =
       try {
         if (!process.waitFor(5, TimeUnit.MINUTES)) fail("The process did not end")
@@ -33,11 +56,12 @@ object Launch extends Assertions {
       }
   }
 
-  def start(directory: Path, command: Seq[String]): Running = {
+  def start(directory: Path, command: Seq[String], environment: Map[String, String] = Map.empty): Running = {
     val out = Files.createTempFile("winnow", ".out")
     val err = Files.createTempFile("winnow", ".err")
     val builder = new ProcessBuilder(command.asJava).directory(directory.toFile)
     builder.environment.remove("WINNOW_WAREHOUSE")
+    builder.environment.putAll(environment.asJava)
     new Running(builder.redirectOutput(out.toFile).redirectError(err.toFile).start(), out, err)
   }
 
@@ -47,15 +71,22 @@ object Launch extends Assertions {
   /** What the spark-submit script runs. */
   def sparkSubmit(directory: Path, arguments: String*): Running = start(
     directory,
-    Seq(
-      Path.of(sys.props("java.home"), "bin", "java").toString,
-      s"@$root/bin/jvm.options",
-      "-XX:TieredStopAtLevel=1",
-      "-cp",
+    jvm ++ Seq(
+        "-cp",
       sparkClasspath,
       "org.apache.spark.deploy.SparkSubmit",
       "--master=local[1]",
       "--conf=spark.ui.enabled=false") ++ arguments)
+
+  /** The tests' own classes as a user's application. */
+  def application(directory: Path): Path = {
+    val application = directory.resolve("application.jar")
+    val arguments = Seq("-c", "-f", application.toString, "-C", s"$root/integration/target/test-classes", "dev")
+    assert(ToolProvider.findFirst("jar").get.run(System.out, System.err, arguments: _*) == 0)
+    application
+  }
+
+  def mainClass(application: AnyRef): String = application.getClass.getName.stripSuffix("$")
 
   def inTemporaryDirectory[T](body: Path => T): T = {
     val directory = Files.createTempDirectory("winnow")

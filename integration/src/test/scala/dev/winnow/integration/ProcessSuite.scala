@@ -1,9 +1,6 @@
 package dev.winnow.integration
 
 import java.nio.file.{Files, Path}
-import java.util.jar.{JarEntry, JarOutputStream}
-
-import scala.util.Using
 
 import org.apache.spark.sql.SparkSession
 import org.scalatest.funsuite.AnyFunSuite
@@ -40,8 +37,7 @@ class ProcessSuite extends AnyFunSuite with Matchers {
   /** Runs applications side by side, each of which appends to all the tables. */
   private def append(session: InSpark, writers: Int, appends: Int, tables: String*): Unit = {
     val directory = session.warehouse.getParent
-    val application = Seq("--jars", Launch.jar, "--class", Appender.getClass.getName.stripSuffix("$")) :+
-      Appender.packagedIn(directory)
+    val application = Seq("--jars", Launch.jar, "--class", Launch.mainClass(Appender), Launch.application(directory).toString)
     val paths = tables.map(table => session.warehouse.resolve(s"default/$table").toString)
     (0 until writers)
       .map(writer => Launch.sparkSubmit(directory, application ++ Seq(writer, writers, appends).map(_.toString) ++ paths: _*))
@@ -94,16 +90,5 @@ object Appender {
         .mode("append")
         .save(table)
     spark.stop()
-  }
-
-  def packagedIn(directory: Path): String = {
-    val jar = directory.resolve("application.jar")
-    Using.resource(new JarOutputStream(Files.newOutputStream(jar))) { out =>
-      for (name <- Seq("Appender.class", "Appender$.class")) {
-        out.putNextEntry(new JarEntry(s"dev/winnow/integration/$name"))
-        Using.resource(getClass.getResourceAsStream(name))(_.transferTo(out))
-      }
-    }
-    jar.toString
   }
 }

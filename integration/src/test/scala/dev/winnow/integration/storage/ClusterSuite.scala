@@ -1,0 +1,125 @@
+package dev.winnow.integration.storage
+
+import java.io.File
+import java.nio.file.{Files, Path}
+
+import scala.jdk.CollectionConverters._
+
+import dev.winnow.core.testing.Bytes
+import dev.winnow.integration.Launch
+import dev.winnow.jobs.Jobs
+import org.apache.spark.sql.SparkSession
+import org.scalatest.funsuite.AnyFunSuite
+import org.scalatest.matchers.should.Matchers
+
+/** The jar under spark-submit, with two executors in processes of their own and a table on S3. */
+class ClusterSuite extends AnyFunSuite with Matchers {
+  private def statements(outside: String): Seq[String] = {
+    val spec = """{"type": "kill", "dataSource": "events", "interval": "2000/2001"}"""
+    val calls = Seq(
+      "ingest" -> s"from => '$outside/source', subject => 'user'",
+      "ingest" -> s"from => '$outside/late'",
+      "delete" -> "where => 'id = 30'",
+      "reindex" -> "remove => 'id % 10 = 9'",
+      "strip" -> "columns => 'email', method => 'hash'",
+      "compact" -> "granularity => 'month'",
+      "revert" -> "commit => 5",
+      "mark_unused" -> "interval => '2024-01-01/P1D'",
+      "mark_used" -> "interval => '2024-01-01/P1D'",
+      "restore" -> "commit => 4",
+      "purge" -> "keys => array('person1', 'person2'), no_regrets => true",
+      "reinstate" -> "keys => array('person2')",
+      "ingest" -> s"from => '$outside/late'",
+      "export_ledger" -> s"to => '$outside/ledger'",
+      "replay_ledger" -> s"from => '$outside/ledger', no_regrets => true",
+      "verify" -> "keys => array('person1')",
+      "retain" -> """rules => '{"type": "dropByInterval", "interval": "2024-01-01/P1D"}'""",
+      "kill" -> "buffer_period => 'PT0S'",
+      "sweep" -> "older_than => 'PT0S'",
+      "maintain" -> "dry_run => false",
+      "audit" -> "strict => false"
+    ).map { case (job, arguments) => s"CALL system.$job(table => 'events', $arguments)" }
+    calls ++ Seq(
+      s"CALL system.task(spec => '$spec')",
+      "DROP TABLE events",
+      "CALL system.undrop('events')",
+      "EXPLAIN EXTENDED UPDATE events SET email = NULL WHERE id = 40",
+      "EXPLAIN FORMATTED INSERT INTO events SELECT * FROM events",
+      "DESCRIBE EXTENDED events"
+    )
+  }
+
+  /** A Spark without the S3 client, which then comes with --jars as it does with --packages. */
+  private def sparkHome(directory: Path, jars: Seq[Path]): Path = {
+    val home = Files.createDirectories(directory.resolve("spark/jars")).getParent
+    Files.createFile(home.resolve("RELEASE"))
+    for ((jar, index) <- jars.zipWithIndex) Files.createSymbolicLink(home.resolve(s"jars/$index.jar"), jar)
+    home
+  }
+
+  test("every job runs, the executors rewrite and delete, and no log or plan has the credentials") {
+    val lake = new Lake(new S3.Buckets(versioned = true))
+    lake.sql(Lake.events(0, 72)).write.json(s"${lake.outside}/source")
+    lake.sql(Lake.events(72, 78)).write.parquet(s"${lake.outside}/late")
+    val script = statements(lake.outside)
+    Jobs.all.asScala.map(_.name).filterNot(job => script.exists(_.startsWith(s"CALL system.$job("))) shouldBe empty
+
+    Launch.inTemporaryDirectory { directory =>
+      val (s3, spark) = Launch.sparkClasspath.split(File.pathSeparator).toSeq.map(Path.of(_))
+        .partition(_.toString.matches(".*(software/amazon|hadoop-aws).*"))
+      val home = sparkHome(directory, spark)
+      val logs = Files.createDirectory(directory.resolve("events"))
+      val settings = lake.store.settings.map { case (key, value) => s"spark.hadoop.$key" -> value } ++ Map(
+        "spark.master" -> "local-cluster[2,1,1024]",
+        "spark.ui.enabled" -> "false",
+        "spark.executor.extraJavaOptions" -> Launch.jvm.drop(2).mkString(" "),
+        // The AWS client puts this in its User-Agent.
+        "spark.executorEnv.AWS_EXECUTION_ENV" -> "executor",
+        "spark.eventLog.enabled" -> "true",
+        "spark.eventLog.compress" -> "false",
+        "spark.eventLog.dir" -> logs.toString,
+        "spark.sql.shuffle.partitions" -> "2",
+        "spark.sql.catalog.winnow" -> "dev.winnow.spark.WinnowCatalog",
+        "spark.sql.catalog.winnow.warehouse" -> lake.table.stripSuffix("/default/events"),
+        "spark.sql.defaultCatalog" -> "winnow"
+      )
+      val properties = Files.write(directory.resolve("properties"), settings.map { case (key, value) => s"$key $value" }.asJava)
+      val jars = (s3 :+ Launch.application(directory)).mkString(",")
+      val command = Launch.jvm ++ Seq("-cp", s"$home/jars/*", "org.apache.spark.deploy.SparkSubmit") ++
+        Seq("--properties-file", properties.toString, "--jars", jars, "--class", Launch.mainClass(Script), Launch.jar) ++ script
+
+      var printed = ""
+      val requests = S3.gateway.requestsOf {
+        val output = Launch.start(directory, command, Map("SPARK_HOME" -> home.toString, "SPARK_SCALA_VERSION" -> "2.13")).await()
+        withClue(output.err.takeRight(4000))(output.status shouldBe 0)
+        printed = output.out + output.err
+      }
+
+      lake.ids shouldBe ((24 until 78).filter(id => id != 30 && id % 10 != 9 && id % 6 != 1 && id % 6 != 2) ++ Seq(72, 74, 75, 76, 77)).sorted
+      lake.stores("person1") shouldBe false
+      printed should include("\"clean\":true")
+
+      val (writes, deletes) = (
+        requests.filter(request => request.method == "PUT" && request.path.endsWith(".parquet")),
+        requests.filter(request => request.has("delete") && request.text.contains(".parquet"))
+      )
+      Seq(writes, deletes).foreach(_.map(_.headers("user-agent").contains("exec-env/executor")).toSet shouldBe Set(true))
+      requests.exists(!_.headers("user-agent").contains("exec-env/executor")) shouldBe true
+
+      val executorLogs = Bytes.filesUnder(home).asScala.filter(_.endsWith("stderr")).map(Files.readString)
+      executorLogs.count(_.contains("Finished task")) shouldBe 2
+      val everything = printed + executorLogs.mkString + Bytes.everythingUnder(logs)
+      everything should include("physicalPlanDescription")
+      Seq(S3.accessKey, S3.secretKey).filter(everything.contains) shouldBe empty
+    }
+  }
+}
+
+/** A user's application, which runs the statements that it is given. */
+object Script {
+  def main(statements: Array[String]): Unit = {
+    val spark = SparkSession.builder().getOrCreate()
+    try statements.foreach(spark.sql(_).collect().foreach(row => println(row.json)))
+    finally spark.stop()
+  }
+}

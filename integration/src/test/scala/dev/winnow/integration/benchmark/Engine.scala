@@ -2,6 +2,9 @@ package dev.winnow.integration.benchmark
 
 import java.nio.file.Path
 
+import scala.jdk.CollectionConverters._
+
+import dev.winnow.core.testing.Bytes
 import org.apache.spark.sql.SparkSession
 
 /** One table format, doing each piece of work as its own users would. */
@@ -10,8 +13,12 @@ sealed abstract class Engine(val name: String, spark: SparkSession) {
 
   def table: String
 
-  /** Makes the table afresh, with the rows of a query. */
-  def load(query: String): Unit
+  /** The source's columns, which a table may have more than. */
+  def columns: String = spark.table("source").columns.mkString(", ")
+
+  def drop(): Unit
+
+  def load(query: String, subject: String): Unit
 
   def append(query: String): Unit = sql(s"INSERT INTO $table $query")
 
@@ -27,14 +34,28 @@ sealed abstract class Engine(val name: String, spark: SparkSession) {
   def rewriteWithout(condition: String): Unit = sql(s"DELETE FROM $table WHERE $condition")
 
   /** Returns when no file holds the rows. */
-  def erase(condition: String): Unit
+  def erase(condition: String): Unit = {
+    rewriteWithout(condition)
+    forgetHistory()
+  }
+
+  /** Deletes the files that only old versions need. */
+  def forgetHistory(): Unit
+
+  def useDeletionVectors(): Unit
+
+  def hide(condition: String): Unit = sql(s"DELETE FROM $table WHERE $condition")
 
   def compact(): Unit
 
   def files: Long
 
-  def scan(): Unit =
-    sql(s"SELECT country, event_type, sum(bytes), avg(price), sum(length(url)) FROM $table GROUP BY 1, 2")
+  /** Every file of the table. */
+  def stored: Seq[Path] = Bytes.filesUnder(directory).asScala.toSeq
+
+  def query(statement: String): Seq[String] = spark.sql(statement).collect().map(_.toString).sorted.toSeq
+
+  protected def directory: Path
 
   protected def version: Long
 
@@ -48,6 +69,8 @@ sealed abstract class Engine(val name: String, spark: SparkSession) {
 object Engine {
   def settings(directory: Path): Map[String, String] = Map(
     "spark.sql.parquet.compression.codec" -> "zstd",
+    // Winnow's level, which is quicker than the peers' default.
+    "spark.hadoop.parquet.compression.codec.zstd.level" -> "1",
     "spark.sql.catalog.winnow" -> "dev.winnow.spark.WinnowCatalog",
     "spark.sql.catalog.winnow.warehouse" -> s"$directory/winnow",
     "spark.sql.catalog.iceberg" -> "org.apache.iceberg.spark.SparkCatalog",
@@ -65,23 +88,29 @@ object Engine {
     "spark.databricks.delta.retentionDurationCheck.enabled" -> "false"
   )
 
-  final class Winnow(spark: SparkSession) extends Engine("Winnow", spark) {
+  final class Winnow(spark: SparkSession, root: Path, shuffles: Boolean = false) extends Engine("Winnow", spark) {
+    private val namespace = if (shuffles) "shuffled" else "db"
     private var loads = 0
 
     /** A new name for each load, or the ledger would keep out the users of earlier work. */
-    def table = s"winnow.db.events$loads"
+    def table = s"winnow.$namespace.events$loads"
 
-    def load(query: String): Unit = {
+    protected def directory: Path = root.resolve(s"winnow.$namespace.events$loads")
+
+    def drop(): Unit = {
       sql(s"DROP TABLE IF EXISTS $table PURGE")
       loads += 1
-      sql(s"CREATE TABLE $table PARTITIONED BY (days(__time)) TBLPROPERTIES ('subject' = 'user_id') AS $query")
     }
+    def load(query: String, subject: String): Unit =
+      sql(s"CREATE TABLE $table PARTITIONED BY (days(__time)) TBLPROPERTIES ('subject' = '$subject', 'segment.shuffle' = $shuffles) AS $query")
+    def forgetHistory(): Unit = call("kill", "buffer_period => 'PT0S'")
+    def useDeletionVectors(): Unit = ()
 
     override def strip(columns: Seq[String]): Unit = call("strip", s"columns => '${columns.mkString(",")}'")
 
     override def rewriteWithout(condition: String): Unit = call("reindex", s"""remove => "$condition"""")
 
-    def erase(condition: String): Unit = call("purge", s"""where => "$condition", no_regrets => true""")
+    override def erase(condition: String): Unit = call("purge", s"""where => "$condition", no_regrets => true""")
 
     def compact(): Unit = call("compact")
 
@@ -96,22 +125,21 @@ object Engine {
   }
 
   /** Delta has no hidden partitioning, so its table has a column for the day. */
-  final class Delta(spark: SparkSession) extends Engine("Delta", spark) {
+  final class Delta(spark: SparkSession, root: Path) extends Engine("Delta", spark) {
     val table = "spark_catalog.default.events"
 
     private def withDay(query: String) = s"SELECT *, date(__time) AS day FROM ($query)"
 
-    def load(query: String): Unit = {
-      sql(s"DROP TABLE IF EXISTS $table")
+    protected def directory: Path = root.resolve("delta/events")
+
+    def drop(): Unit = sql(s"DROP TABLE IF EXISTS $table")
+    def load(query: String, subject: String): Unit =
       sql(s"CREATE TABLE $table USING delta PARTITIONED BY (day) AS ${withDay(query)}")
-    }
 
     override def append(query: String): Unit = super.append(withDay(query))
 
-    def erase(condition: String): Unit = {
-      rewriteWithout(condition)
-      sql(s"VACUUM $table RETAIN 0 HOURS")
-    }
+    def forgetHistory(): Unit = sql(s"VACUUM $table RETAIN 0 HOURS")
+    def useDeletionVectors(): Unit = sql(s"ALTER TABLE $table SET TBLPROPERTIES ('delta.enableDeletionVectors' = true)")
 
     def compact(): Unit = sql(s"OPTIMIZE $table")
 
@@ -122,19 +150,22 @@ object Engine {
     protected def goBackTo(version: Long): Unit = sql(s"RESTORE TABLE $table TO VERSION AS OF $version")
   }
 
-  final class Iceberg(spark: SparkSession) extends Engine("Iceberg", spark) {
+  final class Iceberg(spark: SparkSession, root: Path) extends Engine("Iceberg", spark) {
     val table = "iceberg.db.events"
 
-    def load(query: String): Unit = {
-      sql(s"DROP TABLE IF EXISTS $table")
-      sql(s"""CREATE TABLE $table USING iceberg PARTITIONED BY (days(__time))
-             |TBLPROPERTIES ('write.parquet.compression-codec' = 'zstd') AS $query""".stripMargin)
-    }
+    protected def directory: Path = root.resolve("iceberg/db/events")
 
-    def erase(condition: String): Unit = {
-      rewriteWithout(condition)
-      sql("CALL iceberg.system.expire_snapshots('db.events', TIMESTAMP '2999-01-01', 1)")
+    def drop(): Unit = sql(s"DROP TABLE IF EXISTS $table")
+
+    /** The rows come in time order, so it needs no shuffle to load or to rewrite them. */
+    def load(query: String, subject: String): Unit = {
+      val unshuffled = Seq("", "delete.", "update.").map(kind => s"'write.${kind}distribution-mode' = 'none'")
+      sql(s"""CREATE TABLE $table USING iceberg PARTITIONED BY (days(__time)) TBLPROPERTIES (${unshuffled.mkString(", ")},
+             |'write.parquet.compression-codec' = 'zstd', 'write.parquet.compression-level' = '1') AS $query""".stripMargin)
     }
+    def forgetHistory(): Unit = sql("CALL iceberg.system.expire_snapshots('db.events', TIMESTAMP '2999-01-01', 1)")
+    def useDeletionVectors(): Unit =
+      sql(s"ALTER TABLE $table SET TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read')")
 
     def compact(): Unit =
       sql("CALL iceberg.system.rewrite_data_files('db.events', options => map('min-input-files', '2'))")

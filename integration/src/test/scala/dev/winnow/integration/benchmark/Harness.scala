@@ -1,12 +1,13 @@
 package dev.winnow.integration.benchmark
 
-import java.nio.file.{Files, Path}
+import java.nio.file.Path
 
 import dev.winnow.integration.Launch
 import org.apache.spark.sql.SparkSession
 
-/** What the benchmarks share: a local Spark, the events, and a stopwatch. */
+/** What the benchmarks share: a local Spark, a stopwatch, and tables to print. */
 object Harness {
+  val WarmUpRows = 200000L
   def withSpark(body: (SparkSession, Path) => Unit): Unit = Launch.inTemporaryDirectory { directory =>
     val spark = SparkSession
       .builder()
@@ -24,14 +25,13 @@ object Harness {
     finally spark.stop()
   }
 
-  def events(rows: Long): String =
-    Files.readString(Launch.shared("bench/events.sql")).replace("${rows}", rows.toString)
-
-  def seconds(work: => Unit): Double = {
+  def timed[T](work: => T): (T, Double) = {
     val start = System.nanoTime
-    work
-    (System.nanoTime - start) / 1e9
+    val result = work
+    (result, (System.nanoTime - start) / 1e9)
   }
+
+  def seconds(work: => Any): Double = timed(work)._2
 
   def median(values: Seq[Double]): Double = values.sorted.apply(values.size / 2)
 

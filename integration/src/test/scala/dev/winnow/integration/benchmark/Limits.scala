@@ -15,7 +15,7 @@ object Limits {
     def load(rows: Long, days: Int, properties: String): Unit = spark.sql(
       s"""CREATE TABLE $table TBLPROPERTIES ('subject' = 'user_id', $properties) AS
          |SELECT timestamp_millis(1672531200000 + (unix_millis(__time) - 1672531200000) * $days DIV 8) AS __time,
-         |  * EXCEPT (__time) FROM (${events(rows)})""".stripMargin): Unit
+         |  * EXCEPT (__time) FROM (${Data.events(rows).query})""".stripMargin): Unit
 
     def measure(name: String, calls: String*): Unit = {
       val time = seconds(calls.foreach(call => spark.sql(s"CALL winnow.system.$call").collect()))

@@ -1,89 +1,46 @@
 package dev.winnow.integration.benchmark
 
+import java.nio.channels.FileChannel
+import java.nio.file.{Files, Path, StandardOpenOption}
+
+import scala.util.Using
+
+import dev.winnow.integration.Launch
 import dev.winnow.integration.benchmark.Harness._
 
-/**
- * Winnow beside Delta and Iceberg on one Spark. Each piece of work gets a round to warm up and then
- * timed rounds in which the three take turns; after each round they must hold the same rows.
- */
+/** Winnow beside Delta and Iceberg on one Spark. */
 object Peers {
 
-  /** `run` is timed, and is given the round's number. `before` is not. */
-  private final case class Work(
-      name: String,
-      target: Double,
-      run: (Engine, Int) => Unit,
-      before: Engine => Unit = _.reset(),
-      rounds: Int = 3)
-
-  /** Work that starts from one state of the table. */
-  private final case class Series(load: Engine => Unit, works: Work*)
-
-  private def whole(engine: Engine): Unit = engine.load("SELECT * FROM source")
-
-  private def inQuarterDays(engine: Engine): Unit = {
-    def quarter(number: Int) = s"SELECT * FROM source WHERE hour(__time) DIV 6 = $number"
-    engine.load(quarter(0))
-    (1 to 3).foreach(number => engine.append(quarter(number)))
-    require(engine.files == 32, s"${engine.name} has ${engine.files} files")
-  }
-
-  private def compacted(engine: Engine): Unit = {
-    if (engine.files > 8) engine.compact()
-    require(engine.files == 8, s"${engine.name} has ${engine.files} files")
-  }
-
-  private def user(round: Int) = f"user_id = 'u${round + 1}%09d'"
-
-  private val series = Seq(
-    Series(
-      whole,
-      Work("Strip 3 columns", 10, (engine, _) => engine.strip(Seq("email", "ip_address", "phone"))),
-      Work("Remove 1 user by rewrite", 5, (engine, round) => engine.rewriteWithout(user(round))),
-      Work("Remove the bots by rewrite", 2, (engine, _) => engine.rewriteWithout("is_bot"))
-    ),
-    Series(
-      whole,
-      Work("Erase 1 user, until the bytes are gone", 8, (engine, round) => engine.erase(user(round)), _ => ())),
-    Series(
-      inQuarterDays,
-      Work("Compact 32 segments into 8", 5, (engine, _) => engine.compact()),
-      Work("Scan and aggregate, once compacted", 1, (engine, _) => engine.scan(), compacted, rounds = 9)
-    )
-  )
-
-  /** Takes the number of rows, and then words of which the names of the work to run must hold one. */
+  /** Takes `peers` or `wikipedia`, a number of rows, and then words that pick the work by its name. */
   def main(arguments: Array[String]): Unit = withSpark { (spark, directory) =>
-    spark.sql(events(arguments.headOption.fold(4000000L)(_.toLong))).write.parquet(s"$directory/source")
-    val source = spark.read.parquet(s"$directory/source")
-    source.createTempView("source")
-    val engines = Seq(new Engine.Winnow(spark), new Engine.Delta(spark), new Engine.Iceberg(spark))
-    val checksum = s"SELECT count(*), bit_xor(xxhash64(${source.columns.mkString(", ")}))"
+    val isWikipedia = arguments(0) == "wikipedia"
+    def data(rows: Long) = if (isWikipedia) Data.wikipedia(spark, rows) else Data.events(rows)
+    val engines = Seq(new Engine.Winnow(spark, directory), new Engine.Delta(spark, directory), new Engine.Iceberg(spark, directory))
+    val words = arguments.drop(2).toSeq
+    Work.measure(spark, data(WarmUpRows), engines, work => if (work.isQuick) 3 else 1, words).foreach(_ => ())
 
-    def measure(work: Work): Unit = {
-      val rounds = (0 to work.rounds).map { round =>
-        val times = engines.map { engine =>
-          work.before(engine)
-          System.gc()
-          seconds(work.run(engine, round))
-        }
-        val results = engines.map(engine => spark.sql(s"$checksum FROM ${engine.table}").first())
-        require(results.distinct.size == 1, s"After '${work.name}' the tables differ: $results")
-        times
+    val full = data(arguments.lift(1).fold(if (isWikipedia) 2000000L else 4000000L)(_.toLong))
+    header(s"Seconds, ${full.rows} rows" +: engines.map(_.name) :+ "Faster peer / Winnow" :+ "Target": _*)
+    val results = Work.measure(spark, full, engines, work => if (work.isQuick) 9 else 3, words).tapEach { timed =>
+      row(timed.work.name +: timed.seconds.map(time => f"$time%.2f") :+ f"${timed.ratio}%.1f" :+ timed.work.target: _*)
+      if (timed.work.name == Work.Load) {
+        val bytes = engines.map(_.stored.map(Files.size).sum.toDouble)
+        row("Megabytes stored" +: bytes.map(size => f"${size / 1e6}%.1f") :+ f"${bytes.tail.min / bytes.head}%.2f" :+ "0.91": _*)
+        val shuffled = Work.measure(spark, full, Seq(new Engine.Winnow(spark, directory, shuffles = true)), _ => 1, Seq(Work.Load))
+        row("Load with Winnow's default shuffle, once", f"${shuffled.next().seconds.head}%.2f", "", "", "", "")
+        row("Copy Winnow's files", f"${median((1 to 5).map(_ => copy(engines.head.stored, directory)))}%.2f", "", "", "", "")
       }
-      val medians = rounds.tail.transpose.map(median)
-      val ratio = medians.tail.min / medians.head
-      row(work.name +: medians.map(time => f"$time%.2f") :+ f"$ratio%.1f" :+ f"${work.target}%.0f": _*)
-    }
+    }.toSeq
+    val chart = Files.writeString(Launch.root.resolve(s"integration/target/benchmark/${arguments(0)}.svg"), Chart(engines.map(_.name), results))
+    println(s"\nThe chart is in $chart")
+  }
 
-    header("Seconds" +: engines.map(_.name) :+ "Faster peer / Winnow" :+ "Target": _*)
-    for (one <- series) {
-      val chosen = one.works.filter(work => arguments.length < 2 || arguments.tail.exists(work.name.contains))
-      if (chosen.nonEmpty) engines.foreach { engine =>
-        one.load(engine)
-        engine.mark()
-      }
-      chosen.foreach(measure)
-    }
+  /** The least that rewriting every file can take. The copies are synced, as Winnow's files are. */
+  private def copy(files: Seq[Path], directory: Path): Double = {
+    val copies = files.map(file => directory.resolve(file.getFileName))
+    try seconds(files.zip(copies).foreach { case (from, to) =>
+      Using.resource(FileChannel.open(Files.copy(from, to), StandardOpenOption.WRITE))(_.force(true))
+    })
+    finally copies.foreach(Files.delete)
   }
 }

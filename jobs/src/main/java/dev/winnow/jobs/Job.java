@@ -1,7 +1,9 @@
 package dev.winnow.jobs;
 
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import java.util.List;
+import java.util.Set;
 
 /**
  * A job's declaration and its work.
@@ -19,6 +21,17 @@ public interface Job<R extends Record> {
   Class<R> resultType();
 
   List<R> run(Warehouse warehouse, Arguments arguments);
+
+  /** What a back end must have for this job. */
+  default Set<Feature> needs() {
+    return Set.of();
+  }
+
+  /** Runs the job, unless the warehouse cannot support it. */
+  default List<R> call(Warehouse warehouse, Arguments arguments) {
+    needs().forEach(feature -> warehouse.abilities().require(feature, "run " + name()));
+    return run(warehouse, arguments);
+  }
 
   /** What a result means to a scheduler. */
   default Status status(List<R> result) {

@@ -7,21 +7,40 @@ import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.time.Interval;
 import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One job at work on one table. */
-public record Run(StoredTable table, Attribution by, boolean dryRun) {
+/**
+ * One job at work on one table.
+ *
+ * @param range holds the segments that it may change, and is all that it locks
+ */
+public record Run(StoredTable table, Attribution by, boolean dryRun, Interval range) {
+  public Run(StoredTable table, Attribution by, boolean dryRun) {
+    this(table, by, dryRun, Interval.ETERNITY);
+  }
+
+  public Run within(Interval interval) {
+    return new Run(table, by, dryRun, interval);
+  }
+
+  /** Takes several steps under one lock. A dry run takes none. */
+  public <T> T locked(Supplier<T> steps) {
+    return dryRun ? steps.get() : table.catalog().locked(by, range, steps);
+  }
+
   /** The same run, for the history to call by another name. */
   public Run as(String operation) {
-    return new Run(table, by.as(operation), dryRun);
+    return new Run(table, by.as(operation), dryRun, range);
   }
 
   /** Commits a change, or in a dry run only works out its result. */
@@ -30,7 +49,7 @@ public record Run(StoredTable table, Attribution by, boolean dryRun) {
   }
 
   public Rewrite.Done rewrite(Function<Snapshot, Rewrite.Plan> planner) {
-    return dryRun ? Rewrite.preview(table, planner) : Rewrite.run(table, by, planner);
+    return dryRun ? Rewrite.preview(table, planner) : Rewrite.run(table, by, range, planner);
   }
 
   /** The visible rows after this run's commit, or now if it made none. */

@@ -49,9 +49,7 @@ public record Tables(List<StoredTable> tables, boolean isSingle) {
     List<StoredTable> tables = namespace.map(warehouse::tables).orElseGet(warehouse::tables);
     if (tables.isEmpty()) {
       throw arguments.refuse(
-          namespace
-                  .map(name -> "the namespace " + name)
-                  .orElse("the warehouse " + warehouse.directory())
+          namespace.map(name -> "the namespace " + name).orElse(warehouse.description())
               + " has no tables",
           "Check its name");
     }

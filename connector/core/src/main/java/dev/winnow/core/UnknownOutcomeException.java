@@ -11,4 +11,12 @@ public final class UnknownOutcomeException extends WinnowException {
         "No file was deleted; look for the commit in the table's history before running it again",
         source);
   }
+
+  public UnknownOutcomeException(String problem, String remedy, Throwable source) {
+    super(
+        problem,
+        "no reply said so (" + source.getMessage() + ")",
+        "No file was deleted; " + remedy,
+        source);
+  }
 }

@@ -11,6 +11,7 @@ import dev.winnow.core.storage.HadoopSettings;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.spark.intake.KindRule;
 import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.ChunkFunction;
 import java.util.List;
@@ -43,6 +44,8 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
 
   /** A table with a history, even if it is dropped now. */
   private StoredTable withHistory(Identifier identifier) throws NoSuchTableException {
+    locate(identifier)
+        .ifPresent(table -> table.abilities().require(Feature.HISTORY, "read an earlier version"));
     return locate(identifier)
         .filter(table -> table.catalog().state().commit() >= 0)
         .orElseThrow(() -> new NoSuchTableException(identifier));
@@ -131,6 +134,7 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
       throws NoSuchTableException {
     StoredTable table =
         existing(identifier).orElseThrow(() -> new NoSuchTableException(identifier));
+    table.abilities().require(Feature.POLICY, "alter " + table.name());
     Snapshot read = table.snapshot();
     Definition foreseen = Definitions.alter(read.state(), read.definition(), List.of(changes));
     if (!KindRule.isSame(foreseen, read.definition())) {
@@ -156,9 +160,14 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
 
   @Override
   public boolean dropTable(Identifier identifier) {
+    locate(identifier).ifPresent(BaseCatalog::requireDroppable);
     return locate(identifier)
         .map(table -> table.commit(table.by("drop", null), Lifecycle::drop).result())
         .orElse(false);
+  }
+
+  private static void requireDroppable(StoredTable table) {
+    table.abilities().require(Feature.POLICY, "drop " + table.name());
   }
 
   @Override
@@ -168,6 +177,7 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
       return false;
     }
     StoredTable table = found.get();
+    requireDroppable(table);
     List<StoredFile> listing = table.directory().everything();
     boolean dropped =
         table
@@ -181,6 +191,7 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
 
   @Override
   public void renameTable(Identifier from, Identifier to) {
+    locate(from).ifPresent(table -> table.abilities().require(Feature.POLICY, "rename " + from));
     throw new InvalidInputException(
         "Cannot rename " + from,
         "a table's name is its directory, which holds its history",

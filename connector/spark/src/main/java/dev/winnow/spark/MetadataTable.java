@@ -4,6 +4,8 @@ import dev.winnow.core.model.Erasure;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.table.Abilities;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.Records;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.version.SparkInternals;
@@ -82,9 +84,6 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
       long subjectsInLedger,
       boolean blocksBackfill,
       String outOfReach) {
-    public static final String OUT_OF_REACH =
-        "source files, backups and snapshots of the storage, Spark's event logs, and copies in"
-            + " other tables";
 
     static ErasureRow of(Erasure erasure) {
       Erasure.Tally tally = erasure.tally();
@@ -106,12 +105,15 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
           tally.notSearchable(),
           erasure.subjectsInLedger(),
           erasure.subjectsInLedger() > 0,
-          OUT_OF_REACH);
+          Abilities.WINNOW.outOfReach());
     }
   }
 
   static Optional<Table> of(StoredTable table, String kind) {
     String name = table.name() + "." + kind;
+    if (kind.matches("(?i)history|erasures")) {
+      table.abilities().require(Feature.HISTORY, "read " + name);
+    }
     return switch (kind.toLowerCase(Locale.ROOT)) {
       case "segments" ->
           Optional.of(new MetadataTable<>(name, SegmentRow.class, () -> segments(table)));

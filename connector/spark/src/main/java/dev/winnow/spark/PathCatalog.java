@@ -2,6 +2,7 @@ package dev.winnow.spark;
 
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.model.TableState;
+import dev.winnow.spark.table.BackEnd;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Clock;
 import java.util.Optional;
@@ -36,7 +37,7 @@ public final class PathCatalog extends BaseCatalog {
         spark,
         this,
         identifier,
-        new CommitLog(directory(spark, identifier.name()), Clock.systemUTC()));
+        BackEnd.of(new CommitLog(directory(spark, identifier.name()), Clock.systemUTC())));
   }
 
   /** Spark loads a table before it appends, so a path that has none must load too. */

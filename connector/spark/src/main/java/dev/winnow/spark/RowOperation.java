@@ -6,11 +6,11 @@ import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableProperties;
-import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.intake.Intake;
 import dev.winnow.spark.read.Position;
-import dev.winnow.spark.read.SegmentScanBuilder;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.table.Feature;
+import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Arrangement;
 import dev.winnow.spark.write.SegmentWrite;
@@ -43,7 +43,7 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new SegmentScanBuilder(table.directory(), Columns.of(read.definition()), segments);
+    return table.format().scan(Columns.of(read.definition()), segments);
   }
 
   @Override
@@ -61,6 +61,9 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
   @Override
   public DeltaWriteBuilder newWriteBuilder(LogicalWriteInfo info) {
     read.settings().kind().requireMutable(command.name());
+    if (command != Command.DELETE) {
+      table.abilities().require(Feature.DELETION_VECTORS, "run " + command.name());
+    }
     Intake intake = new Intake(table, read.state(), read.definition(), Map.of()).asEdit();
     Attribution by =
         table.by(
@@ -90,12 +93,12 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
   }
 
   private List<Replacement> hide(Written written) {
-    Directory directory = table.directory();
+    SegmentFormat.Rewriter rewriter = table.format().rewriter(read.definition());
     return table.each(
         written.deleted().entrySet().stream()
             .map(rows -> new Tuple2<>(segments.get(rows.getKey()), rows.getValue()))
             .toList(),
-        rows -> Replacement.hiding(rows._1(), rows._2(), directory));
+        rows -> rewriter.hide(rows._1(), rows._2()));
   }
 
   @Override

@@ -1,132 +1,70 @@
 package dev.winnow.spark;
 
-import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
-import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.Layout;
-import dev.winnow.spark.schema.Catalyst;
+import dev.winnow.spark.table.Abilities;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Clock;
 import java.util.List;
-import java.util.Locale;
 import java.util.SortedSet;
-import java.util.TreeSet;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
 
-/** A directory of namespaces, each a directory of tables. Names are kept in lower case. */
-public record Warehouse(
-    SparkSession spark, CatalogPlugin catalog, Directory directory, Clock clock) {
-  public static final String DEFAULT_NAMESPACE = "default";
+/** The tables of one catalog, as jobs find them. */
+public interface Warehouse {
+  String DEFAULT_NAMESPACE = "default";
 
-  /** A name is one plain part of a path, and never one of the warehouse's own like _keys. */
-  private static final Pattern NAME =
-      Pattern.compile("[\\p{L}\\p{N}]([\\p{L}\\p{N}_. -]{0,126}[\\p{L}\\p{N}_])?");
+  SparkSession spark();
 
-  static boolean isValid(Identifier identifier) {
-    return identifier.namespace().length <= 1
-        && Stream.concat(Stream.of(identifier.namespace()), Stream.of(identifier.name()))
-            .allMatch(NAME.asMatchPredicate());
+  CatalogPlugin catalog();
+
+  /** Some directory, through which a job reaches the files that its arguments name. */
+  Directory directory();
+
+  Clock clock();
+
+  Abilities abilities();
+
+  /** What errors call it, such as "the warehouse /data". */
+  String description();
+
+  boolean canName(Identifier identifier);
+
+  /** Reads a table's name as a job is given it. */
+  Identifier identifier(String name);
+
+  /** A table's place, whether or not it has been created. */
+  StoredTable table(Identifier identifier);
+
+  /** Refuses a warehouse that is not there. */
+  void requireExists();
+
+  SortedSet<String> namespaces();
+
+  /** The tables that have any record, dropped ones included. */
+  List<StoredTable> tables(String namespace);
+
+  default List<StoredTable> tables() {
+    return namespaces().stream().flatMap(namespace -> tables(namespace).stream()).toList();
   }
 
-  public boolean canName(String name) {
-    return isValid(identifier(name));
+  default boolean canName(String name) {
+    return canName(identifier(name));
   }
 
-  /** Takes {@code table}, {@code namespace.table} or the latter after this catalog's name. */
-  public StoredTable table(String name) {
+  default StoredTable table(String name) {
     return table(identifier(name));
   }
 
-  private Identifier identifier(String name) {
-    List<String> parts =
-        name.isBlank()
-            ? List.of("")
-            : Catalyst.list(UnresolvedAttribute.parseAttributeName(name.strip()));
-    int first = parts.size() == 3 && parts.get(0).equalsIgnoreCase(catalog.name()) ? 1 : 0;
-    int last = parts.size() - 1;
-    return Identifier.of(parts.subList(first, last).toArray(String[]::new), parts.get(last));
-  }
-
-  public StoredTable table(Identifier identifier) {
-    if (identifier.namespace().length > 1) {
-      throw new InvalidInputException(
-          "Cannot use the name " + identifier, "it has too many parts", "Write namespace.table");
-    }
-    String namespace =
-        checked(identifier.namespace().length == 0 ? DEFAULT_NAMESPACE : identifier.namespace()[0]);
-    String name = checked(identifier.name());
-    return new StoredTable(
-        spark,
-        catalog,
-        Identifier.of(new String[] {namespace}, name),
-        new CommitLog(namespace(namespace).child(name), clock));
-  }
-
-  /** A table that has a log, though it may be dropped; or an error that suggests the nearest. */
-  public StoredTable existing(String name) {
+  /** A table that has a record, though it may be dropped; or an error that suggests the nearest. */
+  default StoredTable existing(String name) {
     StoredTable table = table(name);
     if (table.catalog().state().commit() < 0) {
       requireExists();
       throw Names.unknown(
-          "table",
-          table.name(),
-          "the warehouse " + directory,
-          tables().stream().map(StoredTable::name).toList());
+          "table", table.name(), description(), tables().stream().map(StoredTable::name).toList());
     }
     return table;
-  }
-
-  public void requireExists() {
-    if (!directory.exists("")) {
-      throw new InvalidInputException(
-          "Cannot find the warehouse " + directory,
-          "there is no such directory",
-          "Name the right one, or create a table in this one first");
-    }
-  }
-
-  public Directory namespace(String name) {
-    return directory.child(checked(name));
-  }
-
-  public SortedSet<String> namespaces() {
-    SortedSet<String> names = new TreeSet<>(named(directory));
-    names.add(DEFAULT_NAMESPACE);
-    return names;
-  }
-
-  /** The tables that have a log, dropped ones included. */
-  public List<StoredTable> tables(String namespace) {
-    return named(namespace(namespace)).stream()
-        .map(name -> table(Identifier.of(new String[] {namespace}, name)))
-        .filter(table -> table.directory().exists(Layout.LOG))
-        .toList();
-  }
-
-  public List<StoredTable> tables() {
-    return namespaces().stream().flatMap(namespace -> tables(namespace).stream()).toList();
-  }
-
-  private static List<String> named(Directory parent) {
-    return parent.directories().stream()
-        .filter(NAME.asMatchPredicate())
-        .filter(name -> name.equals(checked(name)))
-        .toList();
-  }
-
-  private static String checked(String name) {
-    if (!NAME.matcher(name).matches()) {
-      throw new InvalidInputException(
-          "Cannot use the name '" + name + "'",
-          "it would not make a plain directory",
-          "Use letters, digits, _ and -, and start with a letter or digit");
-    }
-    return name.toLowerCase(Locale.ROOT);
   }
 }

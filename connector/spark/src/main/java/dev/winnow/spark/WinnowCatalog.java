@@ -1,35 +1,24 @@
 package dev.winnow.spark;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.version.SparkVersion;
 import java.io.IOException;
 import java.time.Clock;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.ServiceLoader;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.NonEmptyNamespaceException;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.NamespaceChange;
-import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
-import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** The catalog of a warehouse: {@code spark.sql.catalog.NAME}, with {@code NAME.warehouse}. */
-public class WinnowCatalog extends BaseCatalog implements SupportsNamespaces, ProcedureCatalog {
-  private static final String SYSTEM = "system";
+public class WinnowCatalog extends WarehouseCatalog implements SupportsNamespaces {
 
   private String name = "";
   private String location = "";
@@ -57,42 +46,19 @@ public class WinnowCatalog extends BaseCatalog implements SupportsNamespaces, Pr
     return Clock.systemUTC();
   }
 
+  @Override
   public Warehouse warehouse() {
+    return directories();
+  }
+
+  private DirectoryWarehouse directories() {
     SparkSession spark = SparkSession.active();
-    return new Warehouse(spark, this, directory(spark, location), clock());
+    return new DirectoryWarehouse(spark, this, directory(spark, location), clock());
   }
 
   @Override
   public String[] defaultNamespace() {
     return new String[] {Warehouse.DEFAULT_NAMESPACE};
-  }
-
-  @Override
-  Optional<StoredTable> locate(Identifier identifier) {
-    return Warehouse.isValid(identifier) ? Optional.of(place(identifier)) : Optional.empty();
-  }
-
-  @Override
-  StoredTable place(Identifier identifier) {
-    return warehouse().table(identifier);
-  }
-
-  @Override
-  public Table loadTable(Identifier identifier) throws NoSuchTableException {
-    return locate(identifier)
-        .flatMap(this::latest)
-        .or(() -> metadataTable(identifier))
-        .orElseThrow(() -> new NoSuchTableException(identifier));
-  }
-
-  private Optional<Table> metadataTable(Identifier identifier) {
-    String[] parts = identifier.namespace();
-    if (parts.length == 0) {
-      return Optional.empty();
-    }
-    return locate(Identifier.of(Arrays.copyOf(parts, parts.length - 1), parts[parts.length - 1]))
-        .filter(table -> table.catalog().state().commit() >= 0)
-        .flatMap(table -> MetadataTable.of(table, identifier.name()));
   }
 
   @Override
@@ -121,7 +87,7 @@ public class WinnowCatalog extends BaseCatalog implements SupportsNamespaces, Pr
       throws NoSuchNamespaceException {
     return Map.of(
         SupportsNamespaces.PROP_LOCATION,
-        warehouse().namespace(existingNamespace(namespace)).toString());
+        directories().namespace(existingNamespace(namespace)).toString());
   }
 
   private String existingNamespace(String[] namespace) throws NoSuchNamespaceException {
@@ -141,7 +107,7 @@ public class WinnowCatalog extends BaseCatalog implements SupportsNamespaces, Pr
           "a namespace is one directory directly under the warehouse",
           "Give it one name and no location");
     }
-    Directory directory = warehouse().namespace(namespace[0]);
+    Directory directory = directories().namespace(namespace[0]);
     try {
       directory.makeDirectory("");
     } catch (IOException e) {
@@ -164,41 +130,10 @@ public class WinnowCatalog extends BaseCatalog implements SupportsNamespaces, Pr
       throw new NonEmptyNamespaceException(namespace);
     }
     Stream.of(tables).forEach(this::dropTable);
-    Directory directory = warehouse().namespace(existingNamespace(namespace));
+    Directory directory = directories().namespace(existingNamespace(namespace));
     if (directory.isEmpty()) {
       directory.remove();
     }
     return true;
-  }
-
-  @Override
-  public UnboundProcedure loadProcedure(Identifier identifier) {
-    List<UnboundProcedure> procedures = procedures();
-    String wanted = identifier.toString();
-    return procedures.stream()
-        .filter(procedure -> wanted.equalsIgnoreCase(SYSTEM + "." + procedure.name()))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                Names.unknown(
-                    "procedure",
-                    wanted,
-                    name,
-                    procedures.stream()
-                        .map(procedure -> SYSTEM + "." + procedure.name())
-                        .toList()));
-  }
-
-  @Override
-  public Identifier[] listProcedures(String[] namespace) {
-    return procedures().stream()
-        .map(procedure -> Identifier.of(new String[] {SYSTEM}, procedure.name()))
-        .toArray(Identifier[]::new);
-  }
-
-  private List<UnboundProcedure> procedures() {
-    return ServiceLoader.load(ProcedureSource.class, WinnowCatalog.class.getClassLoader()).stream()
-        .flatMap(source -> source.get().procedures(this::warehouse).stream())
-        .toList();
   }
 }

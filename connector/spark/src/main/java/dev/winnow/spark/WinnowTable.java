@@ -5,9 +5,9 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableKind;
 import dev.winnow.spark.read.Position;
-import dev.winnow.spark.read.SegmentScanBuilder;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.Hiding;
 import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
@@ -99,7 +100,7 @@ final class WinnowTable
             TableCapability.TRUNCATE,
             TableCapability.OVERWRITE_BY_FILTER,
             TableCapability.OVERWRITE_DYNAMIC);
-    if (!isByPath()) {
+    if (!isByPath() && table.abilities().has(Feature.HISTORY)) {
       // A stream into a path has no catalog to shuffle by chunk through, so it goes to a PathSink.
       capabilities.add(TableCapability.STREAMING_WRITE);
     }
@@ -108,7 +109,7 @@ final class WinnowTable
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new SegmentScanBuilder(table.directory(), columns, segments());
+    return table.format().scan(columns, segments());
   }
 
   private List<Segment> segments() {
@@ -125,10 +126,10 @@ final class WinnowTable
   @Override
   public void deleteWhere(
       org.apache.spark.sql.connector.expressions.filter.Predicate[] predicates) {
+    Function<Snapshot, Hiding> plan =
+        latest -> Hiding.where(table, latest.definition(), Conditions.allOf(predicates));
     Rewrite.run(
-        table,
-        table.by("delete", null),
-        latest -> Hiding.where(table, latest.definition(), Conditions.allOf(predicates)));
+        table, table.by("delete", null), plan.apply(snapshot).times().range().hull(), plan::apply);
   }
 
   @Override

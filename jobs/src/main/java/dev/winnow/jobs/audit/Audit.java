@@ -148,7 +148,7 @@ final class Audit {
                     "Retention is overdue for #; run maintain."));
     fail.accept(unstripped(), "Stripping is overdue for #; run maintain.");
     if (!settings.hold()) {
-      fail.accept(unkilled(), "A kill is overdue for #; run maintain.");
+      fail.accept(unkilled(), "A kill is overdue for #; run kill or maintain.");
       fail.accept(
           unreclaimed(),
           "Deleted rows are past the buffer period and still stored in #; run maintain.");

@@ -5,6 +5,7 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Failures;
 import dev.winnow.jobs.Job;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.WarehouseCatalog;
 import dev.winnow.spark.WinnowCatalog;
 import dev.winnow.spark.table.Records;
 import dev.winnow.spark.version.SparkInternals;
@@ -21,6 +22,10 @@ import picocli.CommandLine.ParseResult;
 /** Runs one command line, and gives its exit status. */
 public final class CommandLineTool {
   static final String CATALOG = "winnow";
+  private static final String DRUID_CATALOG = "druid";
+
+  /** By name, since it comes in a jar of its own. */
+  private static final String DRUID_CLASS = "dev.winnow.druid.DruidCatalog";
 
   private final Function<Map<String, String>, SparkSession> sessions;
   private final PrintWriter out;
@@ -86,13 +91,20 @@ public final class CommandLineTool {
 
   private static <R extends Record> int runJob(
       Job<R> job, Warehouse warehouse, Arguments arguments, Printer printer) {
-    List<R> result = job.run(warehouse, arguments);
+    List<R> result = job.call(warehouse, arguments);
     printer.print(Records.schema(job.resultType()), result.stream().map(Records::row).iterator());
     return job.status(result).exitStatus;
   }
 
-  /** Opens the warehouse in a session of its own, as the catalog {@code winnow}. */
+  /**
+   * Opens the warehouse as the catalog {@code winnow}, and any Druid as {@code druid}, in a session
+   * of their own.
+   */
   private Warehouse warehouse(ParseResult command) {
+    String druid = command.matchedOptionValue(Grammar.DRUID, null);
+    if (druid != null) {
+      requireDruidJar(command);
+    }
     Map<String, String> settings = command.matchedOptionValue(Grammar.CONF, Map.of());
     SparkSession spark = sessions.apply(settings).newSession();
     SparkSession.setActiveSession(spark);
@@ -106,8 +118,36 @@ public final class CommandLineTool {
             .orElseGet(() -> spark.conf().get(key + ".warehouse", "warehouse"));
     spark.conf().set(key, spark.conf().get(key, WinnowCatalog.class.getName()));
     spark.conf().set(key + ".warehouse", location);
-    spark.conf().set("spark.sql.defaultCatalog", CATALOG);
+    if (druid != null) {
+      spark.conf().set("spark.sql.catalog." + DRUID_CATALOG, DRUID_CLASS);
+      spark.conf().set("spark.sql.catalog." + DRUID_CATALOG + ".url", druid);
+    }
+    String current = druid == null ? CATALOG : DRUID_CATALOG;
+    spark.conf().set("spark.sql.defaultCatalog", current);
     spark.conf().set("spark.sql.datetime.java8API.enabled", true);
-    return ((WinnowCatalog) SparkInternals.catalog(spark, CATALOG)).warehouse();
+    return ((WarehouseCatalog) SparkInternals.catalog(spark, current)).warehouse();
+  }
+
+  /**
+   * A statement can name both catalogs, but a job that is given both could erase from the wrong
+   * one.
+   */
+  private static void requireDruidJar(ParseResult command) {
+    if (command.hasMatchedOption(Grammar.WAREHOUSE)
+        && !command.commandSpec().name().equals(Grammar.SQL)) {
+      throw new InvalidInputException(
+          "Cannot run " + command.commandSpec().name(),
+          Grammar.DRUID + " and " + Grammar.WAREHOUSE + " cannot be used together",
+          "Give one of them");
+    }
+    if (Thread.currentThread()
+            .getContextClassLoader()
+            .getResource(DRUID_CLASS.replace('.', '/') + ".class")
+        == null) {
+      throw new InvalidInputException(
+          "Cannot use " + Grammar.DRUID,
+          "winnow-druid.jar is not on the class path",
+          "Add it with spark-submit --jars winnow-druid.jar");
+    }
   }
 }

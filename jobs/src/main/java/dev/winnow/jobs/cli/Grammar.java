@@ -20,6 +20,7 @@ import picocli.CommandLine.ParseResult;
 final class Grammar {
   static final String SQL = "sql";
   static final String WAREHOUSE = "--warehouse";
+  static final String DRUID = "--druid";
   static final String JSON = "--json";
   static final String CONF = "--conf";
   static final String DEBUG = "--debug";
@@ -110,6 +111,11 @@ final class Grammar {
         .addOption(
             text(
                 WAREHOUSE, "DIR", "The warehouse; by default $WINNOW_WAREHOUSE, then ./warehouse."))
+        .addOption(
+            text(
+                DRUID,
+                "URL",
+                "In place of a warehouse: the Router of a live Druid. It needs winnow-druid.jar."))
         .addOption(
             OptionSpec.builder(JSON).description("Print one JSON object for each row.").build())
         .addOption(

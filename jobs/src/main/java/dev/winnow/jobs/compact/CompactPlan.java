@@ -12,7 +12,6 @@ import dev.winnow.core.model.Usage;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Reencoding;
 import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
@@ -89,7 +88,7 @@ final class CompactPlan implements Rewrite.Plan {
   private void recut() {
     List<Segment> spanning = current.stream().filter(goal::spansChunks).toList();
     if (!spanning.isEmpty()) {
-      replace(spanning, Reencoding.of(table, goal.layout(), spanning, rows -> rows));
+      replace(spanning, table.format().reencode(goal.layout(), spanning, rows -> rows));
     }
   }
 
@@ -122,11 +121,12 @@ final class CompactPlan implements Rewrite.Plan {
                 name ->
                     replace(
                         inputs,
-                        Reencoding.of(
-                            table,
-                            goal.layout().withProperty(TableProperties.GRANULARITY, name),
-                            inputs,
-                            rows -> rows))));
+                        table
+                            .format()
+                            .reencode(
+                                goal.layout().withProperty(TableProperties.GRANULARITY, name),
+                                inputs,
+                                rows -> rows))));
   }
 
   /** One output of a copying pass. */

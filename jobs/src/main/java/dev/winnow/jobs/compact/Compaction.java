@@ -28,6 +28,10 @@ public record Compaction(
   private static final int BATCH_SEGMENTS_PER_CORE = 8;
 
   public CompactJob.Result compact() {
+    return run.within(interval).locked(this::inBatches);
+  }
+
+  private CompactJob.Result inBatches() {
     Snapshot snapshot = run.table().snapshot();
     Goal goal = new Goal(snapshot.definition(), overrides, appliesMasks);
     Map<String, Set<Interval>> skipped = new TreeMap<>();

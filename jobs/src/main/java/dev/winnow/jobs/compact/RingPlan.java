@@ -9,7 +9,6 @@ import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Reencoding;
 import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Arrangement;
@@ -86,12 +85,13 @@ record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> bat
     String granularity =
         Granularity.nameFor(run.get(0).interval(), goal.layout().settings().granularity())
             .orElseThrow();
-    return Reencoding.of(
-        table,
-        goal.layout().withProperty(TableProperties.GRANULARITY, granularity),
-        run,
-        rows ->
-            rows.withColumn(Arrangement.SORT_PREFIX + 0, Position.SEGMENT.column())
-                .withColumn(Arrangement.SORT_PREFIX + 1, Position.ROW.column()));
+    return table
+        .format()
+        .reencode(
+            goal.layout().withProperty(TableProperties.GRANULARITY, granularity),
+            run,
+            rows ->
+                rows.withColumn(Arrangement.SORT_PREFIX + 0, Position.SEGMENT.column())
+                    .withColumn(Arrangement.SORT_PREFIX + 1, Position.ROW.column()));
   }
 }

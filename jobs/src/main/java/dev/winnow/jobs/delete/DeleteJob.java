@@ -14,12 +14,14 @@ import dev.winnow.jobs.request.Request;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.Hiding;
 import dev.winnow.spark.table.Matches;
 import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A soft delete, with a row for each segment. */
@@ -42,6 +44,11 @@ public final class DeleteJob implements Job<DeleteJob.Result> {
   @Override
   public String summary() {
     return "Hide rows with deletion vectors, without rewriting any file.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.DELETION_VECTORS);
   }
 
   @Override

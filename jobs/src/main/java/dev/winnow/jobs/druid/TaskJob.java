@@ -13,6 +13,7 @@ import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.kill.KillJob;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Set;
@@ -58,6 +59,11 @@ public final class TaskJob implements Job<TaskJob.Result> {
   @Override
   public String summary() {
     return "Run a Druid task spec.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.POLICY);
   }
 
   @Override

@@ -3,7 +3,8 @@ package dev.winnow.jobs.erase;
 import dev.winnow.core.model.Erasure;
 import dev.winnow.core.model.Erasure.Tally;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.MetadataTable;
+import dev.winnow.spark.table.Abilities;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The result of an erasure on one table.
  *
  * @param status preview, gone, not_searched or failed
- * @param commit the receipt's, in {@code erasures}
+ * @param commit the receipt's, in {@code erasures}, where the back end keeps one
  * @param rowsMatched in all files, so that a row counts once for each version of its segment
  */
 public record Erased(
@@ -29,6 +30,9 @@ public record Erased(
   /** Previews an erasure, or carries it out if it is confirmed. */
   public static Erased of(Run run, Erasing erasing, Confirmation confirmation, String remark) {
     Eraser eraser = new Eraser(run.table(), run.by(), erasing);
+    Abilities abilities = run.table().abilities();
+    String remarks = (remark + " " + abilities.erasureCost()).strip();
+    String limits = " Out of Winnow's reach: " + abilities.outOfReach() + ".";
     if (!confirmation.isGiven()) {
       return of(
           run.table(),
@@ -36,16 +40,16 @@ public record Erased(
           null,
           eraser.preview(),
           confirmation.token(),
-          "Nothing was changed; confirm with the token. " + remark);
+          "Nothing was changed; confirm with the token. " + remarks + limits);
     }
     Erasure receipt = eraser.erase();
     return of(
         run.table(),
         "gone",
-        receipt.number(),
+        abilities.has(Feature.HISTORY) ? receipt.number() : null,
         receipt.tally(),
         null,
-        remark + " Out of Winnow's reach: " + MetadataTable.ErasureRow.OUT_OF_REACH + ".");
+        remarks + limits);
   }
 
   private static Erased of(

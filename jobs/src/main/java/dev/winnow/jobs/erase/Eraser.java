@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.change.Lifecycle;
 import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Erasure;
@@ -14,8 +15,10 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Layout;
+import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Failures;
 import dev.winnow.jobs.Job;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.Rounds;
 import dev.winnow.spark.table.StoredTable;
 import java.io.FileNotFoundException;
@@ -27,6 +30,7 @@ import java.util.Collections;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -63,19 +67,25 @@ public final class Eraser {
   }
 
   public Erasure erase() {
+    return table.catalog().locked(by, Interval.ETERNITY, this::inOrder);
+  }
+
+  private Erasure inOrder() {
     requireNoHold(table.catalog().state());
     erasing.prepare(table.catalog().state());
-    long number = begin();
+    long number =
+        table.abilities().has(Feature.LEDGER)
+            ? begin()
+            : table.commit(by, transaction -> open(transaction, 0, null)).result();
     LOG.info("Erasure {} of {} has begun", number, table.name());
     try {
       new Rounds<FileSwaps.Swapped>(table, by)
           .run(state -> new FileSwaps(table, erasing, state).recordingIn(number));
     } catch (Exception e) {
       // Running it again could never finish it, so it must not stay open. A hold can be lifted.
-      TableState state = table.catalog().state();
       if (Failures.status(e) == Job.Status.BAD_INPUT
-          && !state.settings().hold()
-          && receipt(state, number).stage() == Erasure.Stage.STARTED) {
+          && !table.catalog().state().settings().hold()
+          && receipt(table.catalog().state(), number).stage() == Erasure.Stage.STARTED) {
         end(number, Erasure.Stage.REFUSED, Set.of());
       }
       throw e;
@@ -131,22 +141,28 @@ public final class Eraser {
               request.ifPresent(
                   path -> {
                     transaction.requireNotCondemned(Set.of(path), read.commit());
-                    transaction.record(
-                        new Action.Receipt(
-                            new Erasure(
-                                transaction.number(),
-                                by,
-                                transaction.time(),
-                                null,
-                                Erasure.Stage.STARTED,
-                                erasing.columns(),
-                                subjects.map(Ledger::size).orElse(0),
-                                Tally.NONE,
-                                path)));
+                    open(transaction, subjects.map(Ledger::size).orElse(0), path);
                   });
               return unfinished.map(Erasure::number).orElse(transaction.number());
             })
         .result();
+  }
+
+  /** Records a new receipt, and returns its number. */
+  private long open(Transaction transaction, long subjects, @Nullable String request) {
+    transaction.record(
+        new Action.Receipt(
+            new Erasure(
+                transaction.number(),
+                by,
+                transaction.time(),
+                null,
+                Erasure.Stage.STARTED,
+                erasing.columns(),
+                subjects,
+                Tally.NONE,
+                request)));
+    return transaction.number();
   }
 
   private boolean hasRequest(Erasure erasure, byte[] digest) {
@@ -190,10 +206,10 @@ public final class Eraser {
                     throw Lifecycle.held();
                   }
                   Erasure erasure = receipt(transaction.state(), number);
-                  if (erasure.request() == null) {
+                  if (erasure.finished() != null) {
                     return erasure;
                   }
-                  transaction.condemn(erasure.request());
+                  Optional.ofNullable(erasure.request()).ifPresent(transaction::condemn);
                   Erasure ended = erasure.ended(stage, transaction.time());
                   transaction.record(new Action.Receipt(ended));
                   return ended;

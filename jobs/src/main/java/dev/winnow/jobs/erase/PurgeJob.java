@@ -12,6 +12,7 @@ import dev.winnow.jobs.request.Mentions;
 import dev.winnow.jobs.request.Request;
 import dev.winnow.jobs.request.Scope;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +82,10 @@ public final class PurgeJob implements Job<Erased> {
     String backfill =
         subjects.isPresent()
             ? "The ledger keeps out later writes of these subjects' rows dated up to the purge."
-            : "This blocks no backfill: only a purge of subjects does.";
+            : "This blocks no backfill"
+                + (run.table().abilities().has(Feature.LEDGER)
+                    ? ": only a purge of subjects does."
+                    : ".");
     return Erased.of(run, new Purge(run.table(), request), confirmation, keys + backfill);
   }
 

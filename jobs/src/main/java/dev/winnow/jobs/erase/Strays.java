@@ -9,15 +9,11 @@ import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Erasure.Tally;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.splice.SourceFile;
-import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
-import dev.winnow.core.storage.ParquetFiles;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.time.Interval;
+import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.StoredTable;
-import java.io.IOException;
-import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,9 +21,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import org.apache.parquet.hadoop.metadata.BlockMetaData;
-import org.apache.parquet.schema.Type;
 
 /** Finds the files that no commit names and that hold a match, or cannot be shown not to. */
 record Strays(StoredTable table, Erasing erasing) {
@@ -48,12 +41,9 @@ record Strays(StoredTable table, Erasing erasing) {
     }
   }
 
-  /** A stray file's rows and top-level columns; no columns if it is not a whole Parquet file. */
-  private record Footer(DataFile file, Set<String> columns) implements Serializable {}
-
   Found find() {
-    Directory directory = table.directory();
-    List<StoredFile> listing = directory.everything();
+    Inspector inspector = table.format().inspector();
+    List<StoredFile> listing = inspector.files();
     TableState state = table.catalog().state();
     List<StoredFile> strays =
         Sweep.strays(state, listing).stream()
@@ -62,29 +52,24 @@ record Strays(StoredTable table, Erasing erasing) {
     Map<String, Long> rows = new TreeMap<>();
     List<Segment> readable = new ArrayList<>();
     Predicate<Set<String>> canSearch = erasing.canSearch(state);
-    for (Footer footer : table.each(strays, file -> footer(directory, file))) {
-      if (!footer.columns.isEmpty() && canSearch.test(footer.columns)) {
-        readable.add(Segment.uncommitted(Content.of(Interval.ETERNITY, footer.file)));
+    Inspector.Probe probe = inspector.probe();
+    for (Inspector.Outline outline :
+        table.each(
+            strays,
+            file ->
+                probe
+                    .outline(file)
+                    .orElse(
+                        new Inspector.Outline(
+                            new DataFile(file.path(), file.bytes(), 0), Set.of())))) {
+      if (!outline.columns().isEmpty() && canSearch.test(outline.columns())) {
+        readable.add(Segment.uncommitted(Content.of(Interval.ETERNITY, outline.file())));
       } else {
-        rows.put(footer.file.path(), 0L);
+        rows.put(outline.file().path(), 0L);
       }
     }
     search(state, readable, rows);
     return new Found(rows);
-  }
-
-  private static Footer footer(Directory directory, StoredFile file) {
-    try (SourceFile source =
-        SourceFile.open(ParquetFiles.input(directory, file.path(), file.bytes()))) {
-      return new Footer(
-          new DataFile(
-              file.path(),
-              file.bytes(),
-              source.rowGroups().stream().mapToLong(BlockMetaData::getRowCount).sum()),
-          source.schema().getFields().stream().map(Type::getName).collect(Collectors.toSet()));
-    } catch (IOException | RuntimeException notParquet) {
-      return new Footer(new DataFile(file.path(), file.bytes(), 0), Set.of());
-    }
   }
 
   /**

@@ -125,6 +125,11 @@ public final class KillJob implements Job<KillJob.Result> {
   }
 
   public static Result kill(Run run, Kill kill, long limit, long batchSize) {
+    return run.within(kill.selection().interval())
+        .locked(() -> inBatches(run, kill, limit, batchSize));
+  }
+
+  private static Result inBatches(Run run, Kill kill, long limit, long batchSize) {
     Long commit = null;
     long killed = 0;
     long files = 0;

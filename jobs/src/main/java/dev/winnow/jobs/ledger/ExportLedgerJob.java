@@ -6,8 +6,10 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
+import java.util.Set;
 
 /** Copies the ledger to where a restore from backup will not undo it. */
 public final class ExportLedgerJob implements Job<ExportLedgerJob.Result> {
@@ -25,6 +27,11 @@ public final class ExportLedgerJob implements Job<ExportLedgerJob.Result> {
   @Override
   public String summary() {
     return "Write the erasure ledger to a file, for replay_ledger.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.LEDGER);
   }
 
   @Override

@@ -16,9 +16,11 @@ import dev.winnow.jobs.request.Keys;
 import dev.winnow.jobs.request.Request;
 import dev.winnow.jobs.request.Scope;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Lets subjects' old rows be written again. */
@@ -40,6 +42,11 @@ public final class ReinstateJob implements Job<ReinstateJob.Result> {
   @Override
   public String summary() {
     return "Take subjects off the erasure ledger. No row comes back until it is written again.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.LEDGER);
   }
 
   @Override

@@ -12,9 +12,11 @@ import dev.winnow.jobs.Run;
 import dev.winnow.jobs.erase.Confirmation;
 import dev.winnow.jobs.erase.Erased;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Blocklist;
 import java.util.List;
+import java.util.Set;
 
 /** Purges the subjects of an exported ledger again, each up to the time of its own purge. */
 public final class ReplayLedgerJob implements Job<Erased> {
@@ -29,6 +31,11 @@ public final class ReplayLedgerJob implements Job<Erased> {
   @Override
   public String summary() {
     return "Make a table from a backup clean again, by an exported ledger. Confirmed as purge is.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.LEDGER);
   }
 
   @Override

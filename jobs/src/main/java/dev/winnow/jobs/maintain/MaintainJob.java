@@ -5,10 +5,12 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 
 /** Retain, strip, compact, kill, sweep. */
@@ -43,6 +45,11 @@ public final class MaintainJob implements Job<MaintainJob.Result> {
   @Override
   public String summary() {
     return "Apply each table's stored policy: retain, strip, compact, kill, sweep.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.POLICY);
   }
 
   @Override

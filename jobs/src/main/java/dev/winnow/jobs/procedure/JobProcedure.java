@@ -147,7 +147,7 @@ record JobProcedure<R extends Record>(Job<R> job, Supplier<Warehouse> warehouse,
         throw nullValue(parameter);
       }
     }
-    List<R> result = job.run(warehouse.get(), new Arguments(job, values));
+    List<R> result = job.call(warehouse.get(), new Arguments(job, values));
     return List.<Scan>of(Records.scan(job.resultType(), result)).iterator();
   }
 

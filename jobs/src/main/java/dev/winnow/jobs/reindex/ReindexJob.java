@@ -88,7 +88,7 @@ public final class ReindexJob implements Job<ReindexJob.Result> {
     if (arguments.find(DISTINCT_ON).filter(List::isEmpty).isPresent()) {
       throw arguments.refuse("the list of columns is empty", "Name at least one");
     }
-    Run run = arguments.runOn(warehouse);
+    Run run = arguments.runOn(warehouse).within(arguments.find(INTERVAL).orElse(Interval.ETERNITY));
     Rewrite.Done done =
         run.rewrite(snapshot -> plan(run.table(), snapshot.definition(), arguments));
     return List.of(

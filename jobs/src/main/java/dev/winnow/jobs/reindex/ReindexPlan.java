@@ -12,7 +12,6 @@ import dev.winnow.core.time.IntervalSet;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Reencoding;
 import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
@@ -108,8 +107,9 @@ public final class ReindexPlan implements Rewrite.Plan {
   private Rewrite.Step recut(List<Segment> inputs) {
     long removed = find(inputs).count().stream().mapToLong(Matches.Count::rows).sum();
     List<Content> outputs =
-        Reencoding.of(
-            table, layout, inputs, rows -> rows.filter(functions.not(removes.eqNullSafe(true))));
+        table
+            .format()
+            .reencode(layout, inputs, rows -> rows.filter(functions.not(removes.eqNullSafe(true))));
     return new Rewrite.Step(new Replacement(inputs, outputs, removed));
   }
 }

@@ -7,7 +7,9 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Goes back to an earlier commit. */
@@ -35,6 +37,11 @@ public final class RestoreJob implements Job<RestoreJob.Result> {
   @Override
   public String summary() {
     return "Make an earlier commit's rows and columns current.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.HISTORY);
   }
 
   @Override

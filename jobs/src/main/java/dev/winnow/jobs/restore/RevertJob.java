@@ -7,7 +7,9 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Undoes one commit. */
@@ -33,6 +35,11 @@ public final class RevertJob implements Job<RevertJob.Result> {
   @Override
   public String summary() {
     return "Undo one commit, and keep those made since.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.HISTORY);
   }
 
   @Override

@@ -10,10 +10,12 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Undoes DROP TABLE, or lists the tables that are dropped. */
@@ -71,6 +73,11 @@ public final class UndropJob implements Job<UndropJob.Result> {
   @Override
   public String summary() {
     return "Bring back a dropped table, or list the dropped ones.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.HISTORY);
   }
 
   @Override

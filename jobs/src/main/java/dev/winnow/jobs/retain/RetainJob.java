@@ -12,10 +12,12 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.Records;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Drops the segments that Druid's rules would. */
@@ -56,6 +58,11 @@ public final class RetainJob implements Job<RetainJob.Result> {
   @Override
   public String summary() {
     return "Apply Druid retention rules: mark the segments that they drop as unused.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.POLICY);
   }
 
   @Override

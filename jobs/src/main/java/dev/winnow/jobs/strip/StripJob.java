@@ -113,7 +113,8 @@ public final class StripJob implements Job<StripJob.Result> {
           "only a permanent strip is confirmed, and this one would leave the old values until kill",
           "Add permanent, or leave out the confirmation");
     }
-    Rewrite.Done done = run.rewrite(snapshot -> new StripPlan(run.table(), snapshot, request));
+    Rewrite.Done done =
+        run.within(interval).rewrite(snapshot -> new StripPlan(run.table(), snapshot, request));
     return List.of(
         new Result(
             run.table().name(),

@@ -60,7 +60,11 @@ public final class SweepJob implements Job<SweepJob.Result> {
   }
 
   public static Result sweep(Run run, IsoPeriod age) {
-    List<StoredFile> listing = run.table().directory().everything();
+    return run.locked(() -> deleteOlder(run, age));
+  }
+
+  private static Result deleteOlder(Run run, IsoPeriod age) {
+    List<StoredFile> listing = run.table().format().inspector().sweepable();
     TableState state = run.table().catalog().state();
     var outcome = run.commit(transaction -> Sweep.applyTo(transaction, listing, age));
     List<StoredFile> swept = outcome.result();

@@ -20,6 +20,7 @@ import dev.winnow.jobs.request.Request;
 import dev.winnow.jobs.request.Scope;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.SearchDefinitions;
+import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,6 +45,7 @@ final class Inspection {
   private final Definition newest;
   private final Map<String, List<Segment>> records;
   private final Map<String, Ledger.Entry> purges = new HashMap<>();
+  private final SegmentFormat.Rewriter rewriter;
   private long keysPurged;
   private long notSearchable;
 
@@ -52,10 +54,11 @@ final class Inspection {
     this.request = request;
     // The state first, so that every file which it names is either listed or has gone.
     this.state = table.catalog().state();
-    this.listing = table.directory().everything();
+    this.listing = table.format().inspector().files();
     this.scope = new Scope(table, state, request);
     this.newest = Scope.newest(state);
     request.checkRunnable(newest);
+    this.rewriter = table.format().rewriter(newest);
     this.records =
         state.segments().stream()
             .collect(Collectors.groupingBy(segment -> segment.content().file().path()));
@@ -258,10 +261,7 @@ final class Inspection {
     long visible =
         sharing.stream()
             .filter(Segment::isUsed)
-            .mapToLong(
-                used ->
-                    RoaringBitmap.andNot(match.rows(), used.content().readHidden(table.directory()))
-                        .getLongCardinality())
+            .mapToLong(used -> rewriter.countVisible(used.content(), match.rows()))
             .sum();
     return List.of(
         Finding.rows(Finding.Kind.VISIBLE, match.file(), visible),

@@ -94,6 +94,14 @@ class CommandLineTest extends JobTest {
   }
 
   @Test
+  void druidNeedsItsJarAndTakesTheWarehousesPlace() {
+    String url = "http://127.0.0.1:1";
+    assertThat(run("sql", "SHOW TABLES", "--druid", url).err).contains("--jars winnow-druid.jar");
+    assertThat(run("kill", "--table", "events", "--druid", url).err)
+        .contains("cannot be used together");
+  }
+
+  @Test
   void aFailureOfTheStorageGivesStatus1() throws IOException {
     createEvents();
     Files.delete(dataFiles("events").get(0));

@@ -34,7 +34,8 @@ public record Kill(Selection selection, long unusedBefore, @Nullable IsoPeriod b
         selection.choose(
             state, segment -> !segment.isUsed() && segment.status() != Status.KILLED, verdict);
     candidates.sort(
-        Comparator.comparingLong(segment -> requireNonNull(segment.usage().retiredBy())));
+        Comparator.<Segment>comparingLong(segment -> requireNonNull(segment.usage().retiredBy()))
+            .thenComparingLong(segment -> requireNonNull(segment.usage().unusedSince())));
     long taken = 0;
     for (Segment segment : candidates) {
       long since = requireNonNull(segment.usage().unusedSince());

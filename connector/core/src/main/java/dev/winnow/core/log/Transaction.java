@@ -42,7 +42,9 @@ public final class Transaction {
   private long rowsBlocked;
   private final Set<String> condemned = new HashSet<>();
 
-  Transaction(TableState state, String table, long time, LongFunction<List<Action>> entries) {
+  /** For a catalog to call. The function gives the actions of an earlier entry. */
+  public Transaction(
+      TableState state, String table, long time, LongFunction<List<Action>> entries) {
     this.state = state;
     this.table = table;
     this.time = time;
@@ -193,11 +195,11 @@ public final class Transaction {
     }
   }
 
-  boolean isEmpty() {
+  public boolean isEmpty() {
     return actions.isEmpty() && rowsBlocked == 0;
   }
 
-  List<Action> toEntry(String id, Attribution by) {
+  public List<Action> toEntry(String id, Attribution by) {
     Counts counts =
         new Counts(
             segmentsAdded, segmentsRetired, rowsAdded, rowsRemoved, rowsBlocked, condemned.size());

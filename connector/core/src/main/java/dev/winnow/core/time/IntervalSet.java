@@ -47,6 +47,13 @@ public final class IntervalSet implements Serializable {
     return List.copyOf(byStart.values());
   }
 
+  /** The least interval that contains them all. */
+  public Interval hull() {
+    return isEmpty()
+        ? new Interval(0, 0)
+        : new Interval(byStart.firstKey(), byStart.lastEntry().getValue().end());
+  }
+
   public boolean isEmpty() {
     return byStart.isEmpty();
   }

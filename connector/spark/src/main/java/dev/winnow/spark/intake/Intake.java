@@ -21,6 +21,7 @@ import dev.winnow.core.model.WriteId;
 import dev.winnow.core.storage.LogStores;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Arrangement;
@@ -89,6 +90,9 @@ public final class Intake {
   }
 
   public Intake withId(@Nullable WriteId writeId) {
+    if (writeId != null) {
+      table.abilities().require(Feature.HISTORY, "use a write-id");
+    }
     id = writeId;
     return this;
   }
@@ -141,14 +145,14 @@ public final class Intake {
   }
 
   private SegmentWriters writers() {
-    return new SegmentWriters(table.directory(), layout, screening.blocklist());
+    return table.format().writers(layout, screening.blocklist());
   }
 
   private SegmentWriters staging() {
-    return new SegmentWriters(
-        table.directory(),
-        definition.withProperty(TableProperties.GRANULARITY, "all"),
-        screening.blocklist());
+    return table
+        .format()
+        .writers(
+            definition.withProperty(TableProperties.GRANULARITY, "all"), screening.blocklist());
   }
 
   /** Writes a keyed table's staged rows properly, with one for each key. */

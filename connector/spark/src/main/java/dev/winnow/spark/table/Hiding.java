@@ -3,7 +3,6 @@ package dev.winnow.spark.table;
 import dev.winnow.core.change.Replacement;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
@@ -16,8 +15,8 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 
 /**
- * The plan of a soft delete. Segments that the time alone settles go whole; the others get a mask
- * over the rows that match. No data file is written.
+ * The plan of a soft delete. Segments that the time alone settles go whole; in the others, the
+ * format hides the rows that match.
  *
  * @param search narrows rows to those to hide
  */
@@ -55,12 +54,10 @@ public record Hiding(
 
   @Override
   public List<Rewrite.Step> rewrite(List<Segment> segments) {
-    Directory directory = table.directory();
+    SegmentFormat.Rewriter rewriter = table.format().rewriter(definition);
     return Stream.concat(
             covered(segments).map(Replacement::byNothing),
-            partly(segments)
-                .map((segment, rows) -> Replacement.hiding(segment, rows, directory))
-                .stream())
+            partly(segments).map(rewriter::hide).stream())
         .map(Rewrite.Step::new)
         .toList();
   }

@@ -7,7 +7,6 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.spark.read.Position;
-import dev.winnow.spark.write.SegmentWriters;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +19,7 @@ import org.apache.spark.sql.Row;
  * Writes the rows of segments afresh through Spark, for what the splicer cannot do: sort them, or
  * cut them by time.
  */
-public final class Reencoding {
+final class Reencoding {
   private Reencoding() {}
 
   /**
@@ -28,7 +27,7 @@ public final class Reencoding {
    *
    * @param layout the table's definition, with the properties to write by
    */
-  public static List<Content> of(
+  static List<Content> of(
       StoredTable table,
       Definition layout,
       List<Segment> inputs,
@@ -42,11 +41,7 @@ public final class Reencoding {
     IntervalIndex<Segment> sources = new IntervalIndex<>(inputs, Segment::interval);
     Function<Interval, Provenance> mix =
         chunk -> rewriter.withoutDropped(Provenance.ofMix(sources.overlapping(chunk)));
-    return table
-        .format()
-        .write(new SegmentWriters(table.directory(), layout, null), rows)
-        .contents()
-        .stream()
+    return table.format().write(table.format().writers(layout, null), rows).contents().stream()
         .map(
             content ->
                 content.with(

@@ -10,6 +10,7 @@ import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.time.Interval;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -93,7 +94,14 @@ public final class Rewrite {
     return new Done(null, planner.apply(snapshot).preview(snapshot.segments()), Map.of());
   }
 
-  public static Done run(StoredTable table, Attribution by, Function<Snapshot, Plan> planner) {
+  /** The range holds the segments that the plan may change. */
+  public static Done run(
+      StoredTable table, Attribution by, Interval range, Function<Snapshot, Plan> planner) {
+    return table.catalog().locked(by, range, () -> inRounds(table, by, planner));
+  }
+
+  private static Done inRounds(
+      StoredTable table, Attribution by, Function<Snapshot, Plan> planner) {
     Definition first = table.snapshot().definition();
     var outcome =
         new Rounds<Step>(table, by)

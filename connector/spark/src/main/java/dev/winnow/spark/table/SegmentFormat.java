@@ -10,28 +10,65 @@ import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.splice.Edit;
 import dev.winnow.core.time.Interval;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.write.Arrangement;
+import dev.winnow.spark.write.Blocklist;
+import dev.winnow.spark.write.OpenFile;
 import dev.winnow.spark.write.SegmentWriters;
 import dev.winnow.spark.write.Written;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** How the rows of segments are read, written and rewritten. None of this commits anything. */
 public interface SegmentFormat {
+  StoredTable table();
+
+  /**
+   * A scan of the visible rows of some segments, which can also give the {@link Position} columns.
+   */
+  ScanBuilder scan(Columns columns, List<Segment> segments);
+
+  /** What begins new files; or an error, if the format cannot store a table of this definition. */
+  OpenFile.Opener opener(Definition definition);
+
   /** The visible rows of some segments, followed by the two {@link Position} columns. */
-  Dataset<Row> read(Definition definition, List<Segment> segments);
+  default Dataset<Row> read(Definition definition, List<Segment> segments) {
+    return Frames.read(this, definition, segments);
+  }
+
+  default SegmentWriters writers(Definition definition, @Nullable Blocklist blocklist) {
+    return new SegmentWriters(table().directory(), opener(definition), definition, blocklist);
+  }
 
   /**
    * Writes rows into new files. After the table's columns they may have those of an {@link
    * Arrangement}.
    */
-  Written write(SegmentWriters writers, Dataset<Row> rows);
+  default Written write(SegmentWriters writers, Dataset<Row> rows) {
+    return Frames.writeByChunk(table(), writers, rows);
+  }
 
   /** The same without a shuffle or a sort, so that the files have the rows in their given order. */
-  Written writeAsTheyCome(SegmentWriters writers, Dataset<Row> rows);
+  default Written writeAsTheyCome(SegmentWriters writers, Dataset<Row> rows) {
+    return Frames.write(table(), writers, Arrangement.NONE, rows);
+  }
+
+  /**
+   * Writes the rows that a filter leaves of some segments afresh, sorted and cut into chunks.
+   *
+   * @param layout the table's definition, with the properties to write by
+   */
+  List<Content> reencode(
+      Definition layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter);
+
+  Inspector inspector();
 
   /** The part that runs in tasks. */
   Rewriter rewriter(Definition definition);
@@ -64,6 +101,9 @@ public interface SegmentFormat {
               .toList();
       return new Replacement(List.of(segment), output, 0);
     }
+
+    /** A segment that no longer shows some of its visible rows, by the cheapest means. */
+    Replacement hide(Segment segment, RoaringBitmap rows);
 
     /** Notes that a rewrite has left the table's dropped columns behind. */
     Provenance withoutDropped(Provenance provenance);

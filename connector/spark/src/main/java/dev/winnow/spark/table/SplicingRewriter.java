@@ -2,6 +2,7 @@ package dev.winnow.spark.table;
 
 import dev.winnow.core.StorageException;
 import dev.winnow.core.change.FileSwap;
+import dev.winnow.core.change.Replacement;
 import dev.winnow.core.compact.Piece;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
@@ -53,6 +54,11 @@ record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dro
         .map(
             file ->
                 new Content(content.interval(), file, null, withoutDropped(content.provenance())));
+  }
+
+  @Override
+  public Replacement hide(Segment segment, RoaringBitmap rows) {
+    return Replacement.hiding(segment, rows, directory);
   }
 
   @Override

@@ -3,7 +3,6 @@ package dev.winnow.spark.table;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.change.Reaper;
 import dev.winnow.core.ledger.Ledgers;
-import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.SegmentCatalog;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
@@ -36,19 +35,19 @@ public final class StoredTable {
   private final SparkSession spark;
   private final CatalogPlugin plugin;
   private final Identifier identifier;
-  private final CommitLog log;
+  private final BackEnd backEnd;
 
   public StoredTable(
-      SparkSession spark, CatalogPlugin plugin, Identifier identifier, CommitLog log) {
+      SparkSession spark, CatalogPlugin plugin, Identifier identifier, BackEnd backEnd) {
     this.spark = spark;
     this.plugin = plugin;
     this.identifier = identifier;
-    this.log = log;
+    this.backEnd = backEnd;
   }
 
   /** The same table, read and written through another session. */
   public StoredTable in(SparkSession session) {
-    return new StoredTable(session, plugin, identifier, log);
+    return new StoredTable(session, plugin, identifier, backEnd);
   }
 
   public SparkSession spark() {
@@ -75,25 +74,28 @@ public final class StoredTable {
     return Stream.concat(Stream.of(identifier.namespace()), Stream.of(identifier.name())).toList();
   }
 
+  public Abilities abilities() {
+    return backEnd.abilities();
+  }
+
   public Directory directory() {
-    return log.directory();
+    return backEnd.directory();
   }
 
   public long now() {
-    return log.clock().millis();
+    return backEnd.clock().millis();
   }
 
   public SegmentCatalog catalog() {
-    return log;
+    return backEnd.catalog();
   }
 
-  /** The secrets of the warehouse, which is two levels up however the table was reached. */
   public Secrets secrets() {
-    return new Secrets(directory().parent().flatMap(Directory::parent).orElse(directory().at("/")));
+    return backEnd.secrets();
   }
 
   public Ledgers ledgers() {
-    return new Ledgers(directory(), log);
+    return new Ledgers(directory(), catalog());
   }
 
   /** The ledger as of a state or later, ready for tasks; empty if there is nobody in it. */
@@ -120,12 +122,12 @@ public final class StoredTable {
   public interface Call<I, O> extends Function<I, O>, Serializable {}
 
   public SegmentFormat format() {
-    return new ParquetSegments(this);
+    return backEnd.format(this);
   }
 
   /** The latest snapshot of a table that must exist. */
   public Snapshot snapshot() {
-    TableState state = log.state();
+    TableState state = catalog().state();
     if (state.definition().isEmpty()) {
       throw state.commit() < 0
           ? new InvalidInputException(
@@ -149,8 +151,8 @@ public final class StoredTable {
   }
 
   public <T> SegmentCatalog.Outcome<T> commit(Attribution by, Function<Transaction, T> change) {
-    SegmentCatalog.Outcome<T> outcome = log.commit(by, change);
-    if (outcome.commit() != null) {
+    SegmentCatalog.Outcome<T> outcome = catalog().commit(by, change);
+    if (outcome.changed()) {
       refreshCaches();
     }
     return outcome;
@@ -158,7 +160,7 @@ public final class StoredTable {
 
   /** Deletes whatever has been condemned, and returns the paths. */
   public Set<String> reap(Attribution by) {
-    return Reaper.reap(log, by.as("delete_files"), format()::delete);
+    return Reaper.reap(catalog(), by.as("delete_files"), format()::delete);
   }
 
   /** Makes Spark let go of cached rows, which it does by itself only after its own commands. */

@@ -19,7 +19,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
 
 /** One Parquet file being written, which knows when it is full by the bytes that it has flushed. */
-public final class SegmentFile {
+public final class SegmentFile implements OpenFile {
   /** A file can only be measured at the end of a row group, so it needs several. */
   private static final int LEAST_ROW_GROUPS = 8;
 
@@ -76,11 +76,13 @@ public final class SegmentFile {
     file.append(rowGroup);
   }
 
-  boolean takes(long millis) {
+  @Override
+  public boolean takes(long millis) {
     return !full && rows < maxRows && chunk.contains(millis);
   }
 
-  void write(InternalRow row) throws IOException {
+  @Override
+  public void write(InternalRow row) throws IOException {
     shredder.write(row);
     rows++;
     if (rowGroup.rows() >= nextMeasure) {
@@ -106,7 +108,8 @@ public final class SegmentFile {
     beginRowGroup();
   }
 
-  Content finish() throws IOException {
+  @Override
+  public Content finish() throws IOException {
     try (file) {
       endRowGroup();
       file.finish(Shredder.keyValues(stored));
@@ -114,8 +117,8 @@ public final class SegmentFile {
     return new Content(chunk, new DataFile(path, output.bytes(), rows), null, provenance);
   }
 
-  /** Leaves the file unfinished. */
-  void abandon() throws IOException {
+  @Override
+  public void abandon() throws IOException {
     file.close();
   }
 }

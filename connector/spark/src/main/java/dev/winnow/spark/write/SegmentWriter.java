@@ -7,7 +7,6 @@ import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.Layout;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.schema.Catalyst;
@@ -37,6 +36,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   private static final int MOST_RETURNS = 100;
 
   private final Directory directory;
+  private final OpenFile.Opener opener;
   private final Definition definition;
   private final TimeColumn time;
   private final int timeOrdinal;
@@ -53,11 +53,12 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   private int shard;
   private int returns;
   private long rowsBlocked;
-  private @Nullable SegmentFile open;
+  private @Nullable OpenFile open;
 
   SegmentWriter(SegmentWriters writers) {
     Columns columns = Columns.of(writers.definition());
     directory = writers.directory();
+    opener = writers.opener();
     definition = writers.definition();
     time = columns.time();
     timeOrdinal = columns.names().indexOf(time.name());
@@ -127,11 +128,11 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
       shard = shardOf.applyAsInt(row);
       finishFile();
       Interval chunk = granularity.chunk(millis);
-      String path = Layout.newSegmentFile(chunk);
+      String path = opener.newPath(chunk);
       requireGrouped(chunk);
       begun.add(path);
       chunks.add(chunk);
-      open = new SegmentFile(directory, path, definition, chunk);
+      open = opener.open(directory, path, definition, chunk);
     }
     open.write(ownColumns.apply(row));
   }
@@ -151,7 +152,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   }
 
   private void finishFile() throws IOException {
-    SegmentFile file = open;
+    OpenFile file = open;
     open = null;
     if (file != null) {
       finished.add(file.finish());

@@ -19,26 +19,34 @@ import org.jspecify.annotations.Nullable;
  */
 public record SegmentWriters(
     Directory directory,
+    OpenFile.Opener opener,
     Definition definition,
     Expression required,
     @Nullable Blocklist blocklist,
     List<Expression> projection,
     boolean isSharded)
     implements DeltaWriterFactory, StreamingDataWriterFactory {
-  public SegmentWriters(Directory directory, Definition definition, @Nullable Blocklist blocklist) {
-    this(directory, definition, Literal.TrueLiteral(), blocklist, List.of(), false);
+  public SegmentWriters(
+      Directory directory,
+      OpenFile.Opener opener,
+      Definition definition,
+      @Nullable Blocklist blocklist) {
+    this(directory, opener, definition, Literal.TrueLiteral(), blocklist, List.of(), false);
   }
 
   public SegmentWriters requiring(Expression condition) {
-    return new SegmentWriters(directory, definition, condition, blocklist, projection, isSharded);
+    return new SegmentWriters(
+        directory, opener, definition, condition, blocklist, projection, isSharded);
   }
 
   public SegmentWriters projecting(List<Expression> columns) {
-    return new SegmentWriters(directory, definition, required, blocklist, columns, isSharded);
+    return new SegmentWriters(
+        directory, opener, definition, required, blocklist, columns, isSharded);
   }
 
   public SegmentWriters sharded(boolean sharded) {
-    return new SegmentWriters(directory, definition, required, blocklist, projection, sharded);
+    return new SegmentWriters(
+        directory, opener, definition, required, blocklist, projection, sharded);
   }
 
   @Override

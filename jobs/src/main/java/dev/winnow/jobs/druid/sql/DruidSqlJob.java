@@ -21,6 +21,7 @@ import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.sql.DruidStatement;
 import dev.winnow.spark.sql.Token;
+import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Arrangement;
 import java.time.ZoneOffset;
@@ -82,6 +83,11 @@ public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
   @Override
   public String summary() {
     return "Run Druid's REPLACE INTO or INSERT INTO ... PARTITIONED BY.";
+  }
+
+  @Override
+  public Set<Feature> needs() {
+    return Set.of(Feature.POLICY);
   }
 
   @Override

@@ -1,0 +1,47 @@
+package dev.winnow.spark.table;
+
+import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.storage.StoredFile;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/** Looks at what the storage holds, and trusts neither the table's records nor any index. */
+public interface Inspector {
+  /** Every file of the table, named by a record or not. */
+  List<StoredFile> files();
+
+  /** Those that a sweep may delete if no record names them. */
+  default List<StoredFile> sweepable() {
+    return files();
+  }
+
+  /** Every row of some files, followed by the two {@link Position} columns. */
+  Dataset<Row> read(Definition definition, List<Segment> files);
+
+  Probe probe();
+
+  /** The part that runs in tasks. */
+  interface Probe extends Serializable {
+    /** Nothing for a file that is not a whole segment. */
+    Optional<Outline> outline(StoredFile file);
+
+    /**
+     * The places, such as "the dictionary of email", that hold a value which no row there has.
+     *
+     * @param numericColumns those in which whole numbers are looked for, as strings are in all
+     * @throws IOException if the file's rows cannot be searched
+     */
+    List<String> traces(StoredFile file, Set<String> values, Set<String> numericColumns)
+        throws IOException;
+  }
+
+  /** A file's size, and its top-level columns by their stored names. */
+  record Outline(DataFile file, Set<String> columns) implements Serializable {}
+}

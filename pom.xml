@@ -162,7 +162,31 @@
     </pluginManagement>
   </build>
   <profiles>
-    <!-- Linters and the integration suites. bin/winnow builds with -Dquick, which leaves them out. -->
+    <!-- Runs the suite against a real Druid, and no other test. -->
+    <profile>
+      <id>live-druid</id>
+      <modules>
+        <module>integration/druid</module>
+      </modules>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- What bin/winnow adds to a quick build when it is first asked for Druid. -->
+    <profile>
+      <id>with-druid</id>
+      <modules>
+        <module>connector/druid</module>
+      </modules>
+    </profile>
+    <!-- Linters, the Druid jar and the integration suites. bin/winnow builds with -Dquick, which leaves them out. -->
     <profile>
       <id>checked</id>
       <activation>
@@ -174,6 +198,7 @@
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
       </properties>
       <modules>
+        <module>connector/druid</module>
         <module>integration</module>
       </modules>
       <build>

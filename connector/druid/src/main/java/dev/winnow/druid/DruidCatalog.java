@@ -1,0 +1,101 @@
+package dev.winnow.druid;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.HadoopSettings;
+import dev.winnow.druid.catalog.Datasource;
+import dev.winnow.druid.cluster.Cluster;
+import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.WarehouseCatalog;
+import dev.winnow.spark.version.SparkVersion;
+import java.time.Clock;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
+/** The catalog of a live Druid: {@code spark.sql.catalog.NAME}, with {@code NAME.url}. */
+public final class DruidCatalog extends WarehouseCatalog {
+  private String name = "";
+  private @Nullable Settings settings;
+  private @Nullable Cluster cluster;
+
+  @Override
+  public void initialize(String catalogName, CaseInsensitiveStringMap options) {
+    SparkVersion.requireSupported();
+    name = catalogName;
+    settings = new Settings(name, options);
+    cluster = settings.cluster(SparkSession.active().sessionState().newHadoopConf());
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  /** For jobs, which open every segment once to count its rows. */
+  @Override
+  public Warehouse warehouse() {
+    return warehouse(OptionalInt.empty());
+  }
+
+  /** For queries and appends, which need only the columns. */
+  private Warehouse sampled() {
+    return warehouse(OptionalInt.of(requireNonNull(settings).schemaSegments()));
+  }
+
+  private Warehouse warehouse(OptionalInt sample) {
+    SparkSession spark = SparkSession.active();
+    Directory anywhere =
+        new Directory(
+            new org.apache.hadoop.fs.Path("."),
+            new HadoopSettings(spark.sessionState().newHadoopConf()));
+    return new DruidWarehouse(
+        spark,
+        this,
+        new Datasource.Site(
+            JavaSparkContext.fromSparkContext(spark.sparkContext()),
+            requireNonNull(cluster),
+            anywhere,
+            requireNonNull(settings).storage(),
+            Clock.systemUTC()),
+        sample);
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier) throws NoSuchTableException {
+    return load(sampled(), identifier);
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier, Set<TableWritePrivilege> privileges)
+      throws NoSuchTableException {
+    return load(
+        Set.of(TableWritePrivilege.INSERT).containsAll(privileges) ? sampled() : warehouse(),
+        identifier);
+  }
+
+  @Override
+  public boolean tableExists(Identifier identifier) {
+    return sampled().canName(identifier)
+        && requireNonNull(cluster).datasources().contains(identifier.name());
+  }
+
+  @Override
+  public Identifier[] listTables(String[] namespace) throws NoSuchNamespaceException {
+    if (!DruidWarehouse.isNamespace(namespace)) {
+      throw new NoSuchNamespaceException(namespace);
+    }
+    return requireNonNull(cluster).datasources().stream()
+        .map(datasource -> Identifier.of(namespace, datasource))
+        .toArray(Identifier[]::new);
+  }
+}

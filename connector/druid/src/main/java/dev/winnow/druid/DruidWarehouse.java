@@ -1,0 +1,99 @@
+package dev.winnow.druid;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.druid.catalog.Datasource;
+import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.table.Abilities;
+import dev.winnow.spark.table.StoredTable;
+import java.time.Clock;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Identifier;
+
+/**
+ * A cluster's datasources, in one namespace. Their names keep their letter case, and may hold dots.
+ */
+record DruidWarehouse(
+    SparkSession spark, CatalogPlugin catalog, Datasource.Site site, OptionalInt sample)
+    implements Warehouse {
+  /** Druid's own rule, which also keeps a name one part of a path. */
+  private static final Pattern NAME = Pattern.compile("(?!\\.)[^/\\p{Cc}]+");
+
+  @Override
+  public Directory directory() {
+    return site.anywhere();
+  }
+
+  @Override
+  public Clock clock() {
+    return site.clock();
+  }
+
+  @Override
+  public Abilities abilities() {
+    return Datasource.ABILITIES;
+  }
+
+  @Override
+  public String description() {
+    return "the Druid at " + site.cluster().endpoint();
+  }
+
+  static boolean isNamespace(String[] namespace) {
+    return namespace.length == 0 || Arrays.equals(namespace, new String[] {DEFAULT_NAMESPACE});
+  }
+
+  @Override
+  public boolean canName(Identifier identifier) {
+    return isNamespace(identifier.namespace()) && NAME.matcher(identifier.name()).matches();
+  }
+
+  /** The text is the datasource's whole name, after any catalog's, and in backticks or not. */
+  @Override
+  public Identifier identifier(String name) {
+    String own = name.strip().replaceFirst("^" + Pattern.quote(catalog.name() + "."), "");
+    return Identifier.of(
+        new String[0],
+        own.matches("`.+`") ? own.substring(1, own.length() - 1).replace("``", "`") : own);
+  }
+
+  @Override
+  public StoredTable table(Identifier identifier) {
+    if (!canName(identifier)) {
+      throw new InvalidInputException(
+          "Cannot use the name " + identifier,
+          "Druid has no namespaces, and a datasource's name has no slash and no dot in front",
+          "Give the datasource's name alone");
+    }
+    return new StoredTable(
+        spark,
+        catalog,
+        Identifier.of(new String[0], identifier.name()),
+        new Datasource(site, identifier.name(), sample));
+  }
+
+  @Override
+  public void requireExists() {
+    // Any call to a cluster that is not there fails by itself.
+  }
+
+  @Override
+  public SortedSet<String> namespaces() {
+    return new TreeSet<>(Set.of(DEFAULT_NAMESPACE));
+  }
+
+  @Override
+  public List<StoredTable> tables(String namespace) {
+    return site.cluster().datasources().stream()
+        .map(name -> table(Identifier.of(new String[0], name)))
+        .toList();
+  }
+}

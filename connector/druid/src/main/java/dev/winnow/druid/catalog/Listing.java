@@ -1,0 +1,320 @@
+package dev.winnow.druid.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.StorageException;
+import dev.winnow.core.model.Action;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.Counts;
+import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Mask;
+import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.Usage;
+import dev.winnow.core.time.Granularity;
+import dev.winnow.core.time.IntervalSet;
+import dev.winnow.core.time.Times;
+import dev.winnow.druid.cluster.Descriptor;
+import dev.winnow.druid.format.ColumnTypes;
+import dev.winnow.druid.format.DruidFormat;
+import dev.winnow.druid.format.Shadow;
+import dev.winnow.druid.segment.ColumnShape;
+import dev.winnow.druid.segment.Header;
+import dev.winnow.druid.segment.SegmentMetadata;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.TimeColumn;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One reading of a datasource, put in Winnow's terms. Druid numbers no commits, so all that it
+ * holds is commit 0.
+ */
+final class Listing {
+  static final String INCARNATION = "druid";
+
+  private final Timeline timeline;
+  private final Survey survey;
+  private final long now;
+  private final Map<String, String> paths = new HashMap<>();
+  private final List<Descriptor> visible;
+  private final boolean isWhole;
+
+  /**
+   * Opens the files that the state is made from.
+   *
+   * @param sample how many of the newest visible segments to open, besides one for each list of
+   *     columns; or empty for every file
+   */
+  Listing(Timeline timeline, Survey survey, OptionalInt sample, long now) {
+    this.timeline = timeline;
+    this.survey = survey;
+    this.now = now;
+    this.isWhole = sample.isEmpty();
+    timeline
+        .withFiles()
+        .forEach(record -> paths.put(record.id(), survey.storage().pathOf(record.location())));
+    this.visible = timeline.withFiles().filter(timeline::isVisible).toList();
+    List<Descriptor> opened = new ArrayList<>();
+    Set<List<String>> columnLists = new HashSet<>();
+    for (Descriptor record :
+        isWhole || visible.isEmpty() ? timeline.withFiles().toList() : visible) {
+      if (columnLists.add(record.columns()) || opened.size() < sample.orElse(Integer.MAX_VALUE)) {
+        opened.add(record);
+      }
+    }
+    Set<String> served = visible.stream().map(this::pathOf).collect(Collectors.toSet());
+    survey.take(opened.stream().map(this::pathOf).toList(), path -> !served.contains(path));
+  }
+
+  Timeline timeline() {
+    return timeline;
+  }
+
+  Survey survey() {
+    return survey;
+  }
+
+  String pathOf(Descriptor record) {
+    return requireNonNull(paths.get(record.id()));
+  }
+
+  /** Those of the visible segments that were opened, newest first. */
+  List<Header> headers() {
+    return headers(visible.stream());
+  }
+
+  private List<Header> headers(Stream<Descriptor> records) {
+    return records.flatMap(record -> survey.header(pathOf(record)).stream()).toList();
+  }
+
+  /**
+   * The actions that build the state.
+   *
+   * @param identity tells this datasource from any other, and stays the same as its segments change
+   * @param killed the records that this job has given up
+   */
+  List<Action> actions(String identity, Set<String> killed) {
+    Map<String, List<ColumnShape>> current = shapes(headers());
+    requireAllTyped(current.keySet());
+    Map<String, List<ColumnShape>> ever = new LinkedHashMap<>(current);
+    shapes(headers(timeline.withFiles())).forEach(ever::putIfAbsent);
+    Definition everything = define(ever);
+    Columns columns = Columns.of(everything);
+    Set<Long> schemas = Set.of(everything.schemaChecksum());
+    Map<List<Object>, Provenance> alike = new HashMap<>();
+    Function<Header, Provenance> provenance =
+        header ->
+            alike.computeIfAbsent(
+                List.of(header.columns(), header.metadata()),
+                same -> provenance(header, columns, schemas));
+    String digest =
+        org.apache.commons.codec.digest.DigestUtils.sha256Hex(
+            timeline.all().stream()
+                .map(record -> record.id() + record.isUsed())
+                .collect(Collectors.joining("\n")));
+    List<Action> actions =
+        new ArrayList<>(
+            List.of(
+                // Its time is no real one, so that two readings of the same records are equal and
+                // nothing is overdue by it.
+                new Action.Commit(
+                    0,
+                    identity,
+                    TimeColumn.ROW_TIMES.end(),
+                    0,
+                    0,
+                    new Attribution("list", "", "", digest),
+                    new Counts(0, 0, 0, 0, 0, 0)),
+                // A column that only old versions hold counts as dropped, and so can still be
+                // searched.
+                new Action.Define(-1, everything),
+                new Action.Define(0, visible.isEmpty() ? everything : define(current))));
+    timeline
+        .withFiles()
+        .forEach(
+            record ->
+                actions.add(
+                    new Action.Put(segment(record, provenance, killed.contains(record.id())))));
+    return actions;
+  }
+
+  private static Map<String, List<ColumnShape>> shapes(List<Header> headers) {
+    return headers.stream()
+        .flatMap(header -> header.columns().stream())
+        .distinct()
+        .collect(Collectors.groupingBy(ColumnShape::name, LinkedHashMap::new, Collectors.toList()));
+  }
+
+  /**
+   * A file that cannot be read fails only the work that needs it, unless a column would go unseen
+   * with it.
+   */
+  private void requireAllTyped(Set<String> typed) {
+    for (Descriptor record : visible) {
+      survey
+          .problem(pathOf(record))
+          .filter(problem -> typed.isEmpty() || !typed.containsAll(record.columns()))
+          .ifPresent(
+              problem -> {
+                throw new StorageException(
+                    "Cannot find the columns of " + record.id(),
+                    problem.replaceAll("\\.$", ""),
+                    "Spark must reach deep storage by the paths that Druid uses");
+              });
+    }
+  }
+
+  /** Ids go by position, so a definition with fewer columns at the end agrees with this one. */
+  private Definition define(Map<String, List<ColumnShape>> shapes) {
+    StructType schema = new StructType().add(ColumnShape.TIME.name(), DataTypes.TimestampType);
+    for (var column : shapes.entrySet()) {
+      schema = schema.add(column.getKey(), ColumnTypes.of(column.getValue()));
+    }
+    Definition made =
+        Definitions.create(
+            TableState.EMPTY,
+            schema,
+            ColumnShape.TIME.name(),
+            Map.of(
+                TableProperties.GRANULARITY,
+                granularity(),
+                TableProperties.MAX_ROWS,
+                Long.toString(DruidFormat.MOST_ROWS)));
+    return new Definition(INCARNATION, made.schema(), made.timeColumn(), made.properties());
+  }
+
+  /** That of the newest chunk. */
+  private String granularity() {
+    Granularity day = Granularity.parse("day", ZoneOffset.UTC);
+    return Stream.concat(visible.stream(), timeline.withFiles())
+        .findFirst()
+        .map(Descriptor::interval)
+        .map(
+            chunk ->
+                Granularity.nameFor(chunk, day)
+                    .or(
+                        () ->
+                            Optional.of(chunk)
+                                .filter(
+                                    some ->
+                                        some.millis() % 1000 == 0
+                                            && TimeColumn.ROW_TIMES.contains(some))
+                                .map(
+                                    some ->
+                                        "PT"
+                                            + some.millis() / 1000
+                                            + "S@"
+                                            + Times.format(some.start())))
+                    .orElse(day.name()))
+        .orElse(day.name());
+  }
+
+  private Segment segment(
+      Descriptor record, Function<Header, Provenance> provenance, boolean isKilled) {
+    String path = pathOf(record);
+    Optional<Header> header = survey.header(path);
+    DataFile file =
+        new DataFile(path, record.parsed().getSize(), header.map(Header::rows).orElse(0));
+    Content content =
+        new Content(
+            record.interval(),
+            file,
+            shadow(record, file),
+            header.map(provenance).orElse(Provenance.UNKNOWN));
+    // Any older version of the same times may hold the same rows.
+    Map<String, Long> sources =
+        timeline.overlapping(record.interval()).stream()
+            .filter(
+                older ->
+                    older.hasFile()
+                        && !timeline.isVisible(older)
+                        && older.version().compareTo(record.version()) < 0)
+            .collect(Collectors.toMap(Descriptor::id, older -> 0L));
+    return new Segment(
+        record.id(),
+        record.version(),
+        record.partition(),
+        0,
+        content,
+        usage(record, isKilled),
+        sources);
+  }
+
+  /** A segment that is overshadowed is out of use, though Druid marks it so only later. */
+  private Usage usage(Descriptor record, boolean isKilled) {
+    if (timeline.isVisible(record)) {
+      return Usage.from(0);
+    }
+    Usage.Status status =
+        isKilled || survey.isGone(pathOf(record))
+            ? Usage.Status.KILLED
+            : timeline.newerThan(record).isEmpty() ? Usage.Status.DROPPED : Usage.Status.REPLACED;
+    return Usage.from(0).retire(status, 0, Objects.requireNonNullElse(record.unusedSince(), now));
+  }
+
+  private @Nullable Mask shadow(Descriptor record, DataFile file) {
+    IntervalSet shown = timeline.visibleTimes(record.id());
+    if (shown.isEmpty() || shown.contains(record.interval())) {
+      return null;
+    }
+    IntervalSet hidden = IntervalSet.of(record.interval()).intersect(shown.complement());
+    return Shadow.mask(
+        hidden,
+        isWhole && file.rows() > 0
+            ? survey.storage().use(file, segment -> segment.rowsWithin(hidden).getLongCardinality())
+            : 0);
+  }
+
+  /** A null in a column that a segment lacks, or has had stripped, may stand for any value. */
+  private static Provenance provenance(Header header, Columns columns, Set<Long> schemas) {
+    Map<Integer, String> stripped = new HashMap<>();
+    Map<Integer, Set<String>> altered = new HashMap<>();
+    Set<String> filled =
+        header.columns().stream()
+            .filter(column -> !column.is(ColumnShape.Trait.EMPTY))
+            .map(ColumnShape::name)
+            .collect(Collectors.toSet());
+    List<SegmentMetadata.Stripped> marks = new ArrayList<>(header.metadata().stripped());
+    columns.names().stream()
+        .skip(1)
+        .filter(name -> !filled.contains(name))
+        .forEach(
+            name -> marks.add(new SegmentMetadata.Stripped(name, StripMethod.NULL.word(), true)));
+    for (SegmentMetadata.Stripped mark : marks) {
+      columns
+          .find(mark.column())
+          .map(Columns::id)
+          .ifPresent(
+              id -> {
+                altered.computeIfAbsent(id, same -> new TreeSet<>()).add(mark.method());
+                if (mark.inEveryRow()) {
+                  stripped.put(id, mark.method());
+                }
+              });
+    }
+    return new Provenance(schemas, stripped, altered, List.of());
+  }
+}

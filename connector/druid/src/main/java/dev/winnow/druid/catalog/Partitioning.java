@@ -1,0 +1,54 @@
+package dev.winnow.druid.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.winnow.druid.cluster.Descriptor;
+import dev.winnow.druid.segment.Header;
+import dev.winnow.druid.segment.OpenSegment;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * What a shard spec says of a partition's values. Brokers prune by it, so it must not outlive a
+ * change to its columns; and its bounds are values from rows, which must go with those rows.
+ *
+ * @param bounds for each column of a range, the value at which the partition starts
+ */
+record Partitioning(List<String> columns, Map<String, String> bounds) implements Serializable {
+  static final Partitioning NONE = new Partitioning(List.of(), Map.of());
+
+  static Partitioning of(Descriptor record) {
+    JsonNode spec = record.json().path("shardSpec");
+    List<String> columns =
+        Stream.of("partitionDimensions", "dimensions", "dimension")
+            .flatMap(field -> elements(spec.path(field)))
+            .filter(JsonNode::isTextual)
+            .map(JsonNode::asText)
+            .toList();
+    List<JsonNode> start = elements(spec.path("start")).toList();
+    Map<String, String> bounds = new HashMap<>();
+    IntStream.range(0, Math.min(columns.size(), start.size()))
+        .filter(i -> start.get(i).isTextual())
+        .forEach(i -> bounds.put(columns.get(i), start.get(i).asText()));
+    return new Partitioning(columns, bounds);
+  }
+
+  private static Stream<JsonNode> elements(JsonNode oneOrList) {
+    return oneOrList.isArray() ? oneOrList.valueStream() : Stream.of(oneOrList);
+  }
+
+  boolean fits(OpenSegment segment) {
+    Header header = segment.header();
+    return columns.stream().allMatch(column -> header.column(column).isPresent())
+        && header.metadata().stripped().stream().noneMatch(mark -> columns.contains(mark.column()))
+        && bounds.entrySet().stream()
+            .allMatch(
+                bound ->
+                    segment
+                        .dictionary(bound.getKey())
+                        .anyMatch(entry -> entry.toString().equals(bound.getValue())));
+  }
+}

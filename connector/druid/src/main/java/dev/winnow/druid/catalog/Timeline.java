@@ -1,0 +1,97 @@
+package dev.winnow.druid.catalog;
+
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalIndex;
+import dev.winnow.core.time.IntervalSet;
+import dev.winnow.druid.cluster.Descriptor;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.druid.java.util.common.Intervals;
+import org.apache.druid.timeline.SegmentTimeline;
+
+/** A datasource's records at one moment, and what Druid's own rules show of them. */
+final class Timeline {
+  private final Map<String, Descriptor> byId = new LinkedHashMap<>();
+  private final IntervalIndex<Descriptor> byInterval;
+  private final SegmentTimeline used;
+  private final Map<String, IntervalSet> visible = new HashMap<>();
+
+  /** Of two records with one id, the later counts. */
+  Timeline(Collection<Descriptor> records) {
+    records.stream()
+        .sorted(Descriptor.NEWEST_FIRST)
+        .forEachOrdered(record -> byId.put(record.id(), record));
+    byInterval = new IntervalIndex<>(byId.values(), Descriptor::interval);
+    used =
+        SegmentTimeline.forSegments(
+            byId.values().stream().filter(Descriptor::isUsed).map(Descriptor::parsed).toList());
+    for (var holder : used.lookup(Intervals.ETERNITY)) {
+      IntervalSet times =
+          IntervalSet.of(
+              new Interval(
+                  holder.getInterval().getStartMillis(), holder.getInterval().getEndMillis()));
+      holder
+          .getObject()
+          .payloads()
+          .forEach(segment -> visible.merge(segment.getId().toString(), times, IntervalSet::union));
+    }
+  }
+
+  /** The timeline that some new or changed records would make. */
+  Timeline with(Stream<Descriptor> changed) {
+    return new Timeline(Stream.concat(byId.values().stream(), changed).toList());
+  }
+
+  /** Newest first, tombstones included. */
+  Collection<Descriptor> all() {
+    return byId.values();
+  }
+
+  Stream<Descriptor> withFiles() {
+    return all().stream().filter(Descriptor::hasFile);
+  }
+
+  Optional<Descriptor> find(String id) {
+    return Optional.ofNullable(byId.get(id));
+  }
+
+  List<Descriptor> overlapping(Interval interval) {
+    return byInterval.overlapping(interval);
+  }
+
+  List<Descriptor> newerThan(Descriptor record) {
+    return overlapping(record.interval()).stream()
+        .filter(other -> other.version().compareTo(record.version()) > 0)
+        .toList();
+  }
+
+  /** The times at which queries see a segment's rows. */
+  IntervalSet visibleTimes(String id) {
+    return visible.getOrDefault(id, IntervalSet.NONE);
+  }
+
+  boolean isVisible(Descriptor record) {
+    return visible.containsKey(record.id());
+  }
+
+  /**
+   * Whether a segment is marked used, and is out of view only because its version lacks a core
+   * partition.
+   */
+  boolean isIncomplete(Descriptor record) {
+    return record.isUsed() && !isVisible(record) && !used.isOvershadowed(record.parsed());
+  }
+
+  /** For each segment with visible rows, their times. */
+  Map<String, List<Interval>> view() {
+    return withFiles()
+        .filter(this::isVisible)
+        .collect(Collectors.toMap(Descriptor::id, record -> visibleTimes(record.id()).intervals()));
+  }
+}

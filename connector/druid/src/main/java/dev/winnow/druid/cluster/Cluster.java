@@ -1,0 +1,129 @@
+package dev.winnow.druid.cluster;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.winnow.core.StorageException;
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.Times;
+import dev.winnow.druid.segment.Library;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * A cluster's Coordinator and Overlord.
+ *
+ * @param priority that of Winnow's locks
+ * @param lease how long a lock outlives a job that dies
+ */
+public record Cluster(
+    Endpoint endpoint, long priority, Duration lease, Duration lockTimeout, Duration loadTimeout) {
+  static final String OVERLORD = "/druid/indexer/v1";
+  static final long POLL_MILLIS = 250;
+  private static final String COORDINATOR = "/druid/coordinator/v1";
+
+  /** Those with any record, used or not. */
+  public List<String> datasources() {
+    return endpoint
+        .require(
+            endpoint.send(COORDINATOR + "/metadata/datasources?includeUnused", null),
+            "list the datasources")
+        .valueStream()
+        .map(JsonNode::asText)
+        .sorted()
+        .toList();
+  }
+
+  private static String records(String datasource) {
+    return COORDINATOR + "/metadata/datasources/" + Endpoint.encode(datasource);
+  }
+
+  /** The segments that are marked used, overshadowed ones included. */
+  public List<Descriptor> used(String datasource) {
+    Endpoint.Reply reply =
+        endpoint.send(
+            records(datasource) + "/segments?full",
+            Library.JSON.createArrayNode().add(Interval.ETERNITY.toString()));
+    if (reply.status() == 403) {
+      // Druid takes that POST for a write. A reader gets the Coordinator's last poll.
+      reply = endpoint.send(records(datasource) + "/segments?full", null);
+      if (reply.status() == 404) {
+        return List.of();
+      }
+    }
+    return endpoint
+        .require(reply, "list the segments of " + datasource)
+        .valueStream()
+        .map(json -> Descriptor.of(json, null))
+        .toList();
+  }
+
+  /** A record that does not say when it went out of use is taken to have done so just now. */
+  public List<Descriptor> unused(String datasource, long now) {
+    return endpoint
+        .require(
+            endpoint.send(records(datasource) + "/unusedSegments", null),
+            "list the unused segments of " + datasource)
+        .valueStream()
+        .map(
+            record ->
+                Descriptor.of(
+                    record.path("dataSegment"),
+                    record.hasNonNull("usedStatusLastUpdatedDate")
+                        ? Times.parse(record.path("usedStatusLastUpdatedDate").asText())
+                        : now))
+        .toList();
+  }
+
+  public void markUnused(String datasource, Collection<Descriptor> segments) {
+    mark(datasource, "markUnused", segments);
+  }
+
+  public void markUsed(String datasource, Collection<Descriptor> segments) {
+    mark(datasource, "markUsed", segments);
+  }
+
+  private void mark(String datasource, String operation, Collection<Descriptor> segments) {
+    if (!segments.isEmpty()) {
+      ObjectNode payload = Library.JSON.createObjectNode();
+      segments.stream().map(Descriptor::id).forEach(payload.putArray("segmentIds")::add);
+      endpoint.require(
+          endpoint.send(
+              OVERLORD + "/datasources/" + Endpoint.encode(datasource) + "/" + operation, payload),
+          operation + " in " + datasource);
+    }
+  }
+
+  /**
+   * Returns once Historicals serve each segment, or the rules say that none is to. A timeout of
+   * zero asks for no waiting.
+   */
+  public void awaitLoaded(String datasource, Collection<Descriptor> segments) {
+    long start = System.nanoTime();
+    for (Descriptor segment : loadTimeout.isZero() ? List.<Descriptor>of() : segments) {
+      String path =
+          "%s/datasources/%s/handoffComplete?interval=%s&partitionNumber=%d&version=%s"
+              .formatted(
+                  COORDINATOR,
+                  Endpoint.encode(datasource),
+                  Endpoint.encode(segment.interval().toString()),
+                  segment.partition(),
+                  Endpoint.encode(segment.version()));
+      while (!endpoint
+          .require(endpoint.send(path, null), "ask whether " + segment.id() + " is loaded")
+          .asBoolean()) {
+        if (System.nanoTime() - start > loadTimeout.toNanos()) {
+          throw new StorageException(
+              "Will not delete the old segments yet",
+              "no Historical has loaded "
+                  + segment.id()
+                  + " within "
+                  + loadTimeout
+                  + ", and queries would miss its rows",
+              "Run it again, with the catalog's load-timeout raised or at PT0S");
+        }
+        Endpoint.pause(POLL_MILLIS);
+      }
+    }
+  }
+}

@@ -1,0 +1,323 @@
+package dev.winnow.druid.cluster;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.winnow.core.ConflictException;
+import dev.winnow.core.StorageException;
+import dev.winnow.core.UnknownOutcomeException;
+import dev.winnow.core.WinnowException;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.Times;
+import dev.winnow.druid.segment.Library;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An exclusive lock on a range of one datasource, held by a {@code noop} task. The task ends by
+ * itself after the lease, which frees the lock if the job dies. While the job lives, a new task of
+ * the same group joins the lock before the last one ends, so the lock and its version never change.
+ */
+public final class TaskLock implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(TaskLock.class);
+
+  /** So that a renewal can fail a few times within half of a lease. */
+  private static final int CHECKS_PER_LEASE = 8;
+
+  private final Cluster cluster;
+  private final String datasource;
+  private final Interval interval;
+  private final Attribution by;
+  private final String group = "winnow_" + UUID.randomUUID();
+  private final ScheduledExecutorService renewals =
+      Executors.newSingleThreadScheduledExecutor(
+          new com.google.common.util.concurrent.ThreadFactoryBuilder()
+              .setDaemon(true)
+              .setNameFormat("winnow-druid-lease")
+              .build());
+
+  /** The tasks that have not been ended, oldest first. */
+  private final Deque<JsonNode> tasks = new ArrayDeque<>();
+
+  private int tasksBegun;
+  private long lastBegun;
+  private String version = "";
+  private @Nullable String lost;
+
+  public TaskLock(Cluster cluster, String datasource, Interval interval, Attribution by) {
+    this.cluster = cluster;
+    this.datasource = datasource;
+    this.interval = interval;
+    this.by = by;
+  }
+
+  /** Waits for as long as tasks of the same or a higher priority are in the way. */
+  public synchronized void acquire() {
+    long start = System.nanoTime();
+    while (version.isEmpty()) {
+      if (tasks.isEmpty() || isDue()) {
+        begin();
+        endAllBut(1);
+      }
+      version = join().orElse("");
+      if (version.isEmpty() && System.nanoTime() - start >= cluster.lockTimeout().toNanos()) {
+        throw lose(
+            "another task has held a lock on "
+                + datasource
+                + " within "
+                + interval
+                + " for "
+                + cluster.lockTimeout()
+                + " (narrow the job's interval, or suspend a supervisor)");
+      }
+      Endpoint.pause(version.isEmpty() ? Cluster.POLL_MILLIS : 0);
+    }
+    long every = cluster.lease().toMillis() / CHECKS_PER_LEASE;
+    var unused = renewals.scheduleWithFixedDelay(this::renew, every, every, TimeUnit.MILLISECONDS);
+  }
+
+  public Interval interval() {
+    return interval;
+  }
+
+  /** The version that new segments are to have. */
+  public synchronized String version() {
+    return version;
+  }
+
+  private boolean isDue() {
+    return System.nanoTime() - lastBegun > cluster.lease().toNanos() / 2;
+  }
+
+  private void begin() {
+    ObjectNode task =
+        Library.JSON
+            .createObjectNode()
+            .put("type", "noop")
+            .put("id", group + "_" + tasksBegun++)
+            .put("groupId", group)
+            .put("dataSource", datasource)
+            .put("runTime", cluster.lease().toMillis());
+    task.putObject("context")
+        .put("priority", cluster.priority())
+        .putObject("winnow")
+        .put("operation", by.operation())
+        .put("user", by.user())
+        .put("application", by.application())
+        .put("reference", by.reference());
+    Endpoint.Reply reply = cluster.endpoint().send(Cluster.OVERLORD + "/task", task);
+    // A repeated attempt is told that the task exists.
+    if (reply.isOnlyAttempt() || reply.status() != 400) {
+      cluster.endpoint().require(reply, "submit a task for " + datasource);
+    }
+    tasks.add(task);
+    lastBegun = System.nanoTime();
+  }
+
+  /** Gives the newest task the lock if it can be had, and returns its version. */
+  private Optional<String> join() {
+    JsonNode lock =
+        result(
+            action("lockTryAcquire")
+                .put("lockType", "EXCLUSIVE")
+                .put("interval", interval.toString()),
+            "lock " + datasource);
+    return Optional.of(lock)
+        .filter(some -> some.isObject() && !some.path("revoked").asBoolean())
+        .map(some -> some.path("version").asText());
+  }
+
+  private synchronized void renew() {
+    try {
+      if (lost == null && (isDue() || tasks.size() > 1)) {
+        if (isDue()) {
+          begin();
+        }
+        if (!join().equals(Optional.of(version))) {
+          throw lose(whyLost());
+        }
+        endAllBut(1);
+      }
+    } catch (WinnowException e) {
+      LOG.warn("Could not renew the lock on {}. {}", datasource, e.getMessage());
+    }
+  }
+
+  private String whyLost() {
+    return "the lock on " + datasource + " was revoked, or its task " + group + " was stopped";
+  }
+
+  /** From here on the lock counts as lost, and nobody is kept waiting by it. */
+  private ConflictException lose(String why) {
+    lost = why;
+    endAllBut(0);
+    return new ConflictException(why);
+  }
+
+  /** Asks the Overlord. A lock that was lost stays lost. */
+  public synchronized void requireHeld() {
+    if (lost != null) {
+      throw new ConflictException(lost);
+    }
+    if (result(action("lockList"), "list the locks on " + datasource)
+        .valueStream()
+        .noneMatch(
+            lock ->
+                lock.path("version").asText().equals(version)
+                    && !lock.path("revoked").asBoolean())) {
+      throw lose(whyLost());
+    }
+  }
+
+  /** The Overlord's own view of the segments that are marked used. */
+  public synchronized List<Descriptor> used() {
+    if (lost != null) {
+      return cluster.used(datasource);
+    }
+    ObjectNode action =
+        action("segmentListUsed")
+            .put("dataSource", datasource)
+            .put("visibility", "INCLUDING_OVERSHADOWED");
+    action.putArray("intervals").add(Interval.ETERNITY.toString());
+    return result(action, "list the segments of " + datasource)
+        .valueStream()
+        .map(json -> Descriptor.of(json, null))
+        .toList();
+  }
+
+  /**
+   * The version and the shard spec of one more partition in a chunk that has some. Only the
+   * Overlord knows which numbers it has promised to other tasks.
+   */
+  public synchronized ObjectNode allocate(Interval chunk) {
+    requireHeld();
+    ObjectNode action =
+        action("segmentAllocate")
+            .put("dataSource", datasource)
+            .put("timestamp", Times.format(chunk.contains(0) ? 0 : chunk.start()))
+            .put("queryGranularity", "none")
+            .put("preferredSegmentGranularity", "day")
+            .put("sequenceName", group + "_" + UUID.randomUUID())
+            .put("skipSegmentLineageCheck", true)
+            .put("taskLockType", "EXCLUSIVE");
+    if (result(action, "add a segment to " + chunk) instanceof ObjectNode given
+        && given.path("interval").asText().equals(chunk.toString())) {
+      return given.retain("version", "shardSpec");
+    }
+    throw lose("the Overlord has no place for another segment in " + chunk);
+  }
+
+  /**
+   * Makes segments used, all or none. Druid passes over an id that it has, so the call can be
+   * repeated.
+   *
+   * @throws ConflictException if it is certain that none was published
+   * @throws UnknownOutcomeException if they may have been, or may yet be
+   */
+  public synchronized void publish(List<Descriptor> segments) {
+    requireHeld();
+    Endpoint.Reply reply = null;
+    StorageException failure;
+    try {
+      reply = send(withSegments("segmentTransactionalInsert", segments));
+      if (reply.isOk() && reply.body().path("result").path("success").asBoolean()) {
+        return;
+      }
+      failure =
+          new StorageException(
+              "The Overlord did not publish", "it answered " + reply.describe(), "See its log");
+    } catch (StorageException e) {
+      failure = e;
+    }
+    try {
+      Set<String> used = used().stream().map(Descriptor::id).collect(Collectors.toSet());
+      if (segments.stream().map(Descriptor::id).allMatch(used::contains)) {
+        return;
+      }
+      if (reply != null && reply.isOnlyAttempt()) {
+        throw lose("the Overlord refused the segments with " + reply.describe());
+      }
+    } catch (StorageException e) {
+      failure.addSuppressed(e);
+    }
+    throw new UnknownOutcomeException(
+        "Cannot tell whether Druid published version "
+            + segments.get(0).version()
+            + " of "
+            + datasource,
+        "look for it among the datasource's segments before running it again",
+        failure);
+  }
+
+  /** Deletes the records of unused segments. */
+  public synchronized void forget(List<Descriptor> segments) {
+    requireHeld();
+    result(withSegments("segmentNuke", segments), "delete the records of killed segments");
+  }
+
+  private static ObjectNode action(String type) {
+    return Library.JSON.createObjectNode().put("type", type);
+  }
+
+  private static ObjectNode withSegments(String type, List<Descriptor> segments) {
+    ObjectNode action = action(type);
+    action.putArray("segments").addAll(segments.stream().map(Descriptor::json).toList());
+    return action;
+  }
+
+  private Endpoint.Reply send(ObjectNode action) {
+    return send(tasks.getLast(), action);
+  }
+
+  private Endpoint.Reply send(JsonNode task, ObjectNode action) {
+    return cluster
+        .endpoint()
+        .send(
+            Cluster.OVERLORD + "/action",
+            Library.JSON.createObjectNode().setAll(Map.of("task", task, "action", action)));
+  }
+
+  private JsonNode result(ObjectNode action, String purpose) {
+    return cluster.endpoint().require(send(action), purpose).path("result");
+  }
+
+  /** Never fails: a task that cannot be ended now ends with its lease. */
+  private void endAllBut(int kept) {
+    while (tasks.size() > kept) {
+      JsonNode task = tasks.removeFirst();
+      try {
+        send(task, action("lockRelease").put("interval", interval.toString()));
+        cluster
+            .endpoint()
+            .send(
+                Cluster.OVERLORD + "/task/" + task.path("id").asText() + "/shutdown",
+                Library.JSON.createObjectNode());
+      } catch (StorageException e) {
+        LOG.warn(
+            "Left the task {} to end by itself within {}. {}",
+            task.path("id").asText(),
+            cluster.lease(),
+            e.getMessage());
+      }
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    renewals.shutdown();
+    lost = lost == null ? "the lock was released" : lost;
+    endAllBut(0);
+  }
+}

@@ -1,0 +1,268 @@
+package dev.winnow.druid.format;
+
+import dev.winnow.core.StorageException;
+import dev.winnow.core.WinnowException;
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.DataFile;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.time.Interval;
+import dev.winnow.druid.segment.OpenSegment;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.zip.Deflater;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
+import java.util.zip.ZipOutputStream;
+import org.apache.commons.io.file.PathUtils;
+
+/**
+ * One datasource's segments in deep storage, each an {@code index.zip} or a folder. A path is
+ * relative to the datasource's directory, or else a whole URI.
+ *
+ * @param compresses whether new zips are worth deflating
+ */
+public record DeepStorage(Directory directory, boolean compresses) implements Serializable {
+  private static final String ZIP = "index.zip";
+  private static final Pattern URI_START = Pattern.compile("(?s)[a-z][a-z0-9+.-]*:/.*");
+  private static final Pattern IN_FOLDER =
+      Pattern.compile(
+          "(?s)(.+)/(version\\.bin|factory\\.json|meta\\.smoosh|\\d+\\.smoosh|druid\\.segment)");
+  private static final Pattern HOLDS_NO_VALUES =
+      Pattern.compile("(?s)(.*/)?(\\.[^/]*\\.crc|[^/]*descriptor\\.json)");
+
+  /** Writes a segment's files into an empty directory. */
+  public interface Writing {
+    void writeTo(Path directory) throws IOException;
+  }
+
+  public String pathOf(String location) {
+    String whole = directory.at(location).root().toString();
+    String prefix = directory.root() + "/";
+    return whole.startsWith(prefix) ? whole.substring(prefix.length()) : whole;
+  }
+
+  public static boolean isOutside(String path) {
+    return URI_START.matcher(path).matches();
+  }
+
+  public org.apache.hadoop.fs.Path locate(String path) {
+    return isOutside(path) ? new org.apache.hadoop.fs.Path(path) : directory.resolve(path);
+  }
+
+  private Directory holder(String path) {
+    return isOutside(path) ? directory.at(locate(path).getParent()) : directory;
+  }
+
+  private String inHolder(String path) {
+    return isOutside(path) ? locate(path).getName() : path;
+  }
+
+  public static boolean isZip(String path) {
+    return Remnant.fileOf(path).endsWith(".zip");
+  }
+
+  /** Druid's kill deletes a file's whole directory, so each has its own. HDFS allows no colon. */
+  public static String newPath(Interval chunk) {
+    return chunk.toString().replace('/', '_').replace(":", "")
+        + "/winnow/"
+        + UUID.randomUUID()
+        + "/"
+        + ZIP;
+  }
+
+  static boolean isWinnows(String path) {
+    return Remnant.fileOf(path).matches("[^/]+/winnow/[0-9a-f-]{36}/" + ZIP);
+  }
+
+  public boolean exists(String path) {
+    return isZip(path) ? holder(path).exists(inHolder(path)) : !filesOf(path).isEmpty();
+  }
+
+  /** The files that make up a segment, in the directory that holds it. */
+  private List<String> filesOf(String path) {
+    return isZip(path)
+            || Remnant.of(path).isPresent()
+            || holder(path).child(inHolder(path)).isFile()
+        ? List.of(inHolder(path))
+        : holder(path).files(inHolder(path)).stream()
+            .map(StoredFile::path)
+            .filter(IN_FOLDER.asMatchPredicate())
+            .toList();
+  }
+
+  /** What a task does with a segment. */
+  public interface Use<T> {
+    T apply(OpenSegment segment) throws IOException;
+  }
+
+  public <T> T use(DataFile file, Use<T> use) {
+    try (OpenSegment segment = open(file)) {
+      return use.apply(segment);
+    } catch (IOException | RuntimeException e) {
+      throw unreadable(file, e);
+    }
+  }
+
+  WinnowException unreadable(DataFile file, Exception cause) {
+    return StorageException.of("Cannot read " + locate(file.path()), cause);
+  }
+
+  /** Druid's codecs map their files, so all but a folder on local disk is fetched first. */
+  OpenSegment open(DataFile file) throws IOException {
+    String path = file.path();
+    Directory holder = holder(path);
+    if (!isZip(path) && holder.isLocal()) {
+      return new OpenSegment(Path.of(locate(path).toUri().getPath()), () -> {});
+    }
+    Path scratch = scratch();
+    try {
+      if (isZip(path)) {
+        unzip(
+            Remnant.of(path).isPresent()
+                ? holder.open(inHolder(path), file.bytes())
+                : holder.open(inHolder(path)),
+            scratch);
+      } else {
+        for (String part : filesOf(path)) {
+          try (InputStream in = holder.open(part)) {
+            Files.copy(in, scratch.resolve(part.substring(part.lastIndexOf('/') + 1)));
+          }
+        }
+      }
+    } catch (IOException | RuntimeException e) {
+      PathUtils.deleteDirectory(scratch);
+      throw e;
+    }
+    return new OpenSegment(scratch, () -> PathUtils.deleteDirectory(scratch));
+  }
+
+  /** Among Spark's own temporary files, which it deletes when the application ends. */
+  private static Path scratch() throws IOException {
+    return Files.createTempDirectory(
+        org.apache.spark.SparkEnv.get().blockManager().diskBlockManager().localDirs()[0].toPath(),
+        "winnow-druid");
+  }
+
+  private static void unzip(InputStream in, Path target) throws IOException {
+    try (ZipInputStream zip = new ZipInputStream(new BufferedInputStream(in, 1 << 18))) {
+      for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
+        if (!entry.getName().matches("\\w[\\w.-]*")) {
+          throw new IOException("it holds an entry that no segment has");
+        }
+        try (OutputStream out =
+            new BufferedOutputStream(
+                Files.newOutputStream(target.resolve(entry.getName())), 1 << 18)) {
+          zip.transferTo(out);
+        }
+      }
+    }
+  }
+
+  /** Writes a new segment, and returns its size unzipped. */
+  public long push(String path, Writing writing) throws IOException {
+    Path scratch = scratch();
+    try {
+      writing.writeTo(scratch);
+      try (ZipOutputStream zip =
+              new ZipOutputStream(new BufferedOutputStream(directory.create(path), 1 << 18));
+          Stream<Path> files = Files.list(scratch)) {
+        zip.setLevel(compresses ? Deflater.BEST_SPEED : Deflater.NO_COMPRESSION);
+        for (Path file : files.sorted().toList()) {
+          zip.putNextEntry(new ZipEntry(file.getFileName().toString()));
+          Files.copy(file, zip);
+        }
+      } catch (IOException | RuntimeException e) {
+        directory.discard(List.of(path));
+        throw e;
+      }
+      return PathUtils.sizeOfDirectory(scratch);
+    } finally {
+      PathUtils.deleteDirectory(scratch);
+    }
+  }
+
+  /** The same segment in a file of its own. */
+  public DataFile copy(Content content) {
+    String from = content.file().path();
+    String to = newPath(content.interval());
+    try {
+      if (isZip(from)) {
+        try (InputStream in = holder(from).open(inHolder(from));
+            OutputStream out = directory.create(to)) {
+          in.transferTo(out);
+        }
+      } else {
+        push(
+            to,
+            scratch -> {
+              for (String part : filesOf(from)) {
+                try (InputStream in = holder(from).open(part)) {
+                  Files.copy(in, scratch.resolve(part.substring(part.lastIndexOf('/') + 1)));
+                }
+              }
+            });
+      }
+    } catch (IOException e) {
+      directory.discard(List.of(to));
+      throw StorageException.of("Cannot copy " + locate(from), e);
+    }
+    return new DataFile(to, content.file().bytes(), content.file().rows());
+  }
+
+  /** All that the datasource's directory holds, with each segment's folder as one file. */
+  List<StoredFile> listing() {
+    Map<String, StoredFile> files = new TreeMap<>();
+    for (StoredFile file : directory.everything()) {
+      Matcher inFolder = IN_FOLDER.matcher(file.path());
+      String path = inFolder.matches() ? inFolder.group(1) : file.path();
+      if (!HOLDS_NO_VALUES.matcher(path).matches()) {
+        files.merge(
+            path,
+            new StoredFile(path, file.bytes(), file.modified()),
+            (some, more) ->
+                new StoredFile(
+                    path, some.bytes() + more.bytes(), Math.max(some.modified(), more.modified())));
+      }
+    }
+    return List.copyOf(files.values());
+  }
+
+  /** Returns only when the segment is seen to be gone. */
+  void delete(String path) {
+    Directory holder = holder(path);
+    holder.delete(filesOf(path));
+    if (Remnant.of(path).isEmpty() && exists(path)) {
+      throw new StorageException(
+          "Cannot delete " + locate(path),
+          "it is still there",
+          "Check the storage and run it again");
+    }
+    // Only where removing a directory fails if another writer has just put a file in it.
+    if (holder.isLocal() && !isOutside(path)) {
+      File root = new File(directory.root().toUri().getPath());
+      File emptied = isZip(path) ? new File(root, path).getParentFile() : new File(root, path);
+      while (!emptied.equals(root)
+          && emptied.isDirectory()
+          && !Files.isSymbolicLink(emptied.toPath())
+          && emptied.delete()) {
+        emptied = emptied.getParentFile();
+      }
+    }
+  }
+}

@@ -1,0 +1,187 @@
+package dev.winnow.druid.format;
+
+import dev.winnow.core.StorageException;
+import dev.winnow.core.change.FileSwap;
+import dev.winnow.core.change.Replacement;
+import dev.winnow.core.compact.Piece;
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.Mask;
+import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.secret.KeyedHash;
+import dev.winnow.core.splice.Edit;
+import dev.winnow.core.time.Interval;
+import dev.winnow.druid.segment.Assembly;
+import dev.winnow.druid.segment.OpenSegment;
+import dev.winnow.spark.table.SegmentFormat;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import org.apache.druid.java.util.common.io.Closer;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Makes new segments from old ones, inside a task.
+ *
+ * @param names Druid's name for each column, by the stored name under which an edit knows it
+ */
+public record DruidRewriter(DeepStorage storage, Map<String, String> names)
+    implements SegmentFormat.Rewriter {
+  @Override
+  public long countVisible(Content content, RoaringBitmap rows) {
+    return content.mask() == null
+        ? rows.getLongCardinality()
+        : storage.use(
+            content.file(),
+            segment ->
+                RoaringBitmap.andNot(rows, Shadow.rows(content, segment)).getLongCardinality());
+  }
+
+  @Override
+  public Optional<Content> rewrite(Content content, Edit edit) {
+    return rewrite(content, edit, Set.of());
+  }
+
+  /**
+   * A segment's visible rows without some columns, which a stripped column's nulls would keep in
+   * Druid's schema.
+   */
+  public Optional<Content> withoutColumns(Content content, Set<String> dropped) {
+    return rewrite(content, Edit.removing(new RoaringBitmap()), dropped);
+  }
+
+  private Optional<Content> rewrite(Content content, Edit edit, Set<String> dropped) {
+    return storage.use(
+        content.file(),
+        segment -> {
+          RoaringBitmap kept =
+              RoaringBitmap.andNot(
+                  segment.allRows(),
+                  RoaringBitmap.or(edit.removed(), Shadow.rows(content, segment)));
+          return push(
+                  content.interval(),
+                  new Assembly(
+                      List.of(new Assembly.Part(segment, kept)), changes(edit, segment), dropped))
+              .map(file -> new Content(content.interval(), file, null, content.provenance()));
+        });
+  }
+
+  private Map<String, Assembly.Change> changes(Edit edit, OpenSegment segment) {
+    Map<String, Assembly.Change> changes = new HashMap<>();
+    edit.omitted()
+        .forEach(
+            column ->
+                changes.put(
+                    names.get(column),
+                    new Assembly.Change(segment.allRows(), StripMethod.NULL.word(), null)));
+    for (Edit.Change change : edit.changes()) {
+      Edit.Replacer replacer = change instanceof Edit.Replace replace ? replace.replacer() : null;
+      StripMethod method =
+          replacer == null
+              ? StripMethod.NULL
+              : replacer instanceof KeyedHash ? StripMethod.HASH : StripMethod.NETWORK;
+      changes.put(
+          names.get(change.path().get(0)),
+          new Assembly.Change(change.rows(), method.word(), replacer));
+    }
+    return changes;
+  }
+
+  private Optional<DataFile> push(Interval chunk, Assembly assembly) {
+    if (assembly.rows() == 0) {
+      return Optional.empty();
+    }
+    String path = DeepStorage.newPath(chunk);
+    try {
+      return Optional.of(
+          new DataFile(
+              path,
+              storage.push(path, directory -> assembly.writeTo(directory, chunk)),
+              assembly.rows()));
+    } catch (IOException e) {
+      throw StorageException.of("Cannot write " + storage.locate(path), e);
+    }
+  }
+
+  @Override
+  public Optional<DataFile> join(Interval chunk, List<Piece> pieces) {
+    return join(
+        chunk,
+        pieces.stream().map(Piece::content).toList(),
+        (index, segment) -> {
+          DataFile file = pieces.get(index).content().file();
+          return RoaringBitmap.andNot(
+              segment.allRows(),
+              pieces
+                  .get(index)
+                  .leftOut(
+                      List.of(new Piece.RowGroup(file.rows(), file.bytes())),
+                      Shadow.rows(pieces.get(index).content(), segment)));
+        });
+  }
+
+  /** The function gives the rows to take from each input, by its index. */
+  Optional<DataFile> join(
+      Interval chunk, List<Content> inputs, BiFunction<Integer, OpenSegment, RoaringBitmap> rows) {
+    try (Closer closer = Closer.create()) {
+      List<Assembly.Part> parts = new ArrayList<>();
+      for (Content input : inputs) {
+        OpenSegment segment = closer.register(storage.open(input.file()));
+        parts.add(new Assembly.Part(segment, rows.apply(parts.size(), segment)));
+      }
+      parts.removeIf(part -> part.rows().isEmpty());
+      return push(chunk, new Assembly(parts, Map.of(), Set.of()));
+    } catch (IOException | RuntimeException e) {
+      throw StorageException.of("Cannot merge the segments of " + chunk, e);
+    }
+  }
+
+  @Override
+  public Replacement hide(Segment segment, RoaringBitmap rows) {
+    return without(segment, rows);
+  }
+
+  @Override
+  public Provenance withoutDropped(Provenance provenance) {
+    return provenance;
+  }
+
+  /** Druid cannot swap a file under an old version, so one that shows no row is given up whole. */
+  @Override
+  public FileSwap editInPlace(List<Segment> sharing, Edit edit, Provenance provenance) {
+    Content input = sharing.get(0).content();
+    if (sharing.stream().noneMatch(Segment::isUsed)) {
+      return new FileSwap(sharing, List.of(), input.file().rows());
+    }
+    List<Content> outputs =
+        rewrite(input.withMask(null), edit).stream()
+            .flatMap(
+                output ->
+                    sharing.stream()
+                        .map(
+                            segment ->
+                                new Content(
+                                    segment.interval(),
+                                    output.file(),
+                                    shadowed(segment.content(), output.file()),
+                                    provenance)))
+            .toList();
+    return new FileSwap(sharing, outputs, edit.removed().getLongCardinality());
+  }
+
+  private @Nullable Mask shadowed(Content old, DataFile edited) {
+    return old.mask() == null
+        ? null
+        : Shadow.mask(
+            Shadow.over(old),
+            storage.use(edited, segment -> Shadow.rows(old, segment).getLongCardinality()));
+  }
+}

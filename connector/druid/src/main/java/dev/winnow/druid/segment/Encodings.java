@@ -1,0 +1,75 @@
+package dev.winnow.druid.segment;
+
+import java.nio.ByteBuffer;
+import org.apache.druid.segment.IndexMerger;
+import org.apache.druid.segment.IndexSpec;
+import org.apache.druid.segment.column.StringEncodingStrategy;
+import org.apache.druid.segment.data.CompressedColumnarLongsSupplier;
+import org.apache.druid.segment.data.CompressionFactory;
+import org.apache.druid.segment.data.CompressionStrategy;
+import org.apache.druid.segment.data.EncodedStringDictionaryWriter;
+import org.apache.druid.segment.serde.CompressedComplexColumnSerializer;
+
+/** Finds the {@code indexSpec} that a segment was written with, which it does not record. */
+final class Encodings {
+  /** A column of longs starts with a version, its length and its rows in a block. */
+  private static final int LONGS_PREAMBLE = 1 + 2 * Integer.BYTES;
+
+  /** A compressed column of strings starts with this version or a later one, and then has flags. */
+  private static final int FIRST_WITH_FLAGS = 2;
+
+  private Encodings() {}
+
+  /**
+   * The time column speaks for all columns' compression, and the first column of strings for all
+   * dictionaries.
+   */
+  static IndexSpec of(OpenSegment segment) {
+    IndexSpec.Builder spec = IndexSpec.builder().withBitmapSerdeFactory(segment.bitmaps());
+    ByteBuffer time = segment.entry(ColumnShape.TIME.name());
+    boolean hasNullsOffset = IndexMerger.SERIALIZER_UTILS.readString(time).contains("longV2");
+    int start = time.position() + (hasNullsOffset ? Integer.BYTES : 0);
+    if (time.get(start) == CompressedColumnarLongsSupplier.VERSION) {
+      byte id = time.get(start + LONGS_PREAMBLE);
+      CompressionStrategy compression =
+          CompressionStrategy.forId(CompressionFactory.clearEncodingFlag(id));
+      spec.withMetricCompression(compression)
+          .withDimensionCompression(
+              compression == CompressionStrategy.NONE
+                  ? CompressionStrategy.DEFAULT_COMPRESSION_STRATEGY
+                  : compression)
+          .withLongEncoding(
+              CompressionFactory.hasEncodingFlag(id)
+                  ? CompressionFactory.LongEncodingStrategy.AUTO
+                  : CompressionFactory.LongEncodingStrategy.LONGS);
+      if (segment.entries().stream()
+          .anyMatch(name -> name.endsWith("." + CompressedComplexColumnSerializer.FILE_NAME))) {
+        spec.withComplexMetricCompression(compression);
+      }
+    }
+    segment.header().columns().stream()
+        .filter(
+            column ->
+                column.kind() == ColumnShape.Kind.PLAIN
+                    && column.type().equals("STRING")
+                    && !column.is(ColumnShape.Trait.EMPTY))
+        .findFirst()
+        .ifPresent(
+            column ->
+                spec.withStringDictionaryEncoding(dictionaries(segment.entry(column.name()))));
+    return spec.build().getEffectiveSpec();
+  }
+
+  private static StringEncodingStrategy dictionaries(ByteBuffer column) {
+    IndexMerger.SERIALIZER_UTILS.readString(column);
+    if (column.get() >= FIRST_WITH_FLAGS) {
+      column.position(column.position() + Integer.BYTES);
+    }
+    if (column.get() != EncodedStringDictionaryWriter.VERSION
+        || column.get() != StringEncodingStrategy.FRONT_CODED_ID) {
+      return StringEncodingStrategy.DEFAULT;
+    }
+    byte version = column.get();
+    return new StringEncodingStrategy.FrontCoded(Byte.toUnsignedInt(column.get()), version);
+  }
+}

@@ -1,0 +1,18 @@
+package dev.winnow.druid.segment;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What a segment's file says of itself.
+ *
+ * @param columns the dimensions and then the metrics, without the time
+ * @param bytes its size unzipped, which is what Druid's records hold
+ */
+public record Header(int rows, long bytes, List<ColumnShape> columns, SegmentMetadata metadata)
+    implements Serializable {
+  public Optional<ColumnShape> column(String name) {
+    return columns.stream().filter(column -> column.name().equals(name)).findFirst();
+  }
+}

@@ -1,0 +1,166 @@
+package dev.winnow.druid.segment;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.BooleanNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.winnow.core.InvalidInputException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * A segment's {@code metadata.drd}. It stays JSON, so that the aggregators of extensions come
+ * through a rewrite as they were.
+ */
+public record SegmentMetadata(String json) implements Serializable {
+  static final SegmentMetadata UNKNOWN = new SegmentMetadata("{}");
+
+  /** That of rows which are stored as they came. */
+  public static final SegmentMetadata RAW =
+      new SegmentMetadata(
+          "{\"aggregators\":[],\"queryGranularity\":{\"type\":\"none\"},\"rollup\":false}");
+
+  /**
+   * In Druid's free-form container: for each column, each method that stripped it and whether in
+   * every row.
+   */
+  private static final String STRIPPED = "winnow.stripped";
+
+  /** One method that was applied to one column. */
+  public record Stripped(String column, String method, boolean inEveryRow) {}
+
+  private ObjectNode tree() {
+    return (ObjectNode) Library.tree(json);
+  }
+
+  public List<Stripped> stripped() {
+    List<Stripped> marks = new ArrayList<>();
+    tree()
+        .path("container")
+        .path(STRIPPED)
+        .forEachEntry(
+            (column, methods) ->
+                methods.forEachEntry(
+                    (method, inEveryRow) ->
+                        marks.add(new Stripped(column, method, inEveryRow.asBoolean()))));
+    return marks;
+  }
+
+  SegmentMetadata with(Stripped mark) {
+    ObjectNode tree = tree();
+    ObjectNode methods =
+        tree.withObjectProperty("container")
+            .withObjectProperty(STRIPPED)
+            .withObjectProperty(mark.column);
+    // A value that is hashed no longer shows the method before.
+    methods.properties().forEach(earlier -> earlier.setValue(BooleanNode.FALSE));
+    methods.put(mark.method, mark.inEveryRow);
+    return new SegmentMetadata(tree.toString());
+  }
+
+  /** The columns that the rows are sorted by. */
+  List<String> ordering() {
+    JsonNode ordering = tree().path("ordering");
+    return ordering.isArray()
+        ? ordering.valueStream().map(order -> order.path("columnName").asText()).toList()
+        : List.of(ColumnShape.TIME.name());
+  }
+
+  SegmentMetadata sortedBy(List<String> columns) {
+    ObjectNode tree = tree();
+    ArrayNode ordering = tree.putArray("ordering");
+    columns.forEach(
+        column -> ordering.addObject().put("columnName", column).put("order", "ascending"));
+    return new SegmentMetadata(tree.toString());
+  }
+
+  List<String> projections() {
+    return tree()
+        .path("projections")
+        .valueStream()
+        .map(projection -> projection.path("schema").path("name").asText())
+        .toList();
+  }
+
+  /** Without the aggregators and marks of any other column. */
+  SegmentMetadata ofColumns(Set<String> columns) {
+    ObjectNode tree = tree();
+    if (tree.get("aggregators") instanceof ArrayNode aggregators) {
+      aggregators.removeIf(aggregator -> !columns.contains(nameOf(aggregator)));
+    }
+    if (tree.path("container").path(STRIPPED) instanceof ObjectNode marks) {
+      marks.retain(columns);
+    }
+    return new SegmentMetadata(tree.toString());
+  }
+
+  private static String nameOf(JsonNode aggregator) {
+    return aggregator.hasNonNull("name") || !aggregator.has("aggregator")
+        ? aggregator.path("name").asText()
+        : nameOf(aggregator.path("aggregator"));
+  }
+
+  /** The rollup, the granularity and the aggregators, for new rows of the same datasource. */
+  public SegmentMetadata forNewRows() {
+    return new SegmentMetadata(
+            tree().retain("aggregators", "queryGranularity", "rollup").toString())
+        .sortedBy(List.of(ColumnShape.TIME.name()));
+  }
+
+  /** Takes a time to the start of its bucket, as Druid's ingestion would. */
+  public LongUnaryOperator queryGranularity() {
+    JsonNode granularity = tree().path("queryGranularity");
+    return granularity.isMissingNode() || granularity.isNull()
+        ? millis -> millis
+        : Library.JSON.convertValue(
+                granularity, org.apache.druid.java.util.common.granularity.Granularity.class)
+            ::bucketStart;
+  }
+
+  /** For the rows of two segments in order of time. */
+  SegmentMetadata merge(SegmentMetadata other) {
+    ObjectNode mine = tree();
+    ObjectNode theirs = other.tree();
+    for (String setting : List.of("rollup", "queryGranularity")) {
+      requireSame(setting, mine.path(setting), theirs.path(setting));
+    }
+    Map<String, JsonNode> aggregators = new LinkedHashMap<>();
+    Stream.concat(mine.path("aggregators").valueStream(), theirs.path("aggregators").valueStream())
+        .forEach(
+            aggregator ->
+                requireSame(
+                    "aggregator for '" + nameOf(aggregator) + "'",
+                    aggregators
+                        .computeIfAbsent(nameOf(aggregator), name -> aggregator)
+                        .path("type"),
+                    aggregator.path("type")));
+    mine.putArray("aggregators").addAll(aggregators.values());
+    ObjectNode marks = mine.withObjectProperty("container").putObject(STRIPPED);
+    List<Stripped> left = stripped();
+    List<Stripped> right = other.stripped();
+    Stream.concat(left.stream(), right.stream())
+        .forEach(
+            mark ->
+                marks
+                    .withObjectProperty(mark.column)
+                    .put(
+                        mark.method,
+                        mark.inEveryRow && left.contains(mark) && right.contains(mark)));
+    return new SegmentMetadata(mine.toString()).sortedBy(List.of(ColumnShape.TIME.name()));
+  }
+
+  private static void requireSame(String what, JsonNode mine, JsonNode theirs) {
+    if (!mine.equals(theirs)) {
+      throw new InvalidInputException(
+          "Cannot merge segments",
+          "they differ in their " + what,
+          "Leave them apart, or compact them with Druid's own task");
+    }
+  }
+}

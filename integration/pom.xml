@@ -219,5 +219,39 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <id>live-druid</id>
+      <properties>
+        <suites>dev.winnow.integration.druid.LiveDruidSuite</suites>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>dev.winnow</groupId>
+          <artifactId>winnow-druid</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <!-- So that it is built first. Its jars stay off this class path. -->
+          <groupId>dev.winnow</groupId>
+          <artifactId>winnow-test-druid</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>

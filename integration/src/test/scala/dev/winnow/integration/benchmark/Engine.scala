@@ -95,7 +95,7 @@ object Engine {
     /** A new name for each load, or the ledger would keep out the users of earlier work. */
     def table = s"winnow.$namespace.events$loads"
 
-    protected def directory: Path = root.resolve(s"winnow.$namespace.events$loads")
+    protected def directory: Path = root.resolve(s"winnow/$namespace/events$loads")
 
     def drop(): Unit = {
       sql(s"DROP TABLE IF EXISTS $table PURGE")
@@ -138,7 +138,7 @@ object Engine {
 
     override def append(query: String): Unit = super.append(withDay(query))
 
-    def forgetHistory(): Unit = sql(s"VACUUM $table RETAIN 0 HOURS")
+    def forgetHistory(): Unit = Console.withOut(System.err)(sql(s"VACUUM $table RETAIN 0 HOURS"))
     def useDeletionVectors(): Unit = sql(s"ALTER TABLE $table SET TBLPROPERTIES ('delta.enableDeletionVectors' = true)")
 
     def compact(): Unit = sql(s"OPTIMIZE $table")

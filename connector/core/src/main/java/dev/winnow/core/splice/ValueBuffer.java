@@ -7,6 +7,7 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
 /** A growing table of plain-encoded values. As a dictionary it holds each of them once. */
 final class ValueBuffer {
+  static final int BATCH = 64;
   private static final long MIX = 0x9e3779b97f4a7c15L;
 
   /** Random, so that no input can be made to collide. The file does not depend on it. */
@@ -15,6 +16,7 @@ final class ValueBuffer {
   private final PrimitiveTypeName type;
   private byte[] bytes = new byte[64];
   private int[] starts = new int[16];
+  private final int[] ahead = new int[BATCH];
   private int size;
 
   /** Open addressing; each slot has a hash above a position plus one. */
@@ -97,18 +99,44 @@ final class ValueBuffer {
     for (int slot = hash & mask; ; slot = (slot + 1) & mask) {
       long entry = slots[slot];
       int position = (int) entry - 1;
-      if (entry == 0
-          || ((int) (entry >>> 32) == hash
-              && Bits.compare(
-                      bytes,
-                      starts[position],
-                      starts[position + 1] - starts[position],
-                      source,
-                      offset,
-                      length)
-                  == 0)) {
+      if (entry == 0 || ((int) (entry >>> 32) == hash && isAt(position, source, offset, length))) {
         return slot;
       }
+    }
+  }
+
+  /** Without a branch on the bytes, which are nearly always equal. */
+  private boolean isAt(int position, byte[] source, int offset, int length) {
+    int start = starts[position];
+    if (starts[position + 1] - start != length) {
+      return false;
+    }
+    long difference = 0;
+    int at = 0;
+    for (; at + Long.BYTES <= length; at += Long.BYTES) {
+      difference |= Bits.longAt(bytes, start + at) ^ Bits.longAt(source, offset + at);
+    }
+    return (difference
+            | firstBytes(
+                Bits.longAt(bytes, start + at) ^ Bits.longAt(source, offset + at), length - at))
+        == 0;
+  }
+
+  private static long firstBytes(long word, int count) {
+    return word & ((1L << (Byte.SIZE * count)) - 1);
+  }
+
+  /** Reads what interning some hashes will, in loops so short that their cache misses overlap. */
+  void warm(int[] hashes, int from, int to) {
+    int mask = slots.length - 1;
+    for (int i = from; i < to; i++) {
+      ahead[i - from] = Math.max(0, (int) slots[hashes[i] & mask] - 1);
+    }
+    for (int i = 0; i < to - from; i++) {
+      ahead[i] = starts[ahead[i]];
+    }
+    for (int i = 0; i < to - from; i++) {
+      ahead[i] = bytes[ahead[i]];
     }
   }
 
@@ -133,7 +161,7 @@ final class ValueBuffer {
     for (; at + Long.BYTES <= offset + length; at += Long.BYTES) {
       hash = (hash ^ (hash >>> 29) ^ Bits.longAt(source, at)) * MIX;
     }
-    long rest = Bits.longAt(source, at) & ((1L << (8 * (offset + length - at))) - 1);
+    long rest = firstBytes(Bits.longAt(source, at), offset + length - at);
     hash = (hash ^ (hash >>> 29) ^ rest) * MIX;
     return (int) (((hash ^ (hash >>> 32)) * MIX) >>> 32);
   }

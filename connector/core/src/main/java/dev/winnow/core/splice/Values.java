@@ -191,11 +191,14 @@ final class Values {
 
   /** Puts each value into a dictionary, and notes its position there. */
   void internInto(ValueBuffer dictionary, int[] positions) {
-    // The hashes come first, so that the look-ups, which miss the cache, can overlap.
+
     for (int i = 0; i < size; i++) {
       positions[i] = ValueBuffer.hash(bytes, starts[i], length(i));
     }
     for (int i = 0; i < size; i++) {
+      if (i % ValueBuffer.BATCH == 0) {
+        dictionary.warm(positions, i, Math.min(size, i + ValueBuffer.BATCH));
+      }
       positions[i] = dictionary.intern(bytes, starts[i], length(i), positions[i]);
     }
   }

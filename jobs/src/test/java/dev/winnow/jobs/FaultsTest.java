@@ -2,6 +2,7 @@ package dev.winnow.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.core.testing.Bytes;
 import dev.winnow.core.testing.FaultyFileSystem;
 import dev.winnow.core.testing.FaultyFileSystem.Call;
 import java.io.IOException;
@@ -42,6 +43,23 @@ class FaultsTest extends JobTest {
 
     assertThat(failure("INSERT INTO events " + events(72, 80))).contains("for a stray file");
     assertThat(count()).isEqualTo(72);
+  }
+
+  // apache/druid 3525
+  @Test
+  void aStrayOfAnotherWriterGoesOnlyIfItHoldsTheSubject() {
+    createEvents("'subject' = 'user'");
+    sql(events(0, 6)).coalesce(1).write().parquet(directory("events") + "/with");
+    sql(events(0, 6))
+        .where("id <> 1")
+        .coalesce(1)
+        .write()
+        .parquet(directory("events") + "/without");
+    call("purge", "keys => array('user1'), no_regrets => true");
+
+    assertThat(Bytes.filesUnder(directory("events").resolve("with")))
+        .noneMatch(file -> file.toString().endsWith(".parquet"));
+    assertThat(spark.read().parquet(directory("events") + "/without").count()).isEqualTo(5);
   }
 
   // apache/iceberg 2195

@@ -2,29 +2,53 @@ package dev.winnow.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.core.storage.Layout;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * A warehouse that format version 1 wrote, which every later build must open. Never write it anew.
- * It has the 72 events, then: id 2 deleted, the second day's addresses hashed, that column renamed,
- * user1 purged, id 100 added with a write-id, a checkpoint, and id 50 deleted.
+ * Warehouses of format version 1, without seals and with them, which every later build must open.
+ * Never write them anew. Each has the 72 events, then: id 2 deleted, the second day's addresses
+ * hashed, that column renamed, user1 purged, id 100 added with a write-id, a checkpoint, and id 50
+ * deleted.
  */
 class StoredFormatTest extends JobTest {
-  @Test
-  void version1OpensWhole() throws Exception {
+  private void unpack(String fixture) throws Exception {
     CLOCK.set("2030-01-01T00:00:00Z");
     try (FileSystem zip =
-            FileSystems.newFileSystem(Path.of(getClass().getResource("/format-1.zip").toURI()));
+            FileSystems.newFileSystem(
+                Path.of(getClass().getResource("/" + fixture + ".zip").toURI()));
         Stream<Path> files = Files.walk(zip.getPath("/"))) {
       for (Path file : files.toList()) {
         Files.copy(file, Path.of(root + "/warehouse" + file));
       }
     }
+  }
+
+  @Test
+  void aSealOfSeveralBlocksIsStillReadAndChecked() throws Exception {
+    unpack("format-1-sealed");
+    assertThat(rows("SELECT count_if(text = md5(string(id))) FROM large")).containsExactly("5000");
+
+    // In the padding after Parquet's magic, which nothing but the seal covers.
+    byte[] bytes = Files.readAllBytes(dataFiles("large").get(0));
+    bytes[5]++;
+    Files.write(dataFiles("large").get(0), bytes);
+    assertThat(failure("SELECT * FROM large")).contains("the block at byte 0 fails its checksum");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"format-1", "format-1-sealed"})
+  void version1OpensWhole(String fixture) throws Exception {
+    unpack(fixture);
+    // So that the table opens only if its checkpoint is understood.
+    Files.writeString(directory("events").resolve(Layout.entry(50)), "");
 
     assertThat(rows("SELECT count(id), sum(id), count_if(address LIKE 'hmac:%') FROM events"))
         .containsExactly("59,2196,20");

@@ -85,6 +85,20 @@ class ScanTest extends SparkTest {
   }
 
   @Test
+  void aStringThatIsNotUtf8IsFound() {
+    sql(
+        "CREATE TABLE t AS SELECT timestamp'2024-01-01' AS __time, if(id = 0, string(X'61FF'),"
+            + " string(id)) AS s FROM range(100)");
+
+    assertThat(number("SELECT count(*) FROM t WHERE s = string(X'61FF')")).isEqualTo(1);
+    assertThat(
+            number(
+                "SELECT count(*) FROM t WHERE s IN (string(X'61FF'), 'a', 'b', 'c', 'd', 'e', 'f',"
+                    + " 'g', 'h', 'i', 'j', 'k')"))
+        .isEqualTo(1);
+  }
+
+  @Test
   void zeroAndNanFilterAsInSql() {
     sql(
         "CREATE TABLE t AS SELECT timestamp'2024-01-01' AS __time, double(if(id = 0, 'NaN',"

@@ -10,6 +10,7 @@ import dev.winnow.core.model.Erasure.Tally;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Layout;
+import dev.winnow.core.storage.Remnant;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.table.Inspector;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Finds the files that no commit names and that hold a match, or cannot be shown not to. */
 record Strays(StoredTable table, Erasing erasing) {
@@ -35,8 +37,15 @@ record Strays(StoredTable table, Erasing erasing) {
     /** A file that has been committed since it was listed belongs to a write after this erasure. */
     Tally condemn(Transaction transaction) {
       Map<String, Long> still = new HashMap<>(rows);
-      still.keySet().removeAll(transaction.state().namedFiles());
-      still.keySet().forEach(transaction::condemn);
+      Set<String> named = transaction.state().namedFiles();
+      still.keySet().removeAll(named);
+      // An upload may yet end before it is aborted.
+      still.keySet().stream()
+          .flatMap(
+              path ->
+                  Remnant.isUpload(path) ? Stream.of(path, Remnant.fileOf(path)) : Stream.of(path))
+          .filter(path -> !named.contains(path) && !Layout.isLog(path))
+          .forEach(transaction::condemn);
       return new Found(still).tally();
     }
   }

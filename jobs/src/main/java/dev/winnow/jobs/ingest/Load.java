@@ -7,6 +7,7 @@ import dev.winnow.core.change.Replacement;
 import dev.winnow.core.change.Swap;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.StripMethod;
@@ -28,6 +29,7 @@ import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.SegmentWriter;
 import dev.winnow.spark.write.Written;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -137,17 +139,23 @@ public record Load(
   private Written withDoubts(Written files) {
     List<Segment> sources = copies ? read.used() : List.of();
     IntervalIndex<Segment> byTime = new IntervalIndex<>(sources, Segment::interval);
+    Optional<Provenance> ofAll = mix(sources);
+    Map<Interval, Optional<Provenance>> byChunk = new HashMap<>();
     List<Content> contents = new ArrayList<>();
     for (Content content : files.contents()) {
-      List<Segment> near = byTime.overlapping(content.interval());
+      Provenance own = content.provenance();
+      Optional<Provenance> copied =
+          byChunk.computeIfAbsent(
+              content.interval(), chunk -> mix(byTime.overlapping(chunk)).or(() -> ofAll));
       contents.add(
           content.with(
-              content
-                  .provenance()
-                  .copyingFrom(near.isEmpty() ? sources : near)
-                  .afterLosing(omitted, StripMethod.NULL)));
+              copied.map(own::copyingFrom).orElse(own).afterLosing(omitted, StripMethod.NULL)));
     }
     return files.reducedTo(contents);
+  }
+
+  private static Optional<Provenance> mix(List<Segment> segments) {
+    return segments.isEmpty() ? Optional.empty() : Optional.of(Provenance.ofMix(segments));
   }
 
   /** Flooring its time can date the row of a subject who came back to before their purge. */

@@ -8,11 +8,14 @@ import dev.winnow.core.model.Lineage;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
+import dev.winnow.core.storage.Remnant;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Deletes condemned files, whoever condemned them, and only then drops their records. So whatever
@@ -34,7 +37,11 @@ public final class Reaper {
       return Set.of();
     }
     Set<String> gone = state.condemned();
-    delete.accept(List.copyOf(gone));
+    // Uploads first, so that one which ends just in time is then deleted as the file that it
+    // became.
+    Map<Boolean, List<String>> isUpload =
+        gone.stream().collect(Collectors.partitioningBy(Remnant::isUpload));
+    Stream.of(true, false).map(isUpload::get).filter(paths -> !paths.isEmpty()).forEach(delete);
     return catalog.commit(by, transaction -> confirm(transaction, gone)).result();
   }
 

@@ -25,11 +25,8 @@ public final class Sweep {
             .map(path -> path.substring(0, path.length() - firstEntry.length() + 1))
             .toList();
     return listing.stream()
-        .filter(file -> !Layout.isLog(Remnant.fileOf(file.path())) && !named.contains(file.path()))
-        .filter(
-            file ->
-                !state.condemned().contains(file.path())
-                    && !state.condemned().contains(Remnant.fileOf(file.path())))
+        .filter(file -> !Layout.isLog(file.path()) && !named.contains(file.path()))
+        .filter(file -> !state.condemned().contains(file.path()))
         .filter(file -> otherTables.stream().noneMatch(file.path()::startsWith))
         .toList();
   }
@@ -49,7 +46,10 @@ public final class Sweep {
     List<StoredFile> old =
         strays(transaction.state(), listing).stream()
             .filter(file -> age.hasPassed(file.modified(), transaction.time()))
-            .filter(file -> !named.contains(Remnant.fileOf(file.path())))
+            .filter(
+                file ->
+                    !named.contains(Remnant.fileOf(file.path()))
+                        && Layout.entryNumber(Remnant.fileOf(file.path())).isEmpty())
             .toList();
     old.forEach(file -> transaction.condemn(file.path()));
     return old;

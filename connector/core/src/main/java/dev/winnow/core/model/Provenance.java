@@ -97,10 +97,11 @@ public record Provenance(
    * For new rows of which some are edited copies of those in other segments, and as much in doubt.
    */
   public Provenance copyingFrom(List<Segment> segments) {
-    if (segments.isEmpty()) {
-      return this;
-    }
-    Provenance old = ofMix(segments);
+    return segments.isEmpty() ? this : copyingFrom(ofMix(segments));
+  }
+
+  /** The same, given the mix of those segments. */
+  public Provenance copyingFrom(Provenance old) {
     return new Provenance(
         Stream.concat(schemas.stream(), old.schemas.stream()).collect(Collectors.toSet()),
         Map.of(),

@@ -50,6 +50,7 @@ public final class Splicer implements Closeable {
             null,
             SegmentEncoding.properties());
     writer.start();
+    output.beginBody();
   }
 
   /** Writes an edited copy of a whole file, and returns the number of rows in it. */

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
@@ -173,10 +174,14 @@ public final class Directory implements Serializable {
 
   /** Every file, and every {@link Remnant} of one. */
   public List<StoredFile> everything() {
-    // In this order, a file that is deleted between the two listings is in the second.
-    List<StoredFile> all = new ArrayList<>(files(""));
-    all.addAll(storage().remnants(this));
-    return all;
+    // In this order, an upload that ends meanwhile is among the files, and a file that goes among
+    // the versions.
+    return Stream.of(
+            storage().remnants(this, Remnant.Kind.UPLOAD),
+            files(""),
+            storage().remnants(this, Remnant.Kind.VERSION))
+        .flatMap(List::stream)
+        .toList();
   }
 
   /** A link counts as a file, so that what it points at is never taken for the table's own. */

@@ -34,4 +34,9 @@ public final class ParquetFiles {
       }
     };
   }
+
+  /** Whether an open file has a seal, and so is laid out as Winnow writes its own. */
+  public static boolean isSealed(SeekableInputStream stream) {
+    return stream instanceof SealedStream.Checked;
+  }
 }

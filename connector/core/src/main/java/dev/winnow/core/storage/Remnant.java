@@ -36,6 +36,10 @@ public record Remnant(String file, Kind kind, String id) {
     return of(path).map(Remnant::file).orElse(path);
   }
 
+  public static boolean isUpload(String path) {
+    return of(path).filter(remnant -> remnant.kind == Kind.UPLOAD).isPresent();
+  }
+
   public String path() {
     return file + "?" + kind.name().toLowerCase(Locale.ROOT) + "Id=" + id;
   }

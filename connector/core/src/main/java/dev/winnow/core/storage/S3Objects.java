@@ -50,8 +50,8 @@ final class S3Objects {
     List<ObjectIdentifier> objects = new ArrayList<>();
     for (String path : paths) {
       Optional<Remnant> remnant = Remnant.of(path);
-      if (remnant.filter(some -> some.kind() == Remnant.Kind.UPLOAD).isPresent()) {
-        abort(remnant.get());
+      if (Remnant.isUpload(path)) {
+        abort(remnant.orElseThrow());
       } else {
         objects.add(object(prefix + Remnant.fileOf(path), remnant.map(Remnant::id).orElse(null)));
       }
@@ -101,16 +101,7 @@ final class S3Objects {
     for (int from = 0; from < objects.size(); from += MOST_KEYS) {
       List<ObjectIdentifier> batch =
           objects.subList(from, Math.min(objects.size(), from + MOST_KEYS));
-      DeleteObjectsResponse response =
-          call(
-              "delete files",
-              permission,
-              () ->
-                  client.deleteObjects(
-                      request ->
-                          request
-                              .bucket(bucket)
-                              .delete(delete -> delete.objects(batch).quiet(false))));
+      DeleteObjectsResponse response = call("delete files", permission, () -> send(batch));
       Map<String, String> failures = new TreeMap<>();
       batch.forEach(object -> failures.put(object.key(), "nothing about it"));
       response.deleted().forEach(object -> failures.remove(object.key()));
@@ -130,6 +121,35 @@ final class S3Objects {
     return deleted;
   }
 
+  /** One by one for a store that has no bulk deletes, which S3A has a setting for. */
+  private DeleteObjectsResponse send(List<ObjectIdentifier> batch) {
+    if (fileSystem
+        .getConf()
+        .getBoolean(org.apache.hadoop.fs.s3a.Constants.ENABLE_MULTI_DELETE, true)) {
+      return client.deleteObjects(
+          request -> request.bucket(bucket).delete(delete -> delete.objects(batch).quiet(false)));
+    }
+    return DeleteObjectsResponse.builder()
+        .deleted(
+            batch.stream()
+                .map(
+                    object ->
+                        DeletedObject.builder()
+                            .key(object.key())
+                            .deleteMarker(
+                                client
+                                    .deleteObject(
+                                        request ->
+                                            request
+                                                .bucket(bucket)
+                                                .key(object.key())
+                                                .versionId(object.versionId()))
+                                    .deleteMarker())
+                            .build())
+                .toList())
+        .build();
+  }
+
   private void abort(Remnant upload) {
     call(
         "abort an upload",
@@ -146,7 +166,7 @@ final class S3Objects {
         });
   }
 
-  List<StoredFile> remnants() {
+  List<StoredFile> oldVersions() {
     List<StoredFile> remnants = new ArrayList<>();
     for (ListObjectVersionsResponse page :
         mayKeepVersions() ? versions(prefix) : List.<ListObjectVersionsResponse>of()) {
@@ -162,7 +182,11 @@ final class S3Objects {
                           version.size(),
                           version.lastModified())));
     }
-    call(
+    return remnants;
+  }
+
+  List<StoredFile> uploads() {
+    return call(
             "list unfinished uploads",
             "s3:ListBucketMultipartUploads",
             () ->
@@ -171,16 +195,11 @@ final class S3Objects {
                     .uploads()
                     .stream()
                     .toList())
-        .forEach(
+        .stream()
+        .map(
             upload ->
-                remnants.add(
-                    stored(
-                        upload.key(),
-                        Remnant.Kind.UPLOAD,
-                        upload.uploadId(),
-                        0,
-                        upload.initiated())));
-    return remnants;
+                stored(upload.key(), Remnant.Kind.UPLOAD, upload.uploadId(), 0, upload.initiated()))
+        .toList();
   }
 
   private StoredFile stored(
@@ -236,12 +255,14 @@ final class S3Objects {
                     () ->
                         client
                             .getObjectAsBytes(
-                                request ->
-                                    request
-                                        .bucket(bucket)
-                                        .key(prefix + remnant.file())
-                                        .versionId(remnant.id())
-                                        .range("bytes=" + from + "-" + (from + length - 1)))
+                                // S3A's own request has the key of a bucket that is encrypted with
+                                // the customer's.
+                                fileSystem
+                                    .getRequestFactory()
+                                    .newGetObjectRequestBuilder(prefix + remnant.file())
+                                    .versionId(remnant.id())
+                                    .range("bytes=" + from + "-" + (from + length - 1))
+                                    .build())
                             .asByteArrayUnsafe()));
     return new FSDataInputStream(new BufferedFSInputStream(ranges, READ_BYTES));
   }

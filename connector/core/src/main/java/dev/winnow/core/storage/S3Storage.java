@@ -90,8 +90,10 @@ record S3Storage(FileSystem fileSystem) implements Storage {
   }
 
   @Override
-  public List<StoredFile> remnants(Directory directory) {
-    return bucket(directory).remnants();
+  public List<StoredFile> remnants(Directory directory, Remnant.Kind kind) {
+    return kind == Remnant.Kind.UPLOAD
+        ? bucket(directory).uploads()
+        : bucket(directory).oldVersions();
   }
 
   private S3Objects bucket(Directory directory) {

@@ -25,6 +25,9 @@ record Seal(int[] blocks, long bodyBytes, int footerChecksum) {
   private static final long MAGIC = ByteBuffer.wrap("WNWSEAL1".getBytes(UTF_8)).getLong();
   private static final int FIXED_BYTES = 20;
 
+  /** How a sealed file starts, so that it cannot pass for an unsealed one by losing its seal. */
+  static final byte[] START = "PAR1WNWSEAL1".getBytes(UTF_8);
+
   /** Reads some bytes of a file. */
   interface Ranges {
     byte[] read(long offset, int length) throws IOException;

@@ -1,5 +1,7 @@
 package dev.winnow.core.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,6 +18,7 @@ public final class SealedOutput implements OutputFile {
   private final String path;
   private final IntStream.Builder blocks = IntStream.builder();
   private final CRC32 block = new CRC32();
+  private @Nullable PositionOutputStream open;
   private long bytes;
   private long bodyBytes;
   private @Nullable ByteArrayOutputStream tail;
@@ -29,6 +32,13 @@ public final class SealedOutput implements OutputFile {
     return bytes;
   }
 
+  /**
+   * Says that Parquet has written its magic. No reader looks between that and the first row group.
+   */
+  public void beginBody() throws IOException {
+    requireNonNull(open).write(Seal.START, (int) bytes, Seal.START.length - (int) bytes);
+  }
+
   /** Says that the last row group has been written. The rest is held until the stream is closed. */
   public void beginTail() {
     tail = new ByteArrayOutputStream();
@@ -37,38 +47,40 @@ public final class SealedOutput implements OutputFile {
   @Override
   public PositionOutputStream create(long blockSizeHint) throws IOException {
     OutputStream stream = directory.create(path);
-    return new PositionOutputStream() {
-      @Override
-      public long getPos() {
-        return bytes;
-      }
-
-      @Override
-      public void write(int value) throws IOException {
-        write(new byte[] {(byte) value}, 0, 1);
-      }
-
-      @Override
-      public void write(byte[] source, int offset, int length) throws IOException {
-        if (tail == null) {
-          writeBody(stream, source, offset, length);
-        } else {
-          tail.write(source, offset, length);
-        }
-        bytes += length;
-      }
-
-      @Override
-      public void close() throws IOException {
-        try (stream) {
-          if (tail != null) {
-            byte[] rest = tail.toByteArray();
-            tail = null;
-            writeTail(stream, rest);
+    open =
+        new PositionOutputStream() {
+          @Override
+          public long getPos() {
+            return bytes;
           }
-        }
-      }
-    };
+
+          @Override
+          public void write(int value) throws IOException {
+            write(new byte[] {(byte) value}, 0, 1);
+          }
+
+          @Override
+          public void write(byte[] source, int offset, int length) throws IOException {
+            if (tail == null) {
+              writeBody(stream, source, offset, length);
+            } else {
+              tail.write(source, offset, length);
+            }
+            bytes += length;
+          }
+
+          @Override
+          public void close() throws IOException {
+            try (stream) {
+              if (tail != null) {
+                byte[] rest = tail.toByteArray();
+                tail = null;
+                writeTail(stream, rest);
+              }
+            }
+          }
+        };
+    return open;
   }
 
   private void writeBody(OutputStream stream, byte[] source, int offset, int length)

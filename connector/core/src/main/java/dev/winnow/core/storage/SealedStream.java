@@ -46,13 +46,17 @@ final class SealedStream extends InputStream {
     Optional<Seal> seal =
         footerBytes <= 0 ? Optional.empty() : Seal.read(ranges, bytes - footerBytes);
     if (seal.isEmpty()) {
+      if (bytes >= Seal.START.length
+          && Arrays.equals(ranges.read(0, Seal.START.length), Seal.START)) {
+        throw new IOException("it is damaged: it is cut short, or its seal is garbled");
+      }
       return file;
     }
     ByteBuffer footer = ByteBuffer.wrap(ranges.read(bytes - footerBytes, footerBytes));
     if (Seal.checksum(footer.duplicate()) != seal.get().footerChecksum()) {
       throw new IOException("it is damaged: its footer fails its checksum");
     }
-    return new SealedStream(file, seal.get(), footer, bytes - footerBytes).seekable();
+    return new SealedStream(file, seal.get(), footer, bytes - footerBytes).new Checked();
   }
 
   private SealedStream(SeekableInputStream file, Seal seal, ByteBuffer footer, long footerStart) {
@@ -167,28 +171,31 @@ final class SealedStream extends InputStream {
     file.close();
   }
 
-  private SeekableInputStream seekable() {
-    return new DelegatingSeekableInputStream(this) {
-      @Override
-      public long getPos() {
-        return position;
-      }
+  /** The stream as Parquet wants it. */
+  final class Checked extends DelegatingSeekableInputStream {
+    private Checked() {
+      super(SealedStream.this);
+    }
 
-      @Override
-      public void seek(long newPosition) {
-        position = newPosition;
-      }
+    @Override
+    public long getPos() {
+      return position;
+    }
 
-      @Override
-      public boolean readVectoredAvailable(ByteBufferAllocator allocator) {
-        return file.readVectoredAvailable(allocator);
-      }
+    @Override
+    public void seek(long newPosition) {
+      position = newPosition;
+    }
 
-      @Override
-      public void readVectored(List<ParquetFileRange> ranges, ByteBufferAllocator allocator)
-          throws IOException {
-        readTogether(ranges, allocator);
-      }
-    };
+    @Override
+    public boolean readVectoredAvailable(ByteBufferAllocator allocator) {
+      return file.readVectoredAvailable(allocator);
+    }
+
+    @Override
+    public void readVectored(List<ParquetFileRange> ranges, ByteBufferAllocator allocator)
+        throws IOException {
+      readTogether(ranges, allocator);
+    }
   }
 }

@@ -83,7 +83,7 @@ interface Storage {
   }
 
   /** What the storage holds under a directory and leaves out of its listing. */
-  default List<StoredFile> remnants(Directory directory) {
+  default List<StoredFile> remnants(Directory directory, Remnant.Kind kind) {
     return List.of();
   }
 }

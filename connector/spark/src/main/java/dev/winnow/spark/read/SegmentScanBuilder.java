@@ -19,6 +19,8 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.InSet;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
 import org.apache.spark.sql.connector.expressions.aggregate.CountStar;
@@ -32,6 +34,7 @@ import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import scala.collection.immutable.Seq;
 
 /** Takes a query's filters, columns and counts, and leaves as little as it can to read. */
@@ -84,6 +87,9 @@ public final class SegmentScanBuilder
                 node ->
                     node.dataType() instanceof FloatType
                         || node.dataType() instanceof DoubleType
+                        || (node instanceof Literal literal && isMangled(literal.value()))
+                        || (node instanceof InSet in
+                            && in.hset().exists(SegmentScanBuilder::isMangled))
                         || (node instanceof AttributeReference column
                             && Position.isOne(column.name())));
     if (unsafe || SubqueryExpression.hasSubquery(filter)) {
@@ -92,6 +98,11 @@ public final class SegmentScanBuilder
     return scala.jdk.javaapi.OptionConverters.toJava(
         org.apache.spark.sql.execution.datasources.DataSourceStrategy$.MODULE$.translateFilter(
             withStoredNames(filter), true));
+  }
+
+  /** A pushed filter holds Java strings, in which bytes that are not UTF-8 become others. */
+  private static boolean isMangled(Object value) {
+    return value instanceof UTF8String text && !text.isValid();
   }
 
   private Expression withStoredNames(Expression expression) {

@@ -106,7 +106,7 @@ final class SplitReader implements Closeable {
       predicate.ifPresent(some -> ParquetInputFormat.setFilterPredicate(settings, some));
       StructType stored = scan.stored();
       Optional<Narrowing> narrowing =
-          scan.filters().stream().noneMatch(Narrowing::mayApply)
+          !ParquetFiles.isSealed(stream) || scan.filters().stream().noneMatch(Narrowing::mayApply)
               ? Optional.empty()
               : Narrowing.of(
                   SourceFile.of(input, stream, footer, HadoopReadOptions.builder(settings).build()),

@@ -21,13 +21,16 @@ import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 
-/** Whatever happens to one byte of a segment, it is read rightly or refused by name. */
+/**
+ * Whether a bit of a segment flips, a run of it is zeroed or it is cut short, it is read rightly or
+ * refused by name.
+ */
 class DamageTest extends SparkTest {
   private static final StructType SCHEMA =
       StructType.fromDDL("__time TIMESTAMP, id BIGINT, user STRING, score INT");
 
   @Test
-  void noFlippedBitOrCutGivesWrongRows() throws IOException {
+  void noDamageGivesWrongRows() throws IOException {
     sql(
         "CREATE TABLE t TBLPROPERTIES ('subject' = 'user') AS SELECT timestamp_seconds(1704067200 +"
             + " id) AS __time, id, concat('user', id % 20) AS user, if(id % 7 = 0, NULL, int(id %"
@@ -51,7 +54,9 @@ class DamageTest extends SparkTest {
     int refusals = 0;
     for (int at = 0; at < whole.length; at++) {
       byte[] damaged = at % 50 == 0 ? Arrays.copyOf(whole, at) : whole.clone();
-      if (damaged.length > at) {
+      if (at % 10 == 5) {
+        Arrays.fill(damaged, at, Math.min(damaged.length, at + 100), (byte) 0);
+      } else if (damaged.length > at) {
         damaged[at] ^= (byte) (1 << random.nextInt(8));
       }
       files.put("/t/segment.parquet", damaged);

@@ -8,6 +8,7 @@ import org.apache.spark.sql.{DataFrame, SparkSession}
 /**
  * Rows in time order over 8 days, and what the work is to do with them.
  *
+ * @param scan adds up whole numbers alone, so that its answer does not depend on their order
  * @param user the subject with some number
  */
 final case class Data(name: String, rows: Long, query: String, subject: String, personal: Seq[String], bots: String,
@@ -31,7 +32,7 @@ object Data {
     "user_id",
     Seq("email", "ip_address", "phone"),
     "is_bot",
-    "SELECT country, event_type, sum(bytes), round(avg(price), 4), sum(length(url)) FROM %s GROUP BY 1, 2",
+    "SELECT country, event_type, sum(bytes), avg(bigint(price * 100)), sum(length(url)) FROM %s GROUP BY 1, 2",
     number => f"u$number%09d"
   )
 
@@ -51,7 +52,7 @@ object Data {
       "user",
       Seq("comment", "cityName", "regionName"),
       "isRobot",
-      "SELECT channel, namespace, sum(added), round(avg(delta), 4), sum(length(page)) FROM %s GROUP BY 1, 2",
+      "SELECT channel, namespace, sum(added), avg(delta), sum(length(page)) FROM %s GROUP BY 1, 2",
       editors(_)
     )
   }

@@ -40,7 +40,10 @@ object Work {
       }),
       Work("Erase 100 users", 4, (engine, round) => engine.erase(some(100, 100, round))),
       Work("Soft-delete 3 users", 1, (engine, round) => engine.hide(some(20, 3, round)), first = _.useDeletionVectors(), isQuick = true),
-      Work("Scan, with deletion vectors", 1, scan, first = _.hide(some(1000, 100, 0)), isQuick = true),
+      Work("Scan, with deletion vectors", 1, scan, first = { engine =>
+        engine.useDeletionVectors()
+        engine.hide(some(1000, 100, 0))
+      }, isQuick = true),
       Work("Compact 32 segments into 8", 5, (engine, _) => engine.compact(), first = inQuarterDays, before = _.reset())
     )
   }

@@ -61,6 +61,8 @@ class CrashSuite extends AnyFunSuite with Matchers {
     for ((lake, index) <- lakes.zipWithIndex) {
       SparkSession.setActiveSession(lake.spark)
       val own = history.filter(_.lake == index)
+      own.filter(_.outcome == "done").map(_.role).toSet shouldBe Roles.toSet
+      lake.rows("SELECT operation FROM events.history") should contain("compact")
       val counts = lake.sql("SELECT user, count(*), count(DISTINCT __time) FROM events GROUP BY 1").collect()
         .map(row => row.getString(0) -> (row.getLong(1), row.getLong(2))).toMap
       all(counts.values) shouldBe ((2L, 2L))

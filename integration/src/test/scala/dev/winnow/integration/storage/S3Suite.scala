@@ -90,6 +90,20 @@ class S3Suite extends Contract {
     S3.client.listMultipartUploads(ListMultipartUploadsRequest.builder.bucket(bucket).build()).uploads shouldBe empty
   }
 
+  test("an upload that ends just before the purge aborts it is deleted as a file") {
+    val lake = Seeded(store)
+    val (bucket, prefix) = S3.split(lake.table)
+    val key = s"$prefix/data/x.parquet"
+    S3.client.createMultipartUpload(CreateMultipartUploadRequest.builder.bucket(bucket).key(key).build())
+    gateway.answering { case request if request.has("uploadId") =>
+      gateway.forward(request)
+      S3.client.putObject(PutObjectRequest.builder.bucket(bucket).key(key).build(), RequestBody.fromString("person1"))
+      Reply.xml(404, "<Error><Code>NoSuchUpload</Code></Error>")
+    }(lake.job("purge", purge))
+
+    lake.stores("person1") shouldBe false
+  }
+
   test("bin/winnow reaches S3 by the AWS environment alone") {
     val lake = Seeded(store)
     val environment = Map(
@@ -133,6 +147,15 @@ class VersionedS3Suite extends Contract {
     stores("person1") shouldBe false
     job("verify", keys)("clean") shouldBe true
     files.count(_.startsWith("data/after.parquet")) shouldBe 1
+  }
+
+  test("a store without bulk deletes loses its versions one by one") {
+    val lake = new Lake(store)
+    lake.spark.conf.set("fs.s3a.multiobjectdelete.enable", value = false)
+    lake.sql(s"CREATE TABLE events TBLPROPERTIES ('subject' = 'user') AS ${Lake.events(0, 12)}")
+
+    gateway.requestsOf(lake.job("purge", s"$keys, no_regrets => true")).filter(_.has("delete")) shouldBe empty
+    lake.stores("person1") shouldBe false
   }
 
   test("a sweep leaves the last copy of a segment that was removed by mistake") {

@@ -42,6 +42,10 @@ final class Model {
     return commits.get(commit);
   }
 
+  long lastCommit() {
+    return commits.size() - 1L;
+  }
+
   Set<Integer> purged() {
     return purged;
   }

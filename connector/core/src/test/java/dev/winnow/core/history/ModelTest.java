@@ -7,6 +7,7 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.WinnowException;
 import dev.winnow.core.change.Reaper;
 import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.model.Action;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
@@ -75,7 +76,8 @@ class ModelTest {
                 "ConflictException",
                 "StorageException",
                 "UnknownOutcomeException",
-                "landed unacknowledged"))
+                "landed unacknowledged",
+                "overtaken"))
         .allSatisfy(
             outcome ->
                 assertThat(outcomes.getOrDefault(outcome, 0))
@@ -118,7 +120,18 @@ class ModelTest {
             attempt(random.nextInt(10) == 0, () -> inFlight.add(operations.plan()));
           } while (inFlight.isEmpty()
               || (inFlight.size() < MOST_IN_FLIGHT && random.nextInt(4) == 0));
-          commit(inFlight.remove(random.nextInt(inFlight.size())), random.nextInt(4) == 0);
+          Operations.Planned next = inFlight.remove(random.nextInt(inFlight.size()));
+          if (!inFlight.isEmpty() && random.nextBoolean()) {
+            storage.beforeNextEntry(
+                () -> {
+                  outcomes.merge("overtaken", 1, Integer::sum);
+                  commit(inFlight.remove(0), false);
+                });
+            commit(next, false);
+            storage.beforeNextEntry(() -> {});
+          } else {
+            commit(next, random.nextInt(4) == 0);
+          }
           if (random.nextInt(3) == 0) {
             attempt(random.nextInt(3) == 0, this::reap);
           }
@@ -128,6 +141,7 @@ class ModelTest {
         reap();
         IntStream.rangeClosed(0, (int) log.state().commit()).forEach(this::check);
         checkStorage();
+        checkColdRead(storage);
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("History " + seed + ": " + told, e);
       }
@@ -157,7 +171,7 @@ class ModelTest {
     }
 
     private void commit(Operations.Planned planned, boolean withFault) {
-      long before = log.state().commit();
+
       boolean acknowledged =
           attempt(
               withFault,
@@ -169,6 +183,7 @@ class ModelTest {
                         return true;
                       }));
       TableState state = log.state();
+      long before = model.lastCommit();
       told.add(
           planned.name()
               + (state.commit() > before
@@ -212,6 +227,17 @@ class ModelTest {
             .as("commit %d", commit)
             .isEqualTo(List.copyOf(new TreeSet<>(model.at(commit))));
       }
+    }
+
+    /** The log gives another process the same state, and so would a checkpoint. */
+    private void checkColdRead(MemoryFileSystem storage) throws IOException {
+      List<Action> known = log.state().asActions().toList();
+      Directory copy = MemoryFileSystem.directory("//copy" + seed + "/events");
+      try (MemoryFileSystem elsewhere = MemoryFileSystem.of(copy)) {
+        elsewhere.files().putAll(storage.files());
+        assertThat(new CommitLog(copy, log.clock()).state().asActions().toList()).isEqualTo(known);
+      }
+      assertThat(TableState.EMPTY.apply(known).asActions().toList()).isEqualTo(known);
     }
 
     private void checkStorage() {

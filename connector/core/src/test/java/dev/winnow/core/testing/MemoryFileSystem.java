@@ -34,6 +34,7 @@ public final class MemoryFileSystem extends FileSystem {
   private final NavigableMap<String, byte[]> files = new ConcurrentSkipListMap<>();
   private volatile Hook hook = () -> {};
   private URI uri;
+  private Runnable beforeEntry = () -> {};
 
   /** Throws to fail the call. */
   public interface Hook {
@@ -60,6 +61,15 @@ public final class MemoryFileSystem extends FileSystem {
 
   public void on(Hook newHook) {
     hook = newHook;
+  }
+
+  /** Runs something once, when a writer is about to create its next entry. */
+  public void beforeNextEntry(Runnable action) {
+    beforeEntry =
+        () -> {
+          beforeEntry = () -> {};
+          action.run();
+        };
   }
 
   /** By absolute path, and behind the hook's back. */
@@ -215,6 +225,7 @@ public final class MemoryFileSystem extends FileSystem {
       MemoryFileSystem memory = (MemoryFileSystem) path.getFileSystem(configuration);
       StringBuilder text = new StringBuilder();
       lines.forEachRemaining(line -> text.append(line).append('\n'));
+      memory.beforeEntry.run();
       memory.hook.run();
       if (memory.files.putIfAbsent(name(path), text.toString().getBytes(UTF_8)) != null) {
         throw new java.nio.file.FileAlreadyExistsException(name(path));

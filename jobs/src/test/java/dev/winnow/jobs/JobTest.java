@@ -6,20 +6,13 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
-import org.apache.spark.sql.Row;
 
 /** Calls jobs as SQL users do. */
 public abstract class JobTest extends SparkTest {
   /** Runs a job on {@code events}, and returns its first row by column. */
   protected Map<String, Object> call(String job, String arguments) {
-    Row row = sql(statement(job, arguments)).first();
-    Map<String, Object> result = new HashMap<>();
-    for (String name : row.schema().fieldNames()) {
-      result.put(name, row.getAs(name));
-    }
-    return result;
+    return first(statement(job, arguments));
   }
 
   protected String refusal(String job, String arguments) {

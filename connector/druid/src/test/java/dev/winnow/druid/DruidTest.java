@@ -18,9 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import java.util.zip.ZipInputStream;
-import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -56,10 +54,7 @@ abstract class DruidTest extends SparkTest {
 
   /** Runs a job on {@code events}, and returns its first row by column. */
   protected Map<String, Object> call(String job, String arguments) {
-    Row row = sql(statement(job, arguments)).first();
-    Map<String, Object> result = new HashMap<>();
-    Stream.of(row.schema().fieldNames()).forEach(name -> result.put(name, row.getAs(name)));
-    return result;
+    return first(statement(job, arguments));
   }
 
   protected static String statement(String job, String arguments) {

@@ -233,6 +233,8 @@ class PublishingTest extends DruidTest {
   void opensOnlyTheSegmentsThatAQueryNeeds() throws IOException {
     PathUtils.deleteDirectory(fileOf(segment(DAY, "2024", "ann")));
     segment(NEXT_DAY, "2024", "bo", "cy");
+    ObjectNode elsewhere = segment(NEXT_DAY, "2020", "old");
+    elsewhere.putObject("loadSpec").put("type", "google");
     connect("storage", null);
     Dataset<Row> query =
         sql("SELECT user FROM events WHERE __time >= '2024-01-02' AND user = 'cy'");
@@ -240,8 +242,28 @@ class PublishingTest extends DruidTest {
     assertThat(query.queryExecution().executedPlan().toString())
         .contains("segments: 1 of 2, indexes used on: [user]");
     assertThat(failure("SELECT user FROM events")).contains("Cannot read", "2024-01-01");
+    assertThat(failure(statement("audit", ""))).contains("of the type 'google'");
+    druid.records.remove(FakeDruid.id(elsewhere));
     assertThat(failure(statement("purge", "where => 'user = \"ann\"', no_regrets => true")))
         .contains("Cannot read");
+  }
+
+  @Test
+  void readsAFolderOnAnotherFileSystem() {
+    ObjectNode record = partition(0, 2, "ann");
+    partition(1, 2, "bot");
+    String folder = "faulty://" + fileOf(record);
+    record.putObject("loadSpec").put("type", "hdfs").put("path", folder);
+    assertThat(users()).containsExactly("ann", "bot");
+
+    // By the storage's own spelling it looks like a stray, and holds the only copy of its rows.
+    assertThat(call("verify", "where => 'user = \"ann\"'"))
+        .containsEntry("visible_rows", 1L)
+        .containsEntry("stray_rows", 0L);
+    call("purge", "where => 'user = \"bot\"', no_regrets => true");
+    assertThat(call("kill", "buffer_period => 'PT0S'")).containsEntry("files_deleted", 1L);
+    assertThat(users()).containsExactly("ann");
+    assertThat(Bytes.filesUnder(deep)).hasSize(1);
   }
 
   @Test

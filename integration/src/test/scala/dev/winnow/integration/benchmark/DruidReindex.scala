@@ -19,7 +19,7 @@ object DruidReindex {
       druid.catalog("lease" -> "PT10S").foreachEntry(spark.conf.set(_, _))
       druid.leaveUnloaded("events")
       spark.sql(s"CREATE TABLE druid.events TBLPROPERTIES ('segment.granularity' = 'P2D') AS ${Data.events(rows).query}")
-      val loaded = druid.usedSegments("events").head.get("version").asText
+      val loaded = druid.usedSegments("events").map(_.get("identifier")).mkString(",")
       val table = spark.table("druid.events")
       val dimensions = table.schema.tail.map { column =>
         s"""{"name": "${column.name}", "type": "${column.dataType.simpleString.replace("bigint", "long")}"}"""
@@ -39,7 +39,7 @@ object DruidReindex {
         val time = seconds(work)
         require(spark.sql("SELECT * FROM druid.events").count() == left)
         druid.overlord("datasources/events/markUnused", s"""{"interval": "$Days"}""")
-        druid.overlord("datasources/events/markUsed", s"""{"interval": "$Days", "versions": ["$loaded"]}""")
+        druid.overlord("datasources/events/markUsed", s"""{"segmentIds": [$loaded]}""")
         time
       }
 

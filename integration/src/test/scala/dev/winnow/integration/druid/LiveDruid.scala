@@ -112,7 +112,7 @@ final class LiveDruid(serves: Boolean, indexer: Seq[String]) extends AutoCloseab
 
   /** A GET, or with a body a POST. */
   def send(url: String, body: String = ""): JsonNode = {
-    val request = HttpRequest.newBuilder(URI.create(url)).header("Content-Type", "application/json")
+    val request = HttpRequest.newBuilder(URI.create(url)).headers("Content-Type", "application/json", "Accept", "application/json")
     if (body.nonEmpty) request.POST(HttpRequest.BodyPublishers.ofString(body))
     val response = client.send(request.build(), HttpResponse.BodyHandlers.ofString)
     assert(response.statusCode / 100 == 2, s"$url: ${response.body}")
@@ -171,6 +171,8 @@ final class LiveDruid(serves: Boolean, indexer: Seq[String]) extends AutoCloseab
 
   private def stop(): Unit = {
     processes.foreach(_.kill())
+    // Which deletes their logs.
+    processes.foreach(process => Try(process.await()))
     PathUtils.deleteDirectory(directory): Unit
   }
 

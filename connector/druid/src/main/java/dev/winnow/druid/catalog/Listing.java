@@ -60,6 +60,7 @@ final class Listing {
   private final long now;
   private final Map<String, String> paths = new HashMap<>();
   private final List<Descriptor> visible;
+  private final List<Descriptor> records;
   private final boolean isWhole;
 
   /**
@@ -73,14 +74,13 @@ final class Listing {
     this.survey = survey;
     this.now = now;
     this.isWhole = sample.isEmpty();
-    timeline
-        .withFiles()
-        .forEach(record -> paths.put(record.id(), survey.storage().pathOf(record.location())));
     this.visible = timeline.withFiles().filter(timeline::isVisible).toList();
+    // A query must not depend on old versions, whose storage may be long gone.
+    this.records = isWhole || visible.isEmpty() ? timeline.withFiles().toList() : visible;
+    records.forEach(record -> paths.put(record.id(), survey.storage().pathOf(record.location())));
     List<Descriptor> opened = new ArrayList<>();
     Set<List<String>> columnLists = new HashSet<>();
-    for (Descriptor record :
-        isWhole || visible.isEmpty() ? timeline.withFiles().toList() : visible) {
+    for (Descriptor record : records) {
       if (columnLists.add(record.columns()) || opened.size() < sample.orElse(Integer.MAX_VALUE)) {
         opened.add(record);
       }
@@ -103,11 +103,11 @@ final class Listing {
 
   /** Those of the visible segments that were opened, newest first. */
   List<Header> headers() {
-    return headers(visible.stream());
+    return headers(visible);
   }
 
-  private List<Header> headers(Stream<Descriptor> records) {
-    return records.flatMap(record -> survey.header(pathOf(record)).stream()).toList();
+  private List<Header> headers(List<Descriptor> some) {
+    return some.stream().flatMap(record -> survey.header(pathOf(record)).stream()).toList();
   }
 
   /**
@@ -120,7 +120,7 @@ final class Listing {
     Map<String, List<ColumnShape>> current = shapes(headers());
     requireAllTyped(current.keySet());
     Map<String, List<ColumnShape>> ever = new LinkedHashMap<>(current);
-    shapes(headers(timeline.withFiles())).forEach(ever::putIfAbsent);
+    shapes(headers(records)).forEach(ever::putIfAbsent);
     Definition everything = define(ever);
     Columns columns = Columns.of(everything);
     Set<Long> schemas = Set.of(everything.schemaChecksum());
@@ -152,12 +152,9 @@ final class Listing {
                 // searched.
                 new Action.Define(-1, everything),
                 new Action.Define(0, visible.isEmpty() ? everything : define(current))));
-    timeline
-        .withFiles()
-        .forEach(
-            record ->
-                actions.add(
-                    new Action.Put(segment(record, provenance, killed.contains(record.id())))));
+    records.forEach(
+        record ->
+            actions.add(new Action.Put(segment(record, provenance, killed.contains(record.id())))));
     return actions;
   }
 

@@ -181,9 +181,16 @@ public final class TaskLock implements AutoCloseable {
     }
   }
 
-  /** The Overlord's own view of the segments that are marked used. */
-  public synchronized List<Descriptor> used() {
-    if (lost != null) {
+  /**
+   * The Overlord's own view of the segments that are marked used. A long list does not hold up a
+   * renewal.
+   */
+  public List<Descriptor> used() {
+    JsonNode task;
+    synchronized (this) {
+      task = tasks.peekLast();
+    }
+    if (task == null) {
       return cluster.used(datasource);
     }
     ObjectNode action =
@@ -191,7 +198,10 @@ public final class TaskLock implements AutoCloseable {
             .put("dataSource", datasource)
             .put("visibility", "INCLUDING_OVERSHADOWED");
     action.putArray("intervals").add(Interval.ETERNITY.toString());
-    return result(action, "list the segments of " + datasource)
+    return cluster
+        .endpoint()
+        .require(send(task, action), "list the segments of " + datasource)
+        .path("result")
         .valueStream()
         .map(json -> Descriptor.of(json, null))
         .toList();

@@ -139,11 +139,7 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
                 : holder.open(inHolder(path)),
             scratch);
       } else {
-        for (String part : filesOf(path)) {
-          try (InputStream in = holder.open(part)) {
-            Files.copy(in, scratch.resolve(part.substring(part.lastIndexOf('/') + 1)));
-          }
-        }
+        fetchFolder(path, scratch);
       }
     } catch (IOException | RuntimeException e) {
       PathUtils.deleteDirectory(scratch);
@@ -157,6 +153,14 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
     return Files.createTempDirectory(
         org.apache.spark.SparkEnv.get().blockManager().diskBlockManager().localDirs()[0].toPath(),
         "winnow-druid");
+  }
+
+  private void fetchFolder(String path, Path target) throws IOException {
+    for (String part : filesOf(path)) {
+      try (InputStream in = holder(path).open(part)) {
+        Files.copy(in, target.resolve(part.substring(part.lastIndexOf('/') + 1)));
+      }
+    }
   }
 
   private static void unzip(InputStream in, Path target) throws IOException {
@@ -208,15 +212,7 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
           in.transferTo(out);
         }
       } else {
-        push(
-            to,
-            scratch -> {
-              for (String part : filesOf(from)) {
-                try (InputStream in = holder(from).open(part)) {
-                  Files.copy(in, scratch.resolve(part.substring(part.lastIndexOf('/') + 1)));
-                }
-              }
-            });
+        push(to, scratch -> fetchFolder(from, scratch));
       }
     } catch (IOException e) {
       directory.discard(List.of(to));

@@ -10,7 +10,9 @@ import dev.winnow.spark.WinnowCatalog;
 import dev.winnow.spark.WinnowExtensions;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -86,6 +88,16 @@ public abstract class SparkTest {
 
   protected static List<String> rows(Dataset<Row> frame) {
     return frame.collectAsList().stream().map(row -> row.mkString(",")).sorted().toList();
+  }
+
+  /** A statement's first row, by column. */
+  protected Map<String, Object> first(String statement) {
+    Row row = sql(statement).first();
+    Map<String, Object> result = new HashMap<>();
+    for (String name : row.schema().fieldNames()) {
+      result.put(name, row.getAs(name));
+    }
+    return result;
   }
 
   protected long number(String query) {

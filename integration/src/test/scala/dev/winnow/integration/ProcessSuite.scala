@@ -31,6 +31,10 @@ class ProcessSuite extends AnyFunSuite with Matchers {
         2,
         "",
         "winnow: Unknown column 'nmae': the table has time, name. The nearest is 'name'.\n")
+
+      Launch.winnow(directory, "verify", "--table", "t", "--keys", "Ann").err should include("the table has no subject")
+      directory.toFile.list().toSet shouldBe Set("in.csv", "warehouse")
+      Launch.winnow(directory, "help", "purge").out should startWith("Usage: winnow purge")
     }
   }
 

@@ -42,6 +42,7 @@ final class Grammar {
     root.usageMessage()
         .footer(
             "", "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 a check found something.");
+    root.addSubcommand("help", CommandSpec.forAnnotatedObject(new CommandLine.HelpCommand()));
     root.addSubcommand(
         "demo",
         described(
@@ -161,14 +162,15 @@ final class Grammar {
             : error.getCommandLine().getUnmatchedArguments();
     String help = "See " + command.qualifiedName() + " --help.";
     if (unmatched.isEmpty()) {
-      return error.getMessage() + ". " + help;
+      return error.getMessage().replaceAll("\\.$", "") + ". " + help;
     }
     String word = unmatched.get(0).replaceAll("^(--[^=]*)=.*", "$1");
     boolean isOption = word.startsWith("-");
     if (!isOption && command.parent() != null) {
       return "Unexpected argument '"
           + word
-          + "': put a value that has spaces in quotes, and commas between a list's. "
+          + "': put each value after its option, in quotes if it has spaces, and commas between a"
+          + " list's. "
           + help;
     }
     Set<String> known = isOption ? command.optionsMap().keySet() : command.subcommands().keySet();

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.cli;
 
 import dev.winnow.spark.WinnowExtensions;
+import java.io.File;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
@@ -18,13 +19,18 @@ final class Sessions implements AutoCloseable {
           "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
           "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider");
 
+  /** Spark makes this, empty, as soon as a name is looked up in its own catalog. */
+  private static final File SPARK_WAREHOUSE = new File("spark-warehouse");
+
   private @Nullable SparkSession started;
+  private @Nullable File leftover;
 
   SparkSession open(Map<String, String> settings) {
     if (started == null) {
       SparkConf conf = new SparkConf();
       settings.forEach(conf::set);
       if (!conf.contains("spark.master")) {
+        leftover = SPARK_WAREHOUSE.exists() ? null : SPARK_WAREHOUSE;
         conf.setMaster("local[*]")
             .setIfMissing("spark.driver.bindAddress", "127.0.0.1")
             .setIfMissing("spark.driver.host", "127.0.0.1")
@@ -53,6 +59,10 @@ final class Sessions implements AutoCloseable {
   public void close() {
     if (started != null) {
       started.stop();
+    }
+    if (leftover != null) {
+      // It stays if anything was put in it.
+      leftover.delete();
     }
   }
 }

@@ -237,4 +237,12 @@ class OverlordTest extends DruidTest {
     context.init(keys.getKeyManagers(), null, null);
     return context;
   }
+
+  @ParameterizedTest
+  @ValueSource(ints = {408, 524})
+  void doesNotTakeAProxysTimeoutForARefusal(int status) {
+    once(PUBLISH, () -> status);
+    assertThat(failure(REINDEX)).contains("Cannot tell whether Druid published");
+    assertThat(Bytes.filesUnder(deep)).anyMatch(file -> file.endsWith("index.zip"));
+  }
 }

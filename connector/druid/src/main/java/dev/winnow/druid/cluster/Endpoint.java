@@ -61,6 +61,14 @@ public final class Endpoint {
       return status / 100 == 2;
     }
 
+    /** Whether the call is known to be over, which a proxy that gave up waiting does not show. */
+    boolean isFinal() {
+      return isOnlyAttempt
+          && (isOk()
+              || (status / 100 == 4 && status != 408)
+              || (status == 500 && body.has("error")));
+    }
+
     String describe() {
       String said =
           Stream.of(

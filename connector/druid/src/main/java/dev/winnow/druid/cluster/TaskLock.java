@@ -256,7 +256,7 @@ public final class TaskLock implements AutoCloseable {
       if (segments.stream().map(Descriptor::id).allMatch(used::contains)) {
         return;
       }
-      if (reply != null && reply.isOnlyAttempt()) {
+      if (reply != null && reply.isFinal()) {
         throw lose("the Overlord refused the segments with " + reply.describe());
       }
     } catch (StorageException e) {

@@ -75,7 +75,7 @@ public record ColumnShape(String name, Kind kind, String type, Set<Trait> traits
     }
     Set<Trait> both = new HashSet<>(traits);
     both.addAll(other.traits);
-    if (!type.equals(other.type)) {
+    if (!type.equals(other.type) || is(Trait.MIXED) || other.is(Trait.MIXED)) {
       both.remove(Trait.CAST);
     }
     return new ColumnShape(name, kind, other.type.equals(JSON) ? JSON : type, both);

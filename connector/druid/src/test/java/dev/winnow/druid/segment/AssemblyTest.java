@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.druid.segment.IndexSpec;
 import org.apache.druid.segment.column.StringEncodingStrategy;
@@ -137,6 +138,36 @@ class AssemblyTest {
                           Set.of()),
                       ColumnValues.NULLS))
           .hasMessageContaining("compressedBigDecimal");
+    }
+  }
+
+  private OpenSegment withAuto(Set<ColumnShape.Trait> traits, Object... values) throws IOException {
+    Path folder = Files.createTempDirectory(root, "auto");
+    try (SegmentBuilder builder = new SegmentBuilder(folder, values.length)) {
+      builder.add(ColumnShape.TIME, row -> (long) row);
+      builder.add(
+          new ColumnShape("code", ColumnShape.Kind.AUTO, "STRING", traits), row -> values[row]);
+      builder.finish(DAY, SegmentMetadata.RAW);
+    }
+    return new OpenSegment(folder, () -> {});
+  }
+
+  @Test
+  void doesNotCastOneSegmentsValuesToTheTypeThatAnotherDeclares() throws IOException {
+    Path folder = Files.createTempDirectory(root, "new");
+    try (OpenSegment declared = withAuto(Set.of(ColumnShape.Trait.CAST), "a");
+        OpenSegment mixed = withAuto(Set.of(), "b", 7L)) {
+      new Assembly(
+              List.of(
+                  new Assembly.Part(declared, declared.allRows()),
+                  new Assembly.Part(mixed, mixed.allRows())),
+              Map.of(),
+              Set.of())
+          .writeTo(folder, DAY);
+    }
+    try (OpenSegment merged = new OpenSegment(folder, () -> {})) {
+      assertThat(IntStream.range(0, 3).mapToObj(merged.values("code")::get))
+          .containsExactly("a", "b", 7L);
     }
   }
 }

@@ -16,11 +16,18 @@ public final class KeyedHash implements Edit.Replacer {
   private static final int BYTES = 16;
   private static final Pattern HASHED = Pattern.compile(PREFIX + "[0-9a-f]{" + 2 * BYTES + "}");
 
+  private final Secret secret;
   private final Mac mac;
 
   /** For one thread. */
   public KeyedHash(Secret secret) {
+    this.secret = secret;
     this.mac = secret.newMac();
+  }
+
+  /** That of its secret. */
+  public String fingerprint() {
+    return secret.fingerprint();
   }
 
   public static boolean isHashed(String value) {

@@ -3,6 +3,7 @@ package dev.winnow.druid.segment;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.splice.Edit;
 import dev.winnow.core.time.Interval;
 import java.io.IOException;
@@ -142,6 +143,9 @@ public final class Assembly {
                   change.getKey(),
                   change.getValue().method,
                   change.getValue().rows.contains(parts.get(0).rows)));
+      if (change.getValue().replacer instanceof KeyedHash hash) {
+        metadata = metadata.hashedWith(change.getKey(), hash.fingerprint());
+      }
     }
     return metadata;
   }

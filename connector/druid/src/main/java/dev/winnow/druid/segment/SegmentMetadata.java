@@ -32,6 +32,9 @@ public record SegmentMetadata(String json) implements Serializable {
    */
   private static final String STRIPPED = "winnow.stripped";
 
+  /** Beside it: for each hashed column, the fingerprint of the secret. */
+  private static final String SECRETS = "winnow.secrets";
+
   /** One method that was applied to one column. */
   public record Stripped(String column, String method, boolean inEveryRow) {}
 
@@ -61,6 +64,16 @@ public record SegmentMetadata(String json) implements Serializable {
     // A value that is hashed no longer shows the method before.
     methods.properties().forEach(earlier -> earlier.setValue(BooleanNode.FALSE));
     methods.put(mark.method, mark.inEveryRow);
+    return new SegmentMetadata(tree.toString());
+  }
+
+  public Stream<String> hashSecrets() {
+    return tree().path("container").path(SECRETS).valueStream().map(JsonNode::asText);
+  }
+
+  SegmentMetadata hashedWith(String column, String fingerprint) {
+    ObjectNode tree = tree();
+    tree.withObjectProperty("container").withObjectProperty(SECRETS).put(column, fingerprint);
     return new SegmentMetadata(tree.toString());
   }
 
@@ -94,8 +107,10 @@ public record SegmentMetadata(String json) implements Serializable {
     if (tree.get("aggregators") instanceof ArrayNode aggregators) {
       aggregators.removeIf(aggregator -> !columns.contains(nameOf(aggregator)));
     }
-    if (tree.path("container").path(STRIPPED) instanceof ObjectNode marks) {
-      marks.retain(columns);
+    for (String kind : List.of(STRIPPED, SECRETS)) {
+      if (tree.path("container").path(kind) instanceof ObjectNode marks) {
+        marks.retain(columns);
+      }
     }
     return new SegmentMetadata(tree.toString());
   }
@@ -142,6 +157,9 @@ public record SegmentMetadata(String json) implements Serializable {
                     aggregator.path("type")));
     mine.putArray("aggregators").addAll(aggregators.values());
     ObjectNode marks = mine.withObjectProperty("container").putObject(STRIPPED);
+    if (theirs.path("container").path(SECRETS) instanceof ObjectNode secrets) {
+      mine.withObjectProperty("container").withObjectProperty(SECRETS).setAll(secrets);
+    }
     List<Stripped> left = stripped();
     List<Stripped> right = other.stripped();
     Stream.concat(left.stream(), right.stream())

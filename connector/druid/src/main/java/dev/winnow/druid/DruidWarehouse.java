@@ -59,10 +59,23 @@ record DruidWarehouse(
   /** The text is the datasource's whole name, after any catalog's, and in backticks or not. */
   @Override
   public Identifier identifier(String name) {
-    String own = name.strip().replaceFirst("^" + Pattern.quote(catalog.name() + "."), "");
+    String own = withoutCatalog(name.strip());
     return Identifier.of(
         new String[0],
         own.matches("`.+`") ? own.substring(1, own.length() - 1).replace("``", "`") : own);
+  }
+
+  /** A datasource's own name may start with the catalog's, as druid.metrics does. */
+  private String withoutCatalog(String name) {
+    String rest = name.replaceFirst("^" + Pattern.quote(catalog.name() + "."), "");
+    List<String> known = rest.equals(name) ? List.of() : site.cluster().datasources();
+    if (known.contains(name) && known.contains(rest)) {
+      throw new InvalidInputException(
+          "Cannot use the name " + name,
+          "it could mean either of two datasources",
+          "Write `" + name + "` in backticks, or " + rest + " alone");
+    }
+    return known.contains(name) ? name : rest;
   }
 
   @Override

@@ -383,4 +383,46 @@ class PublishingTest extends DruidTest {
             (statement, message) -> assertThat(failure(statement)).as(statement).contains(message));
     assertThat(everything()).isEqualTo(before);
   }
+
+  @Test
+  void searchesHashedValuesOnlyWithTheSecretThatHashedThem() throws IOException {
+    partition(0, 2, "ann");
+    partition(1, 2, "bo");
+    String bo = "where => 'user = \"bo\"'";
+    call("strip", "columns => 'user', method => 'hash', " + bo);
+    call("compact", "");
+    call("kill", "buffer_period => 'PT0S'");
+    Path file = deep.resolve("_keys/hash");
+    String secret = Files.readString(file);
+
+    Files.delete(file);
+    assertThat(failure(statement("purge", bo + ", no_regrets => true"))).contains("hash secret");
+    Files.writeString(file, "another");
+    assertThat(failure(statement("verify", bo))).contains("hash secret");
+    Files.writeString(file, secret);
+    assertThat(call("purge", bo + ", no_regrets => true")).containsEntry("visible_rows", 1L);
+  }
+
+  @Test
+  void neverTakesTheStartOfADatasourcesNameForTheCatalog() {
+    String name = spark.conf().get("spark.sql.defaultCatalog") + ".events";
+    String audit = "CALL system.audit(table => '%s')";
+    sql("CREATE TABLE `" + name + "` AS " + events(0, 2));
+    assertThat(first(audit.formatted(name))).containsEntry("rows", 2L);
+    segment(DAY, "2024", "ann");
+    assertThat(failure(audit.formatted(name))).contains("could mean either");
+    assertThat(first(audit.formatted("`" + name + "`"))).containsEntry("rows", 2L);
+  }
+
+  @Test
+  void purgesTheLastRowAndReplacesTheDatasource() throws IOException {
+    segment(DAY, "2024", "bot");
+    assertThat(call("purge", "where => 'user = \"bot\"', no_regrets => true"))
+        .containsEntry("status", "gone");
+    assertThat(count()).isZero();
+    assertThat(stored("bot")).isFalse();
+    sql("REPLACE TABLE events AS " + events(0, 30));
+    sql("REPLACE TABLE events AS " + events(40, 41));
+    assertThat(rows("SELECT id FROM events")).containsExactly("40");
+  }
 }

@@ -13,6 +13,7 @@ import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
+import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
@@ -60,8 +61,8 @@ public final class Datasource implements SegmentCatalog, BackEnd, Owner {
           "Druid cannot edit an old version, so each overshadowed or unused segment that holds a"
               + " match is killed whole, and that version is lost.",
           "Historicals' caches until they drop the old segments, later ingestion and rows not yet"
-              + " handed off, sketches in other rows, source files, backups, and Spark's event"
-              + " logs");
+              + " handed off, sketches in other rows, range bounds in old partitions' records,"
+              + " source files, backups, and Spark's event logs");
 
   /** One try to find the range, one under its lock, and one for a range that grew meanwhile. */
   private static final int MOST_ATTEMPTS = 4;
@@ -140,23 +141,7 @@ public final class Datasource implements SegmentCatalog, BackEnd, Owner {
 
   private Survey survey() {
     if (survey == null) {
-      Optional<String> newest = timeline().withFiles().findFirst().map(Descriptor::location);
-      String marker = "/" + name + "/";
-      String root =
-          Optional.ofNullable(site.storage)
-              .or(
-                  () ->
-                      newest
-                          .filter(location -> location.contains(marker))
-                          .map(location -> location.substring(0, location.lastIndexOf(marker) + 1)))
-              .orElseThrow(
-                  () ->
-                      new InvalidInputException(
-                          "Cannot tell where the files of " + name + " belong",
-                          "it has no segment in a directory of its name",
-                          "Set the catalog's storage to the root of Druid's deep storage"));
-      Directory directory = site.anywhere.at(root).child(name);
-      survey = new Survey(site.context, new DeepStorage(directory, !directory.isLocal()));
+      survey = new Survey(site.context, Placement.of(site, name, timeline()));
     }
     return survey;
   }
@@ -206,15 +191,19 @@ public final class Datasource implements SegmentCatalog, BackEnd, Owner {
 
   /**
    * Druid's own tasks keep no mark of a hashed column, so a secret that exists is taken to have
-   * been used.
+   * been used, unless a segment names another.
    */
   private List<Action> actions() {
     List<Action> actions =
         new ArrayList<>(listing().actions(site.cluster.endpoint() + " " + name, killed));
     if (sample.isEmpty()) {
-      secrets()
-          .find(Secrets.HASH)
-          .ifPresent(secret -> actions.add(new Action.Key(Secrets.HASH, secret.fingerprint())));
+      Optional<String> found = secrets().find(Secrets.HASH).map(Secret::fingerprint);
+      listing()
+          .hashSecrets()
+          .filter(used -> !found.equals(Optional.of(used)))
+          .findFirst()
+          .or(() -> found)
+          .ifPresent(fingerprint -> actions.add(new Action.Key(Secrets.HASH, fingerprint)));
     }
     journal.forEach(actions::addAll);
     return actions;
@@ -436,7 +425,7 @@ public final class Datasource implements SegmentCatalog, BackEnd, Owner {
       }
       if (action instanceof Action.Condemn file
           && DeepStorage.isOutside(file.path())
-          && !file.path().contains("/" + name + "/")) {
+          && Placement.rootOf(file.path(), name).isEmpty()) {
         throw new InvalidInputException(
             "Will not delete " + file.path(),
             "it is in no directory of " + name + ", and may be another datasource's",

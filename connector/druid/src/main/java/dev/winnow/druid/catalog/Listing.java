@@ -86,7 +86,11 @@ final class Listing {
       }
     }
     Set<String> served = visible.stream().map(this::pathOf).collect(Collectors.toSet());
-    survey.take(opened.stream().map(this::pathOf).toList(), path -> !served.contains(path));
+    survey.take(
+        opened.stream()
+            .collect(
+                Collectors.toMap(this::pathOf, record -> record.parsed().getSize(), Long::max)),
+        path -> !served.contains(path));
   }
 
   Timeline timeline() {
@@ -104,6 +108,14 @@ final class Listing {
   /** Those of the visible segments that were opened, newest first. */
   List<Header> headers() {
     return headers(visible);
+  }
+
+  /** The fingerprints of the secrets that have hashed values in any of the files. */
+  Stream<String> hashSecrets() {
+    return headers(records).stream()
+        .map(Header::metadata)
+        .distinct()
+        .flatMap(SegmentMetadata::hashSecrets);
   }
 
   private List<Header> headers(List<Descriptor> some) {

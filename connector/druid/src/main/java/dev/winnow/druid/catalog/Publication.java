@@ -75,6 +75,7 @@ final class Publication implements Step {
     this.droppedColumns = difference.droppedColumns;
     this.hasNewRows = difference.hasNewRows;
     this.removed = difference.removed;
+    removed.forEach(record -> requireCounted(listing, record));
     Timeline timeline = listing.timeline();
     List<Span.Member> members =
         new ArrayList<>(
@@ -118,6 +119,20 @@ final class Publication implements Step {
     }
     this.spans = Span.of(members);
     this.range = changed;
+  }
+
+  /** A file that could not be opened counts as no rows, so no sum would show that they are lost. */
+  private static void requireCounted(Listing listing, Descriptor record) {
+    listing
+        .survey()
+        .problem(listing.pathOf(record))
+        .ifPresent(
+            problem -> {
+              throw new InvalidInputException(
+                  "Will not replace " + record.id(),
+                  problem.replaceAll("\\.$", ""),
+                  "Leave its chunk out, or give the chunk up with mark_unused");
+            });
   }
 
   private @Nullable Descriptor originOf(Segment segment) {

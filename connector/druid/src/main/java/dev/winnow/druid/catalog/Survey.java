@@ -1,5 +1,7 @@
 package dev.winnow.druid.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.winnow.core.WinnowException;
@@ -10,10 +12,8 @@ import dev.winnow.druid.segment.OpenSegment;
 import dev.winnow.spark.table.StoredTable;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +29,10 @@ final class Survey {
   private static final int TASKS_PER_CORE = 32;
   private static final int MOST_COLUMNS_REMEMBERED = 2_000_000;
 
-  /** A segment's file never changes, so each is opened once in an application. */
+  /**
+   * A segment's file never changes, so each is opened once in an application. It is known by its
+   * size too, since Druid may give a killed segment's path to another.
+   */
   private static final Cache<String, Header> SEEN =
       CacheBuilder.newBuilder()
           .maximumWeight(MOST_COLUMNS_REMEMBERED)
@@ -67,13 +70,15 @@ final class Survey {
   /**
    * Looks at whichever of some files this survey has not seen.
    *
+   * @param sizes by path, as the records give them
    * @param mayBeGone those that a kill may have deleted since another survey saw them
    */
-  void take(Collection<String> paths, Predicate<String> mayBeGone) {
+  void take(Map<String, Long> sizes, Predicate<String> mayBeGone) {
     List<String> unseen = new ArrayList<>();
-    for (String path : new LinkedHashSet<>(paths)) {
+    for (var file : sizes.entrySet()) {
+      String path = file.getKey();
       Header known =
-          results.containsKey(path) ? null : SEEN.getIfPresent(storage.locate(path).toString());
+          results.containsKey(path) ? null : SEEN.getIfPresent(key(path, file.getValue()));
       if (known != null && (!mayBeGone.test(path) || storage.exists(path))) {
         results.put(path, new Result(known, null, false));
       } else if (!results.containsKey(path)) {
@@ -85,12 +90,17 @@ final class Survey {
     for (Result result : inTasks(unseen, path -> open(files, path))) {
       String path = each.next();
       results.put(path, result);
-      Optional.ofNullable(result.header).ifPresent(header -> remember(path, header));
+      Optional.ofNullable(result.header)
+          .ifPresent(header -> SEEN.put(key(path, requireNonNull(sizes.get(path))), header));
     }
   }
 
   void remember(String path, Header header) {
-    SEEN.put(storage.locate(path).toString(), header);
+    SEEN.put(key(path, header.bytes()), header);
+  }
+
+  private String key(String path, long bytes) {
+    return bytes + " " + storage.locate(path);
   }
 
   private static Result open(DeepStorage storage, String path) {

@@ -18,9 +18,13 @@ import java.io.OutputStream;
 import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -59,6 +63,14 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
 
   public static boolean isOutside(String path) {
     return URI_START.matcher(path).matches();
+  }
+
+  /** The paths inside the directory that an outside one may be another spelling of. */
+  public Stream<String> aliasesOf(String outside) {
+    return Pattern.compile("/" + Pattern.quote(directory.root().getName()) + "(?=/)")
+        .matcher(outside)
+        .results()
+        .map(name -> outside.substring(name.end() + 1));
   }
 
   public org.apache.hadoop.fs.Path locate(String path) {
@@ -103,6 +115,7 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
         : holder(path).files(inHolder(path)).stream()
             .map(StoredFile::path)
             .filter(IN_FOLDER.asMatchPredicate())
+            .filter(part -> part.lastIndexOf('/') == inHolder(path).length())
             .toList();
   }
 
@@ -221,10 +234,13 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
     return new DataFile(to, content.file().bytes(), content.file().rows());
   }
 
-  /** All that the datasource's directory holds, with each segment's folder as one file. */
-  List<StoredFile> listing() {
+  /**
+   * All that the datasource's directory holds, with each segment's folder as one file. A link is a
+   * file, unless the path in some record leads through it.
+   */
+  List<StoredFile> listing(Set<String> recorded) {
     Map<String, StoredFile> files = new TreeMap<>();
-    for (StoredFile file : directory.everything()) {
+    for (StoredFile file : throughLinks(directory.everything(), new TreeSet<>(recorded))) {
       Matcher inFolder = IN_FOLDER.matcher(file.path());
       String path = inFolder.matches() ? inFolder.group(1) : file.path();
       if (!HOLDS_NO_VALUES.matcher(path).matches()) {
@@ -239,10 +255,35 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
     return List.copyOf(files.values());
   }
 
-  /** Returns only when the segment is seen to be gone. */
-  void delete(String path) {
+  private List<StoredFile> throughLinks(List<StoredFile> files, NavigableSet<String> recorded) {
+    List<StoredFile> found = new ArrayList<>();
+    for (StoredFile file : files) {
+      String next = recorded.ceiling(file.path() + "/");
+      if (next != null && next.startsWith(file.path() + "/") && isLink(file.path())) {
+        found.addAll(throughLinks(directory.files(file.path()), recorded));
+      } else {
+        found.add(file);
+      }
+    }
+    return found;
+  }
+
+  private boolean isLink(String path) {
+    return holder(path).isLocal() && Files.isSymbolicLink(Path.of(locate(path).toUri().getPath()));
+  }
+
+  /**
+   * Returns only when the segment is seen to be gone. What a link points at is the datasource's
+   * only if a record names the link.
+   */
+  void delete(String path, boolean isRecorded) {
     Directory holder = holder(path);
-    holder.delete(filesOf(path));
+    if (isRecorded || !isLink(path)) {
+      holder.delete(filesOf(path));
+    }
+    if (isLink(path)) {
+      holder.delete(List.of(inHolder(path)));
+    }
     if (Remnant.of(path).isEmpty() && exists(path)) {
       throw new StorageException(
           "Cannot delete " + locate(path),

@@ -202,16 +202,14 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
                 .map(records -> records.get(0).content().file())
                 .filter(file -> DeepStorage.isOutside(file.path()))
                 .toList();
-        String marker = "/" + table.directory().root().getName() + "/";
         Set<String> aliases =
             outside.stream()
-                .map(
-                    file ->
-                        org.apache.commons.lang3.StringUtils.substringAfterLast(
-                            file.path(), marker))
+                .map(DataFile::path)
+                .flatMap(owner.storage()::aliasesOf)
                 .collect(Collectors.toSet());
         return Stream.concat(
-                owner.storage().listing().stream().filter(file -> !aliases.contains(file.path())),
+                owner.storage().listing(recorded()).stream()
+                    .filter(file -> !aliases.contains(file.path())),
                 outside.stream().map(file -> new StoredFile(file.path(), file.bytes(), 0)))
             .toList();
       }
@@ -234,16 +232,26 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
     };
   }
 
+  /** The paths in Druid's records, those of killed segments included. */
+  private Set<String> recorded() {
+    return table.catalog().state().segments().stream()
+        .map(segment -> segment.content().file().path())
+        .collect(Collectors.toSet());
+  }
+
   @Override
   public void delete(List<String> paths) {
     List<String> files = paths.stream().filter(path -> !Shadow.isOne(path)).toList();
     if (!files.isEmpty()) {
+      Set<String> recorded = recorded();
+      Set<String> strays =
+          files.stream().filter(path -> !recorded.contains(path)).collect(Collectors.toSet());
       owner.withdraw(files);
       DeepStorage storage = owner.storage();
       table.each(
           files,
           path -> {
-            storage.delete(path);
+            storage.delete(path, !strays.contains(path));
             return path;
           });
     }

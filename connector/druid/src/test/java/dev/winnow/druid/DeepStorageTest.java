@@ -1,0 +1,115 @@
+package dev.winnow.druid;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.winnow.core.testing.Bytes;
+import dev.winnow.druid.segment.SegmentMetadata;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.commons.io.file.PathUtils;
+import org.junit.jupiter.api.Test;
+
+/** Storage that is damaged, shared or oddly laid out, in which no job may take what is needed. */
+class DeepStorageTest extends DruidTest {
+  private static final String DAY = "2024-01-01/P1D";
+  private static final String NEXT_DAY = "2024-01-02/P1D";
+  private static final String BOT = "where => 'user = \"bot\"'";
+  private static final String PURGE = BOT + ", no_regrets => true";
+
+  /** The folder of a segment that no record names. */
+  private Path stray(String version, String user) {
+    return fileOf(druid.records.remove(FakeDruid.id(segment(DAY, version, user))));
+  }
+
+  @Test
+  void neverCompactsAwayASegmentThatItCannotRead() throws IOException {
+    List<ObjectNode> set =
+        IntStream.range(0, 3)
+            .mapToObj(
+                i ->
+                    segment(DAY, "2024", i, 3, List.of("user" + i), Map.of(), SegmentMetadata.RAW)
+                        .put("size", 50_000_000))
+            .toList();
+    Path newerFormat = Files.createFile(fileOf(set.get(1)).resolve("druid.segment"));
+    List<Object> before = everything();
+    assertThat(failure(statement("compact", ""))).contains(FakeDruid.id(set.get(1)), "V10");
+    assertThat(everything()).isEqualTo(before);
+
+    Files.delete(newerFormat);
+    assertThat(call("compact", "")).containsEntry("segments_written", 1L);
+    assertThat(users()).containsExactly("user0", "user1", "user2");
+  }
+
+  @Test
+  void purgesBehindALinkThatRecordsUseAndBehindNoOther() throws IOException {
+    Path elsewhere = Files.move(stray("2022", "bot"), root.resolve("elsewhere"));
+    Path behindLink = stray("2023", "bot");
+    Path chunk = fileOf(segment(DAY, "2024", "ann")).getParent().getParent().getParent();
+    segment(NEXT_DAY, "2024", "bo", "bot");
+    Files.createSymbolicLink(chunk, Files.move(chunk, root.resolve("second-disk")));
+    Files.createSymbolicLink(deep.resolve("events/shortcut"), elsewhere);
+
+    assertThat(call("purge", PURGE)).containsEntry("status", "gone");
+    assertThat(users()).containsExactly("ann", "bo");
+    assertThat(behindLink).doesNotExist();
+    assertThat(Bytes.found(elsewhere, "bot")).isTrue();
+    assertThat(call("verify", BOT)).containsEntry("clean", true);
+  }
+
+  @Test
+  void deletesAStrayFolderWithoutTheSegmentsBelowIt() throws IOException {
+    Path live = fileOf(segment(DAY, "2024", "ann"));
+    Path leftover = Files.copy(live.resolve("meta.smoosh"), live.resolveSibling("meta.smoosh"));
+    assertThat(call("purge", PURGE)).containsEntry("strays_deleted", 1L);
+    assertThat(leftover).doesNotExist();
+    assertThat(users()).containsExactly("ann");
+  }
+
+  @Test
+  void refusesAnotherClustersStorageButTakesAnEmptyOne() throws IOException {
+    Path theirs = stray("2023", "bot");
+    Path other = Files.move(deep, root.resolve("other"));
+    segment(DAY, "2024", "ann", "bot");
+    connect("storage", other.toString());
+    assertThat(failure(statement("purge", PURGE))).contains("may be another cluster's");
+    assertThat(other.resolve(deep.relativize(theirs))).isNotEmptyDirectory();
+
+    connect("storage", root.resolve("new").toString());
+    assertThat(call("purge", PURGE)).containsEntry("status", "gone");
+    assertThat(users()).containsExactly("ann");
+    assertThat(stored("bot")).isFalse();
+  }
+
+  @Test
+  void findsTheDirectoryOfADatasourceWhoseNameRecursInItsPaths() {
+    sql("CREATE TABLE `winnow` AS " + events(0, 1));
+    connect("storage", null);
+    sql("INSERT INTO `winnow` " + events(1, 2));
+    assertThat(Bytes.filesUnder(deep))
+        .extracting(file -> deep.relativize(file).getNameCount())
+        .containsExactly(5, 5);
+  }
+
+  /** Druid's concurrent appends all have one version, and so use a path again after a kill. */
+  @Test
+  void opensAFileAgainWhenAnotherSegmentTakesItsPath() throws IOException {
+    ObjectNode first = segment(DAY, "1970", "ann");
+    assertThat(users()).containsExactly("ann");
+    PathUtils.deleteDirectory(fileOf(druid.records.remove(FakeDruid.id(first))));
+    segment(
+            DAY,
+            "1970",
+            0,
+            1,
+            List.of("bo"),
+            Map.of(plain("email", "STRING"), row -> "mail"),
+            SegmentMetadata.RAW)
+        .put("size", 2000);
+    assertThat(rows("SELECT user, email FROM events")).containsExactly("bo,mail");
+  }
+}

@@ -42,6 +42,9 @@ final class CompactPlan implements Rewrite.Plan {
   /** A row group smaller than this scans badly, and than a sixteenth of the target. */
   private static final long TINY_BYTES = 4_000_000;
 
+  /** Unless it has this many rows, which fill several pages however well they compress. */
+  private static final long TINY_ROWS = 50_000;
+
   private final StoredTable table;
   private final Goal goal;
   private final Predicate<Segment> inBatch;
@@ -104,7 +107,9 @@ final class CompactPlan implements Rewrite.Plan {
                         merge -> {
                           List<Segment> small =
                               merge.inputs().stream()
-                                  .filter(input -> Band.liveBytes(input) < tiny)
+                                  .filter(
+                                      input ->
+                                          Band.liveBytes(input) < tiny && input.rows() < TINY_ROWS)
                                   .toList();
                           if (goal.needsSorting(merge) || small.size() > 1) {
                             byGranularity

@@ -19,6 +19,9 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
  */
 final class ColumnEncoder implements ColumnWriter {
 
+  /** Values that come in turns, as polled devices do, repeat only after a whole round. */
+  private static final int FAIR_TRIAL = 100_000;
+
   private static final double WORTHWHILE = 0.8;
 
   private final ColumnDescriptor column;
@@ -120,10 +123,11 @@ final class ColumnEncoder implements ColumnWriter {
         rows);
     // If a share of a page's values were known, the dictionary has about that share of all that
     // will come.
-    double repeats = valueCount - (dictionary.size() - known) + 1.0;
-    if (interns
-        && known > 0
-        && dictionary.bytes() * (valueCount + 1.0) / repeats > SegmentEncoding.DICTIONARY_BYTES) {
+    double share =
+        internedValues < FAIR_TRIAL
+            ? 1
+            : (valueCount - (dictionary.size() - known) + 1.0) / (valueCount + 1);
+    if (interns && dictionary.bytes() / share > SegmentEncoding.DICTIONARY_BYTES) {
       closeDictionary();
     }
     plain.clear();

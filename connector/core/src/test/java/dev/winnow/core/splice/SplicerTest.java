@@ -394,8 +394,8 @@ class SplicerTest {
     MessageType schema =
         MessageTypeParser.parseMessageType(
             "message m { required int32 row; optional binary outgrown (STRING); optional binary"
-                + " late (STRING); optional binary few (STRING); optional binary never (STRING);"
-                + " }");
+                + " late (STRING); optional binary few (STRING); optional binary turns (STRING);"
+                + " optional binary never (STRING); }");
     String padding = "x".repeat(300);
     List<Group> rows =
         IntStream.range(0, 45_000)
@@ -405,7 +405,8 @@ class SplicerTest {
                         .append("row", row)
                         .append("outgrown", row / 3 + padding)
                         .append("late", row * 9 / 10 + "")
-                        .append("few", "f" + row % 3))
+                        .append("few", "f" + row % 3)
+                        .append("turns", "the device with the number " + row % 21_000))
             .toList();
     Path file = encode(directory.resolve("file"), schema, rows, rows.size());
 
@@ -418,7 +419,8 @@ class SplicerTest {
                   chunk.getEncodingStats().hasDictionaryEncodedPages()
                       + " "
                       + chunk.getEncodingStats().hasNonDictionaryEncodedPages())
-          .containsExactly("false true", "true true", "false true", "true false", "false true");
+          .containsExactly(
+              "false true", "true true", "false true", "true false", "true false", "false true");
       assertThat(Lookup.rows(source, "outgrown", List.of(1 + padding, 14_900 + padding, "1")))
           .contains(RoaringBitmap.bitmapOf(3, 4, 5, 44_700, 44_701, 44_702));
       assertThat(Lookup.rows(source, "row", List.of(7, -1))).contains(RoaringBitmap.bitmapOf(7));

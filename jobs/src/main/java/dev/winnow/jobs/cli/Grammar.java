@@ -162,7 +162,7 @@ final class Grammar {
             : error.getCommandLine().getUnmatchedArguments();
     String help = "See " + command.qualifiedName() + " --help.";
     if (unmatched.isEmpty()) {
-      return error.getMessage().replaceAll("\\.$", "") + ". " + help;
+      return String.valueOf(error.getMessage()).replaceAll("\\.$", "") + ". " + help;
     }
     String word = unmatched.get(0).replaceAll("^(--[^=]*)=.*", "$1");
     boolean isOption = word.startsWith("-");

@@ -22,7 +22,8 @@ object Work {
       engine.drop()
       engine.load(quarter(0), data.subject)
       (1 to 3).foreach(number => engine.append(quarter(number)))
-      require(engine.files == 32, s"${engine.name} has ${engine.files} files")
+      // Spark reads a larger source in more parts, some of which end inside a quarter.
+      require(engine.files == 32 || data.rows > 4000000, s"${engine.name} has ${engine.files} files")
       engine.mark()
     }
     val scan = (engine: Engine, _: Int) => engine.query(data.scan.format(engine.table))

@@ -43,7 +43,7 @@ public interface Job<R extends Record> {
     DONE(0),
     FAILED(1),
     BAD_INPUT(2),
-    /** A check found something. */
+    /** A check found something, or an erasure or a check is left in doubt. */
     FOUND(3);
 
     public final int exitStatus;

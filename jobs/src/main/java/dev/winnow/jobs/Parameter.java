@@ -5,13 +5,21 @@ import dev.winnow.core.Names;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IsoPeriod;
+import dev.winnow.core.time.Times;
+import dev.winnow.spark.schema.TimeColumn;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.unsafe.types.UTF8String;
 
 /**
- * One parameter of a job. Whichever way it is called, a job's arguments arrive as text.
+ * One parameter of a job. Whichever way the job is called, its arguments are read alike.
  *
  * @param name in snake case
  * @param label stands for the value in help
@@ -24,10 +32,34 @@ public record Parameter<T>(
     boolean required,
     Function<Given, T> parser) {
 
-  /** An argument, with what SQL can say about it that a command line cannot. */
-  public record Given(List<String> texts, boolean isList, boolean isNumeric) {
+  /** An argument, as Spark's internal values of a type. A command line gives only strings. */
+  public record Given(List<Object> values, DataType type, boolean isList) {
     public static Given of(String text) {
-      return new Given(List.of(text), false, false);
+      return new Given(List.of(UTF8String.fromString(text)), DataTypes.StringType, false);
+    }
+
+    public static Given of(List<String> texts) {
+      return new Given(
+          texts.stream().<Object>map(UTF8String::fromString).toList(), DataTypes.StringType, true);
+    }
+
+    /** The values as a command line would have them. */
+    public List<String> texts(String parameter) {
+      if (TimeColumn.accepts(type)) {
+        return values.stream()
+            .map(value -> Times.format(Math.floorDiv(new TimeColumn("", type).micros(value), 1000)))
+            .toList();
+      }
+      if (type instanceof StringType
+          || type instanceof NumericType
+          || type instanceof BooleanType
+          || values.isEmpty()) {
+        return values.stream().map(Object::toString).toList();
+      }
+      throw new InvalidInputException(
+          "Cannot use a value of type " + type.sql() + " for " + parameter,
+          "it takes text",
+          "Give it as a string");
     }
   }
 
@@ -51,7 +83,12 @@ public record Parameter<T>(
   public static <T> Parameter<T> of(
       String name, String label, String help, Function<String, T> parser) {
     return new Parameter<>(
-        name, Shape.ONE, label, help, false, given -> parser.apply(single(name, given.texts)));
+        name,
+        Shape.ONE,
+        label,
+        help,
+        false,
+        given -> parser.apply(single(name, given.texts(name))));
   }
 
   public static Parameter<String> text(String name, String label, String help) {
@@ -66,7 +103,7 @@ public record Parameter<T>(
         help,
         false,
         given ->
-            given.texts.stream()
+            given.texts(name).stream()
                 .flatMap(text -> given.isList ? Stream.of(text) : Stream.of(text.split(",")))
                 .map(String::strip)
                 .filter(value -> !value.isEmpty())

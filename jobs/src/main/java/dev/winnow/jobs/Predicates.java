@@ -9,10 +9,18 @@ import java.util.Set;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
 import org.apache.spark.sql.catalyst.expressions.CurrentUser;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ListQuery;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.OuterReference;
+import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.unsafe.types.UTF8String;
 
@@ -63,7 +71,38 @@ public final class Predicates {
           "Spark would read it as current_user()",
           "Check the subquery's columns");
     }
+    nodes.forEach(Predicates::refuseOuterAlone);
     return condition;
+  }
+
+  /**
+   * Spark takes a name that a subquery's table lacks for the outer table's. Then {@code u IN
+   * (SELECT u FROM asked)} is true of every row.
+   */
+  private static void refuseOuterAlone(Expression node) {
+    boolean isSlip =
+        node instanceof BinaryComparison comparison
+            ? comparison.left() instanceof OuterReference
+                && comparison.left().equals(comparison.right())
+            : (node instanceof ListQuery || node instanceof ScalarSubquery)
+                && Catalyst.plans(((SubqueryExpression) node).plan())
+                    .anyMatch(Predicates::selectsOuterAlone);
+    if (isSlip) {
+      throw new InvalidInputException(
+          "Cannot use the predicate",
+          "a subquery names a column that its own table lacks, so it compares each row with itself",
+          "Check the names of the subquery's columns");
+    }
+  }
+
+  private static boolean selectsOuterAlone(LogicalPlan plan) {
+    return plan instanceof Project select
+        && !(select.child() instanceof OneRowRelation)
+        && Catalyst.list(select.expressions()).stream()
+            .anyMatch(
+                column ->
+                    column.references().isEmpty()
+                        && Catalyst.nodes(column).anyMatch(OuterReference.class::isInstance));
   }
 
   public static Expression syntax(SparkSession spark, String text) {

@@ -13,6 +13,7 @@ import dev.winnow.spark.table.StoredTable;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -31,6 +32,11 @@ public record Run(StoredTable table, Attribution by, boolean dryRun, Interval ra
 
   public Run within(Interval interval) {
     return new Run(table, by, dryRun, interval);
+  }
+
+  /** The same run, whose commits are refused by a check of the state that each would follow. */
+  public Run guardedBy(Consumer<TableState> check) {
+    return new Run(table.guardedBy(check), by, dryRun, range);
   }
 
   /** Takes several steps under one lock. A dry run takes none. */

@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The tables of a job that takes one table, a namespace or the whole warehouse. */
 public record Tables(List<StoredTable> tables, boolean isSingle) {
@@ -25,11 +26,19 @@ public record Tables(List<StoredTable> tables, boolean isSingle) {
   /** The status of a table in which a check found something. */
   public static final String FOUND = "found";
 
+  /** The status of an erasure that cannot say that its rows are gone. */
+  public static final String INCOMPLETE = "incomplete";
+
+  /** The status of a check that found nothing, and could not look everywhere. */
+  public static final String INCONCLUSIVE = "inconclusive";
+
   /** The worst of the tables' statuses. */
   public static Job.Status status(List<String> statuses) {
     return statuses.contains(FAILED)
         ? Job.Status.FAILED
-        : statuses.contains(FOUND) ? Job.Status.FOUND : Job.Status.DONE;
+        : Stream.of(FOUND, INCOMPLETE, INCONCLUSIVE).anyMatch(statuses::contains)
+            ? Job.Status.FOUND
+            : Job.Status.DONE;
   }
 
   /** Dropped tables are among them, since their files may still be there. */

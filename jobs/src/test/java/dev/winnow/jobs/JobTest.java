@@ -6,7 +6,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Calls jobs as SQL users do. */
 public abstract class JobTest extends SparkTest {
@@ -51,5 +54,50 @@ public abstract class JobTest extends SparkTest {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** The time of each row that {@link #create} writes. */
+  protected static final String T = "TIMESTAMP '2024-01-01 09:00:00'";
+
+  /** Creates {@code events} with a time and some columns, and writes any rows in one commit. */
+  protected void create(String columns, String properties, String... rows) {
+    sql(
+        "CREATE TABLE events (__time TIMESTAMP, "
+            + columns
+            + ")"
+            + (properties.isEmpty() ? "" : " TBLPROPERTIES (" + properties + ")"));
+    if (rows.length > 0) {
+      insert(rows);
+    }
+  }
+
+  /** The same with the subject {@code u} and one more string, {@code e}. */
+  protected void createPeople(String... rows) {
+    create("u STRING, e STRING", "'subject' = 'u'", rows);
+  }
+
+  protected void insert(String... rows) {
+    sql(
+        "INSERT INTO events VALUES "
+            + Stream.of(rows)
+                .map(row -> "(" + T + ", " + row + ")")
+                .collect(Collectors.joining(", ")));
+  }
+
+  protected Map<String, Object> purge(String request) {
+    return call("purge", request + ", no_regrets => true");
+  }
+
+  protected static String where(String predicate) {
+    return "where => \"" + predicate + "\"";
+  }
+
+  protected List<String> column(String name) {
+    return rows("SELECT " + name + " FROM events");
+  }
+
+  /** A result's reasons as one text. */
+  protected static String reasons(Map<String, Object> result) {
+    return ((scala.collection.Seq<?>) result.get("reasons")).mkString("\n");
   }
 }

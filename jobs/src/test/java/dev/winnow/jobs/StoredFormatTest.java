@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -66,5 +67,47 @@ class StoredFormatTest extends JobTest {
     sql("INSERT INTO events VALUES (date'2024-01-01', 201, 'user1', NULL)");
     call("purge", "where => \"address = 'mail30@example.org'\", no_regrets => true");
     assertThat(rows("SELECT count(id), sum(id) FROM events")).containsExactly("58,2166");
+  }
+
+  /**
+   * Four people with their addresses hashed as they were spelt, and Max@Example.org purged. The
+   * hashing rewrite kept a dropped field, s.phone, and marked it as dropped.
+   */
+  @Test
+  void version1HashesAndLedgerEntriesAreFoundByTheirSpelling() throws Exception {
+    unpack("format-1-addresses");
+
+    assertThat(purge("keys => array('Kim@Example.org', 'LEE@example.org')"))
+        .containsEntry("keys_matched", 2L);
+    insert("5, 'Max@Example.org', NULL", "6, 'kim@example.org', NULL");
+
+    assertThat(column("id")).containsExactly("4");
+    assertThat(call("verify", "keys => array('Max@Example.org')")).containsEntry("keys_purged", 1L);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      value = {"maintain|~~", "strip|columns => 's.phone', permanent => true, no_regrets => true"})
+  void aFieldThatVersion1OnlyMarkedAsDroppedIsTakenOut(String job, String arguments)
+      throws Exception {
+    unpack("format-1-addresses");
+    assertThat(stored("phone-4")).isTrue();
+
+    call(job, arguments);
+
+    assertThat(stored("phone-")).isFalse();
+  }
+
+  @Test
+  void aPropertyWhoseNameIsNowReservedStaysWithoutEffect() throws Exception {
+    unpack("format-1-addresses");
+
+    sql("ALTER TABLE events SET TBLPROPERTIES ('kill.buffer-period' = 'P1D')");
+
+    assertThat(call("audit", "").get("advice").toString()).contains("legal-hold has no effect");
+    assertThat(failure("ALTER TABLE events SET TBLPROPERTIES ('legal-hold' = 'true')"))
+        .contains("Unknown table property");
   }
 }

@@ -16,4 +16,9 @@ public final class InvalidInputException extends WinnowException {
   public InvalidInputException within(String place) {
     return new InvalidInputException(place + ": " + getMessage());
   }
+
+  /** The same error, with a further remedy. */
+  public InvalidInputException followedBy(String remedy) {
+    return new InvalidInputException(getMessage() + " " + remedy + ".");
+  }
 }

@@ -32,6 +32,15 @@ public final class Names {
         nearest(name, known).map(near -> "The nearest is '" + near + "'").orElse("Check the name"));
   }
 
+  /** Refuses the first of some names that is not known in any letter case. */
+  public static void requireKnown(String kind, Collection<String> names, Collection<String> known) {
+    for (String name : names) {
+      if (known.stream().noneMatch(name::equalsIgnoreCase)) {
+        throw unknown(kind, name, "Winnow", known);
+      }
+    }
+  }
+
   /** The number of edits between two names, whatever their letter case. */
   public static int distance(String left, String right) {
     return LevenshteinDistance.getDefaultInstance()

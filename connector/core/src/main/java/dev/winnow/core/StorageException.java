@@ -1,10 +1,15 @@
 package dev.winnow.core;
 
 import java.io.FileNotFoundException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The storage failed, or a file in it is damaged. */
 public final class StorageException extends WinnowException {
   private static final long serialVersionUID = 1;
+
+  /** The file that was not there, by its path in the table, if that is the failure. */
+  private @Nullable String missing;
 
   public StorageException(String problem, String cause, String remedy) {
     super(problem, cause, remedy, null);
@@ -18,17 +23,31 @@ public final class StorageException extends WinnowException {
     return new StorageException(file + " is damaged", cause, "Restore the file from a backup");
   }
 
-  /** Wraps a failure to use a segment's file, unless it is already meant for the user. */
+  /** Wraps a failure to use the storage, unless it is already meant for the user. */
   public static WinnowException of(String problem, Exception cause) {
-    if (cause instanceof WinnowException known) {
-      return known;
+    return cause instanceof WinnowException known ? known : new StorageException(problem, cause);
+  }
+
+  /**
+   * The same for reading one of a table's files, which is missing if it was deleted after the
+   * reader's snapshot. Only the log can tell that from a loss: see {@link #missingFile}.
+   */
+  public static WinnowException ofReading(String problem, String path, Exception cause) {
+    if (!(cause instanceof FileNotFoundException)) {
+      return of(problem, cause);
     }
-    if (cause instanceof FileNotFoundException) {
-      return new StorageException(
-          problem,
-          "a file is gone, which a purge or a kill does to a query that began before it",
-          "Run it again to read the table as it is now");
-    }
-    return new StorageException(problem, cause);
+    StorageException gone =
+        new StorageException(
+            problem,
+            "a file is gone, which a purge or a kill does to a query that began before it",
+            "Run it again to read the table as it is now");
+    gone.missing = path;
+    return gone;
+  }
+
+  /** The path of the table's file whose absence caused a failure. */
+  public static Optional<String> missingFile(Throwable failure) {
+    return findIn(failure)
+        .map(found -> found instanceof StorageException storage ? storage.missing : null);
   }
 }

@@ -54,10 +54,13 @@ class DeepStorageTest extends DruidTest {
     Files.createSymbolicLink(chunk, Files.move(chunk, root.resolve("second-disk")));
     Files.createSymbolicLink(deep.resolve("events/shortcut"), elsewhere);
 
-    assertThat(call("purge", PURGE)).containsEntry("status", "gone");
+    assertThat(call("purge", PURGE)).containsEntry("status", "incomplete");
     assertThat(users()).containsExactly("ann", "bo");
     assertThat(behindLink).doesNotExist();
     assertThat(Bytes.found(elsewhere, "bot")).isTrue();
+    assertThat(call("verify", BOT)).containsEntry("clean", false);
+
+    Files.delete(deep.resolve("events/shortcut"));
     assertThat(call("verify", BOT)).containsEntry("clean", true);
   }
 

@@ -244,8 +244,9 @@ class PublishingTest extends DruidTest {
     assertThat(failure("SELECT user FROM events")).contains("Cannot read", "2024-01-01");
     assertThat(failure(statement("audit", ""))).contains("of the type 'google'");
     druid.records.remove(FakeDruid.id(elsewhere));
-    assertThat(failure(statement("purge", "where => 'user = \"ann\"', no_regrets => true")))
-        .contains("Cannot read");
+    Map<String, Object> purged = call("purge", "where => 'user = \"ann\"', no_regrets => true");
+    assertThat(purged).containsEntry("status", "incomplete");
+    assertThat(purged.get("reasons").toString()).contains("cannot be read");
   }
 
   @Test

@@ -16,6 +16,7 @@ import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.ChunkFunction;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
@@ -125,6 +126,18 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
           "Cannot create " + table.name() + " at " + location,
           "its place is " + table.directory(),
           "Leave out LOCATION, or write with format(\"winnow\") to that path");
+    }
+    // Spark fills in its default format where a DataFrame names none.
+    String provider = info.properties().getOrDefault(PROP_PROVIDER, WinnowSource.NAME);
+    if (Stream.of(
+            WinnowSource.NAME,
+            table.abilities().name(),
+            table.spark().sessionState().conf().defaultDataSourceName())
+        .noneMatch(provider::equalsIgnoreCase)) {
+      throw new InvalidInputException(
+          "Cannot create " + table.name() + " using " + provider,
+          "every table of this catalog is " + table.abilities().name() + "'s",
+          "Leave the format out, or name another catalog");
     }
     return new NewTable(table, state, info);
   }

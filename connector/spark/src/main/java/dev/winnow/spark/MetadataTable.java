@@ -4,7 +4,6 @@ import dev.winnow.core.model.Erasure;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.table.Abilities;
 import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.Records;
 import dev.winnow.spark.table.StoredTable;
@@ -15,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -64,7 +64,10 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
       long rowsBlocked,
       long filesCondemned) {}
 
-  /** A row of {@code erasures}: a receipt. Its status is started, hidden, gone or refused. */
+  /**
+   * A row of {@code erasures}: a receipt. Its status is started, hidden, gone, incomplete or
+   * refused.
+   */
   public record ErasureRow(
       long commit,
       String operation,
@@ -83,9 +86,9 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
       long segmentsNotSearchable,
       long subjectsInLedger,
       boolean blocksBackfill,
-      String outOfReach) {
-
-    static ErasureRow of(Erasure erasure) {
+      String outOfReach,
+      List<String> reasons) {
+    static ErasureRow of(Erasure erasure, String outOfReach) {
       Erasure.Tally tally = erasure.tally();
       return new ErasureRow(
           erasure.number(),
@@ -105,7 +108,8 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
           tally.notSearchable(),
           erasure.subjectsInLedger(),
           erasure.subjectsInLedger() > 0,
-          Abilities.WINNOW.outOfReach());
+          outOfReach,
+          Objects.requireNonNullElse(erasure.reasons(), List.of()));
     }
   }
 
@@ -126,7 +130,7 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
                   ErasureRow.class,
                   () ->
                       table.catalog().state().erasures().values().stream()
-                          .map(ErasureRow::of)
+                          .map(erasure -> ErasureRow.of(erasure, table.outOfReach()))
                           .toList()));
       default -> Optional.empty();
     };
@@ -205,6 +209,7 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    ReadOptions.check(options);
     return () -> Records.scan(type, rows.get());
   }
 }

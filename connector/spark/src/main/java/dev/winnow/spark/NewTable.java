@@ -45,6 +45,12 @@ final class NewTable implements StagedTable, SupportsWrite {
 
   /** A write's options can add to what the statement said. */
   static Definition define(TableState read, TableInfo info, WriteOptions options) {
+    if (info.constraints().length > 0) {
+      throw new InvalidInputException(
+          "Cannot create the table with a constraint",
+          "Winnow checks none but NOT NULL",
+          "Leave it out; for a primary key, use the kind keyed");
+    }
     Map<String, String> properties = new HashMap<>(options.tableProperties());
     properties.putAll(info.properties());
     String time = options.timeColumn();
@@ -54,7 +60,9 @@ final class NewTable implements StagedTable, SupportsWrite {
             : new org.apache.spark.sql.connector.expressions.Transform[] {
               Expressions.days(QuotingUtils.quoteIdentifier(time))
             };
-    return Definitions.create(read, info.schema(), partitioning, properties);
+    Definition definition = Definitions.create(read, info.schema(), partitioning, properties);
+    options.requireMetBy(definition);
+    return definition;
   }
 
   private Intake intake() {

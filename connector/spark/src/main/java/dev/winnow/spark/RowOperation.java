@@ -67,7 +67,8 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
     Intake intake = new Intake(table, read.state(), read.definition(), Map.of()).asEdit();
     Attribution by =
         table.by(
-            command.name().toLowerCase(Locale.ROOT), new WriteOptions(info.options()).reference());
+            command.name().toLowerCase(Locale.ROOT),
+            new WriteOptions(info.options()).forEdit().reference());
     return new DeltaWriteBuilder() {
       @Override
       public DeltaWrite build() {
@@ -83,6 +84,9 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
                 (written, epoch) -> {
                   List<Segment> edited =
                       written.deleted().keySet().stream().map(segments::get).toList();
+                  if (command != Command.DELETE) {
+                    intake.requiring(ReadSet.ofRunningStatement(table, read));
+                  }
                   intake.commit(
                       by,
                       written.with(provenance -> provenance.copyingFrom(edited)),

@@ -78,8 +78,21 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
 
   @Override
   public WriteBuilder overwriteDynamicPartitions() {
+    if (info.options().containsKey(WriteOptions.OVERWRITE_MODE) && !options.isDynamic()) {
+      throw new InvalidInputException(
+          "Cannot overwrite",
+          "the option "
+              + WriteOptions.OVERWRITE_MODE
+              + " is static, and the call or the session makes the overwrite dynamic",
+          "Use writeTo(table).overwrite(lit(true)), or leave the option out");
+    }
     return overwriting(
-        written -> Columns.of(read.definition()).time().within(IntervalSet.of(written.chunks())));
+        written -> {
+          Column chunks =
+              Columns.of(read.definition()).time().within(IntervalSet.of(written.chunks()));
+          new LocalDays(table, read.definition()).requireAllWritten(chunks, written);
+          return chunks;
+        });
   }
 
   private WriteBuilder overwriting(Function<Written, Column> condition) {
@@ -101,6 +114,7 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
 
   /** Spark loads a stream's table once, and leaves it to the sink to match the columns. */
   private TaskWrite step() {
+    WriteOptions.checkForStream(info.options());
     TableState latest = table.catalog().state();
     Columns now = Columns.of(latest.definitionOf(read.definition()));
     Columns then = Columns.of(read.definition());
@@ -126,12 +140,12 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
     }
     return intake.tasks(
         writers -> writers.requiring(required).projecting(projection),
-        (written, epoch) ->
-            intake
-                .withId(id.apply(epoch))
-                .commit(
-                    table.by(operation, options.reference()),
-                    written,
-                    removal.apply(base, written)));
+        (written, epoch) -> {
+          ReadSet.ofRunningAppend(table, base).ifPresent(intake::requiring);
+          intake
+              .withId(id.apply(epoch))
+              .commit(
+                  table.by(operation, options.reference()), written, removal.apply(base, written));
+        });
   }
 }

@@ -1,13 +1,16 @@
 package dev.winnow.spark;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.version.SparkVersion;
 import java.io.IOException;
 import java.time.Clock;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
@@ -34,6 +37,8 @@ public class WinnowCatalog extends WarehouseCatalog implements SupportsNamespace
           "it has no warehouse",
           "Set spark.sql.catalog." + name + ".warehouse to a directory");
     }
+    Names.requireKnown(
+        "catalog option", options.asCaseSensitiveMap().keySet(), List.of("warehouse"));
   }
 
   @Override
@@ -101,11 +106,12 @@ public class WinnowCatalog extends WarehouseCatalog implements SupportsNamespace
 
   @Override
   public void createNamespace(String[] namespace, Map<String, String> metadata) {
-    if (namespace.length != 1 || metadata.containsKey(SupportsNamespaces.PROP_LOCATION)) {
+    if (namespace.length != 1
+        || !Set.of(SupportsNamespaces.PROP_OWNER).containsAll(metadata.keySet())) {
       throw new InvalidInputException(
           "Cannot create the namespace " + String.join(".", namespace),
           "a namespace is one directory directly under the warehouse",
-          "Give it one name and no location");
+          "Give it one name, and no location, comment or properties");
     }
     Directory directory = directories().namespace(namespace[0]);
     try {

@@ -99,6 +99,7 @@ public final class WinnowSource
       org.apache.spark.sql.streaming.OutputMode mode) {
     Map<String, String> options = new HashMap<>(CollectionConverters.asJava(parameters));
     CaseInsensitiveStringMap anyCase = new CaseInsensitiveStringMap(options);
+    WriteOptions.checkForStream(anyCase);
     Table table = load(anyCase);
     String kind =
         table instanceof WinnowTable

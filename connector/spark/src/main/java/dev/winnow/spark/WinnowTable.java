@@ -4,6 +4,7 @@ import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableKind;
+import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
@@ -99,7 +100,8 @@ final class WinnowTable
             TableCapability.BATCH_WRITE,
             TableCapability.TRUNCATE,
             TableCapability.OVERWRITE_BY_FILTER,
-            TableCapability.OVERWRITE_DYNAMIC);
+            TableCapability.OVERWRITE_DYNAMIC,
+            TableCapability.AUTOMATIC_SCHEMA_EVOLUTION);
     if (!isByPath() && table.abilities().has(Feature.HISTORY)) {
       // A stream into a path has no catalog to shuffle by chunk through, so it goes to a PathSink.
       capabilities.add(TableCapability.STREAMING_WRITE);
@@ -109,6 +111,8 @@ final class WinnowTable
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    ReadOptions.check(options);
+    table.mayBeCached();
     return table.format().scan(columns, segments());
   }
 
@@ -140,10 +144,19 @@ final class WinnowTable
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
     WriteOptions options = new WriteOptions(info.options());
+    options.requireMetBy(snapshot.definition());
     WriteOptions effective = isByPath() ? options.withSessionOverwriteMode(table.spark()) : options;
     return snapshot.settings().kind() == TableKind.KEYED
         ? new TableWriteBuilder.Keyed(table, snapshot, info, effective)
         : new TableWriteBuilder(table, snapshot, info, effective);
+  }
+
+  Snapshot snapshot() {
+    return snapshot;
+  }
+
+  boolean isAt(Directory directory) {
+    return table.directory().root().equals(directory.root());
   }
 
   private boolean isByPath() {
@@ -153,7 +166,7 @@ final class WinnowTable
   @Override
   public boolean equals(Object other) {
     return other instanceof WinnowTable that
-        && table.directory().root().equals(that.table.directory().root())
+        && isAt(that.table.directory())
         && snapshot.commit() == that.snapshot.commit()
         && last().equals(that.last());
   }

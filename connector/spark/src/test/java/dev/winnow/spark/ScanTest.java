@@ -192,7 +192,7 @@ class ScanTest extends SparkTest {
     Files.write(files.get(1), bytes);
 
     assertThat(failure("SELECT * FROM events WHERE __time < '2024-01-02'"))
-        .contains(files.get(0).toString(), "a file is gone");
+        .contains(files.get(0).toString(), "it is missing. Restore it from a backup");
     assertThat(failure("SELECT * FROM events WHERE __time >= '2024-01-02'"))
         .contains(files.get(1).toString(), "fails its checksum");
   }

@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.winnow.core.ByteSize;
 import dev.winnow.core.compact.Band;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.Erasure;
 import dev.winnow.core.model.Lineage;
+import dev.winnow.core.model.ReservedNames;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.Usage;
 import dev.winnow.core.retention.Rule;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
@@ -16,6 +19,7 @@ import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.compact.Goal;
 import dev.winnow.jobs.strip.StripRequest;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.DroppedColumns;
 import dev.winnow.spark.schema.StripTarget;
 import dev.winnow.spark.table.Reclaim;
 import java.util.ArrayList;
@@ -135,6 +139,7 @@ final class Audit {
             + " (#); run compact.");
     settings
         .retentionRules()
+        .filter(rules -> !settings.hold())
         .ifPresent(
             rules ->
                 fail.accept(
@@ -146,8 +151,14 @@ final class Audit {
                                         .isPresent())
                         .count(),
                     "Retention is overdue for #; run maintain."));
-    fail.accept(unstripped(), "Stripping is overdue for #; run maintain.");
     if (!settings.hold()) {
+      fail.accept(unstripped(), "Stripping is overdue for #; run maintain.");
+      fail.accept(
+          records.stream()
+              .filter(segment -> segment.status() != Usage.Status.KILLED)
+              .filter(new DroppedColumns(state, deadline)::areIn)
+              .count(),
+          "Dropped columns are past the buffer period and still stored in #; run maintain.");
       fail.accept(unkilled(), "A kill is overdue for #; run kill or maintain.");
       fail.accept(
           unreclaimed(),
@@ -310,8 +321,20 @@ final class Audit {
       advice.add("Deleted rows are still stored in " + count(masked, "used segment") + ".");
     }
     if (settings.hold()) {
-      advice.add("The table is under a legal hold, so nothing is being deleted.");
+      advice.add("The table is under a legal hold, so no policy is being applied.");
     }
+    ReservedNames.in(settings)
+        .forEach(property -> advice.add("The property " + property + " has no effect; unset it."));
+    state.erasures().values().stream()
+        .filter(erasure -> erasure.stage() == Erasure.Stage.INCOMPLETE)
+        .forEach(
+            erasure ->
+                advice.add(
+                    "The "
+                        + erasure.by().operation()
+                        + " of commit "
+                        + erasure.number()
+                        + " was incomplete; its receipt says why."));
     if (state.definition().isEmpty()) {
       advice.add("The table has been dropped.");
     }

@@ -147,7 +147,7 @@ final class Grammar {
         values.put(
             parameter.name(),
             value instanceof String[] list
-                ? new Parameter.Given(List.of(list), true, false)
+                ? Parameter.Given.of(List.of(list))
                 : Parameter.Given.of(value.toString()));
       }
     }

@@ -18,6 +18,8 @@ public final class Main {
     PrintWriter out =
         new PrintWriter(new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8));
     PrintWriter err = new PrintWriter(new OutputStreamWriter(System.err, UTF_8), true);
+    // Spark copies system properties into its event log, and this one has the keys of --keys a,b.
+    System.setProperty("sun.java.command", Main.class.getName());
     // Whatever else prints, standard output stays fit to be parsed.
     System.setOut(System.err);
     try {

@@ -2,15 +2,14 @@ package dev.winnow.jobs.delete;
 
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Predicates;
 import dev.winnow.jobs.Run;
-import dev.winnow.jobs.request.Doubts;
 import dev.winnow.jobs.request.Keys;
 import dev.winnow.jobs.request.Request;
+import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Columns;
@@ -59,7 +58,8 @@ public final class DeleteJob implements Job<DeleteJob.Result> {
         Request.KEYS,
         WHATIF,
         Parameter.DRY_RUN,
-        Parameter.REFERENCE);
+        Parameter.REFERENCE,
+        Request.KEY_COLUMNS);
   }
 
   @Override
@@ -77,19 +77,22 @@ public final class DeleteJob implements Job<DeleteJob.Result> {
         run.rewrite(
             snapshot -> {
               Definition definition = snapshot.definition();
-              if (!(request instanceof Keys given)) {
-                return Hiding.where(
-                    table,
-                    definition,
-                    Predicates.parse(
-                        warehouse.spark(), arguments.get(Request.WHERE), Columns.of(definition)));
-              }
-              Keys keys = given.orByKey(definition);
-              keys.check(definition);
-              Doubts none =
-                  Doubts.none(table.secrets().usedBy(snapshot.state(), Secrets.HASH).orElse(null));
-              return new Hiding(
-                  table, definition, TimeFilter.UNKNOWN, keys.filter(definition, none));
+              Request bound = request instanceof Keys keys ? keys.orByKey(definition) : request;
+              bound.check(definition);
+              ValueLeaks.requireNoneIn(run.by(), bound, definition);
+              TimeFilter times =
+                  arguments
+                      .find(Request.WHERE)
+                      .map(
+                          text ->
+                              Hiding.where(
+                                      table,
+                                      definition,
+                                      Predicates.parse(
+                                          warehouse.spark(), text, Columns.of(definition)))
+                                  .times())
+                      .orElse(TimeFilter.UNKNOWN);
+              return new Hiding(table, definition, times, bound.selection(table, snapshot));
             });
     return done.counts().stream()
         .sorted(Comparator.comparing(Matches.Count::segment, Segment.BY_TIME))

@@ -4,6 +4,7 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Action;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -26,8 +27,9 @@ public record Confirmation(String token, boolean isGiven) {
     arguments.requireAtMostOne(CONFIRM, NO_REGRETS);
     String bound =
         tables.stream()
-            .map(Confirmation::identity)
-            .collect(Collectors.joining("\n", "", "\n" + request));
+                .map(Confirmation::identity)
+                .collect(Collectors.joining("\n", "", "\n" + request))
+            + (arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN) ? "\nuncertain" : "");
     String token =
         org.apache.commons.codec.digest.DigestUtils.sha256Hex(bound).substring(0, TOKEN_CHARACTERS);
     if (!arguments.find(CONFIRM).orElse(token).strip().equals(token)) {

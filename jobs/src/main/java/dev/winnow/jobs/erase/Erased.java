@@ -1,19 +1,30 @@
 package dev.winnow.jobs.erase;
 
-import dev.winnow.core.model.Erasure;
 import dev.winnow.core.model.Erasure.Tally;
+import dev.winnow.core.model.Segment;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.table.Abilities;
+import dev.winnow.jobs.Tables;
 import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The result of an erasure on one table.
  *
- * @param status preview, gone, not_searched or failed
+ * @param status preview, gone, incomplete, not_searched or failed
  * @param commit the receipt's, in {@code erasures}, where the back end keeps one
  * @param rowsMatched in all files, so that a row counts once for each version of its segment
+ * @param percentOfTable the visible rows that match, of all that the table showed
+ * @param keysMatched null for a request that has no keys
+ * @param uncertainRows that the request may mean, and that were not erased
+ * @param reasons why it is incomplete, or would be, each with the command that settles it
  */
 public record Erased(
     String table,
@@ -25,58 +36,94 @@ public record Erased(
     long straysDeleted,
     long segmentsNotSearchable,
     @Nullable String token,
-    String note) {
+    String note,
+    double percentOfTable,
+    @Nullable Long keysMatched,
+    long uncertainRows,
+    List<String> reasons) {
 
-  /** Previews an erasure, or carries it out if it is confirmed. */
-  public static Erased of(Run run, Erasing erasing, Confirmation confirmation, String remark) {
-    Eraser eraser = new Eraser(run.table(), run.by(), erasing);
-    Abilities abilities = run.table().abilities();
-    String remarks = (remark + " " + abilities.erasureCost()).strip();
-    String limits = " Out of Winnow's reach: " + abilities.outOfReach() + ".";
-    if (!confirmation.isGiven()) {
-      return of(
-          run.table(),
-          "preview",
-          null,
-          eraser.preview(),
-          confirmation.token(),
-          "Nothing was changed; confirm with the token. " + remarks + limits);
-    }
-    Erasure receipt = eraser.erase();
-    return of(
-        run.table(),
-        "gone",
-        abilities.has(Feature.HISTORY) ? receipt.number() : null,
-        receipt.tally(),
-        null,
-        remarks + limits);
-  }
-
-  private static Erased of(
-      StoredTable table,
-      String status,
-      @Nullable Long commit,
-      Tally tally,
-      @Nullable String token,
-      String note) {
-    String unsearched =
-        tally.notSearchable() == 0
-            ? ""
-            : " Rows that lack a column of the request, or had it stripped, did not match.";
+  /**
+   * Previews an erasure, or carries it out if it is confirmed. The remark is asked for afterwards.
+   */
+  public static Erased of(
+      Run run, Erasing erasing, Confirmation confirmation, Supplier<String> remark) {
+    StoredTable table = run.table();
+    long rowsBefore = Segment.rows(table.catalog().state().used());
+    Eraser eraser = new Eraser(table, run.by(), erasing);
+    Eraser.Outcome outcome = confirmation.isGiven() ? eraser.erase() : eraser.preview();
+    Tally tally = outcome.tally();
+    boolean isComplete = outcome.reasons().isEmpty();
+    double percent = percent(tally.visibleRows(), rowsBefore);
+    String note =
+        Stream.of(
+                confirmation.isGiven()
+                    ? ""
+                    : "Nothing was changed; confirm with the token. It would reach %d of the table's %d rows (%s%%)."
+                        .formatted(
+                            tally.visibleRows(),
+                            rowsBefore,
+                            BigDecimal.valueOf(percent).stripTrailingZeros().toPlainString()),
+                isComplete
+                    ? ""
+                    : confirmation.isGiven()
+                        ? "Not all is known to be gone; see the reasons."
+                        : "It would be incomplete; see the reasons.",
+                remark.get(),
+                table.abilities().erasureCost(),
+                "Out of Winnow's reach: " + table.outOfReach() + ".",
+                tally.notSearchable() == 0
+                    ? ""
+                    : "A NULL that stands for a lost value did not match.")
+            .filter(sentence -> !sentence.isEmpty())
+            .collect(Collectors.joining(" "));
     return new Erased(
         table.name(),
-        status,
-        commit,
+        !confirmation.isGiven() ? "preview" : isComplete ? "gone" : Tables.INCOMPLETE,
+        table.abilities().has(Feature.HISTORY) ? outcome.receipt() : null,
         tally.rows(),
         tally.visibleRows(),
         tally.files(),
         tally.strays(),
         tally.notSearchable(),
+        confirmation.isGiven() ? null : confirmation.token(),
+        note,
+        percent,
+        null,
+        outcome.uncertainRows(),
+        outcome.reasons());
+  }
+
+  /**
+   * To three digits, and never rounded up to all. A resumed erasure counts rows that have gone
+   * already.
+   */
+  private static double percent(long rows, long all) {
+    return rows == 0
+        ? 0
+        : BigDecimal.valueOf(100.0 * rows / Math.max(rows, all))
+            .round(new MathContext(3, RoundingMode.DOWN))
+            .doubleValue();
+  }
+
+  Erased withKeysMatched(long keys) {
+    return new Erased(
+        table,
+        status,
+        commit,
+        rowsMatched,
+        visibleRows,
+        filesRewritten,
+        straysDeleted,
+        segmentsNotSearchable,
         token,
-        (note.strip() + unsearched));
+        note,
+        percentOfTable,
+        keys,
+        uncertainRows,
+        reasons);
   }
 
   static Erased untouched(StoredTable table, String status, @Nullable String token, String why) {
-    return of(table, status, null, Tally.NONE, token, why);
+    return new Erased(table.name(), status, null, 0, 0, 0, 0, 0, token, why, 0, null, 0, List.of());
   }
 }

@@ -3,6 +3,7 @@ package dev.winnow.jobs.erase;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.winnow.core.ConflictException;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.change.Lifecycle;
 import dev.winnow.core.ledger.Ledger;
@@ -18,6 +19,7 @@ import dev.winnow.core.storage.Layout;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Failures;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.request.Doubt;
 import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.Rounds;
 import dev.winnow.spark.table.StoredTable;
@@ -27,9 +29,13 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,6 +56,16 @@ public final class Eraser {
   private final StoredTable table;
   private final Attribution by;
   private final Erasing erasing;
+  private final Map<String, List<Doubt>> doubtsByFile = new HashMap<>();
+
+  /**
+   * What an erasure found, or would.
+   *
+   * @param receipt its number, or null for a preview
+   * @param reasons why the rows cannot be said to be gone
+   */
+  public record Outcome(
+      @Nullable Long receipt, Tally tally, long uncertainRows, List<String> reasons) {}
 
   public Eraser(StoredTable table, Attribution by, Erasing erasing) {
     this.table = table;
@@ -58,19 +74,33 @@ public final class Eraser {
   }
 
   /** Counts what {@link #erase} would find. */
-  public Tally preview() {
+  public Outcome preview() {
     TableState state = table.catalog().state();
     requireNoHold(state);
-    return new FileSwaps(table, erasing, state)
-        .preview()
-        .plus(new Strays(table, erasing).find().tally());
+    Tally tally = new FileSwaps(table, erasing, state, doubtsByFile).preview();
+    Strays.Found strays = new Strays(table, erasing).find();
+    List<Doubt> doubts = doubts(strays);
+    return new Outcome(null, tally.plus(strays.tally()), Doubt.rows(doubts), explain(doubts));
   }
 
-  public Erasure erase() {
+  private List<Doubt> doubts(Strays.Found strays) {
+    return Stream.of(
+            doubtsByFile.values().stream().flatMap(List::stream),
+            strays.doubts().stream(),
+            erasing.doubts(table.catalog().state()).stream())
+        .flatMap(some -> some)
+        .toList();
+  }
+
+  private List<String> explain(List<Doubt> doubts) {
+    return Doubt.explain(doubts, table, by.operation());
+  }
+
+  public Outcome erase() {
     return table.catalog().locked(by, Interval.ETERNITY, this::inOrder);
   }
 
-  private Erasure inOrder() {
+  private Outcome inOrder() {
     requireNoHold(table.catalog().state());
     erasing.prepare(table.catalog().state());
     long number =
@@ -80,13 +110,13 @@ public final class Eraser {
     LOG.info("Erasure {} of {} has begun", number, table.name());
     try {
       new Rounds<FileSwaps.Swapped>(table, by)
-          .run(state -> new FileSwaps(table, erasing, state).recordingIn(number));
+          .run(state -> new FileSwaps(table, erasing, state, doubtsByFile).recordingIn(number));
     } catch (Exception e) {
       // Running it again could never finish it, so it must not stay open. A hold can be lifted.
       if (Failures.status(e) == Job.Status.BAD_INPUT
           && !table.catalog().state().settings().hold()
           && receipt(table.catalog().state(), number).stage() == Erasure.Stage.STARTED) {
-        end(number, Erasure.Stage.REFUSED, Set.of());
+        end(number, Erasure.Stage.REFUSED, Set.of(), List.of());
       }
       throw e;
     }
@@ -102,9 +132,11 @@ public final class Eraser {
           }
           return condemned;
         });
-    Erasure receipt = finish(number);
+    List<Doubt> doubts = doubts(strays);
+    List<String> reasons = explain(doubts);
+    Erasure receipt = finish(number, reasons);
     LOG.info("Erasure {} of {} is finished: {}", number, table.name(), receipt.tally());
-    return receipt;
+    return new Outcome(number, receipt.tally(), Doubt.rows(doubts), reasons);
   }
 
   private static void requireNoHold(TableState state) {
@@ -127,7 +159,8 @@ public final class Eraser {
             .filter(erasure -> hasRequest(erasure, digest))
             .findFirst();
     Optional<Ledger> subjects =
-        erasing.subjects(secret, table.now(), Objects.requireNonNullElse(by.reference(), ""));
+        erasing.subjects(
+            read, table.digests(read), table.now(), Objects.requireNonNullElse(by.reference(), ""));
     Optional<String> request =
         unfinished.isPresent() ? Optional.empty() : Optional.of(write(digest));
     return table
@@ -138,10 +171,14 @@ public final class Eraser {
             ledger -> subjects.map(ledger::plus).orElse(ledger),
             transaction -> {
               requireNoHold(transaction.state());
+              if (subjects.isPresent()
+                  && !transaction.state().settings().subject().equals(read.settings().subject())) {
+                throw new ConflictException("the table's subject changed meanwhile");
+              }
               request.ifPresent(
                   path -> {
                     transaction.requireNotCondemned(Set.of(path), read.commit());
-                    open(transaction, subjects.map(Ledger::size).orElse(0), path);
+                    open(transaction, subjects.map(Ledger::subjects).orElse(0L), path);
                   });
               return unfinished.map(Erasure::number).orElse(transaction.number());
             })
@@ -161,7 +198,8 @@ public final class Eraser {
                 erasing.columns(),
                 subjects,
                 Tally.NONE,
-                request)));
+                request,
+                null)));
     return transaction.number();
   }
 
@@ -189,14 +227,18 @@ public final class Eraser {
   }
 
   /** Deletes all that is condemned, by this erasure or by a kill that was interrupted. */
-  private Erasure finish(long number) {
+  private Erasure finish(long number, List<String> reasons) {
     Set<String> waiting = table.catalog().state().condemned();
     table.reap(by);
-    return end(number, Erasure.Stage.GONE, waiting);
+    return end(
+        number,
+        reasons.isEmpty() ? Erasure.Stage.GONE : Erasure.Stage.INCOMPLETE,
+        waiting,
+        reasons);
   }
 
   /** Closes the receipt, provided that some condemned files have gone. */
-  private Erasure end(long number, Erasure.Stage stage, Set<String> waiting) {
+  private Erasure end(long number, Erasure.Stage stage, Set<String> waiting, List<String> reasons) {
     Erasure receipt =
         table
             .commit(
@@ -210,7 +252,7 @@ public final class Eraser {
                     return erasure;
                   }
                   Optional.ofNullable(erasure.request()).ifPresent(transaction::condemn);
-                  Erasure ended = erasure.ended(stage, transaction.time());
+                  Erasure ended = erasure.ended(stage, transaction.time(), reasons);
                   transaction.record(new Action.Receipt(ended));
                   return ended;
                 })

@@ -1,22 +1,22 @@
 package dev.winnow.jobs.erase;
 
-import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.Tables;
+import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.Keys;
-import dev.winnow.jobs.request.Mentions;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.Scope;
+import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** Erases rows from all of history. */
 public final class PurgeJob implements Job<Erased> {
@@ -41,7 +41,9 @@ public final class PurgeJob implements Job<Erased> {
         Tables.NAMESPACE,
         Tables.ALL,
         Parameter.DRY_RUN,
-        Parameter.REFERENCE);
+        Parameter.REFERENCE,
+        Request.KEY_COLUMNS,
+        HistorySearch.INCLUDE_UNCERTAIN);
   }
 
   @Override
@@ -53,7 +55,8 @@ public final class PurgeJob implements Job<Erased> {
   public List<Erased> run(Warehouse warehouse, Arguments arguments) {
     Tables tables = Tables.of(warehouse, arguments);
     Request request = Request.of(warehouse, arguments, tables.tables());
-    Map<StoredTable, String> unsearchable = Scope.unsearchable(tables, request);
+    Map<StoredTable, String> unsearchable = HistorySearch.unsearchable(tables, request);
+    boolean includesUncertain = arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN);
     Confirmation confirmation =
         Confirmation.of(arguments, tables.tables(), name() + " " + request.identity());
     String token = confirmation.isGiven() ? null : confirmation.token();
@@ -61,32 +64,40 @@ public final class PurgeJob implements Job<Erased> {
         table ->
             unsearchable.containsKey(table)
                 ? Erased.untouched(table, "not_searched", token, unsearchable.get(table))
-                : purge(arguments.runOn(table), request, confirmation),
+                : purge(arguments.runOn(table), request, includesUncertain, confirmation),
         (table, message) -> Erased.untouched(table, Tables.FAILED, token, message));
   }
 
-  private static Erased purge(Run run, Request request, Confirmation confirmation) {
-    Definition newest = Scope.newest(run.table().catalog().state());
-    request.checkRunnable(newest);
-    Optional<Keys> subjects = request.subjects(newest);
-    String reference = run.by().reference();
-    if (reference != null
-        && Mentions.of(request.values(newest).values()).in(reference) == Mentions.Kind.PLAIN
-        && (subjects.isPresent() || request instanceof Keys)) {
-      throw new InvalidInputException(
-          "Cannot run purge",
-          "the reference holds one of the keys, and would keep it in the log for good",
-          "Use a ticket's number");
+  private Erased purge(
+      Run run, Request request, boolean includesUncertain, Confirmation confirmation) {
+    StoredTable table = run.table();
+    TableState state = table.catalog().state();
+    Definition asked = request.columnsOf(state);
+    request.checkRunnable(asked);
+    ValueLeaks.requireNoneIn(run.by(), request, asked);
+    Purge purge = new Purge(run, name(), request, includesUncertain);
+    if (!(request instanceof Keys keys)) {
+      return Erased.of(run, purge, confirmation, () -> backfill(table, request, asked));
     }
-    String keys = request instanceof Keys given ? "Read " + given.describe(newest) + ". " : "";
-    String backfill =
-        subjects.isPresent()
-            ? "The ledger keeps out later writes of these subjects' rows dated up to the purge."
-            : "This blocks no backfill"
-                + (run.table().abilities().has(Feature.LEDGER)
-                    ? ": only a purge of subjects does."
-                    : ".");
-    return Erased.of(run, new Purge(run.table(), request), confirmation, keys + backfill);
+    boolean hasHashes = table.secrets().inForce(state, Secrets.HASH).isPresent();
+    return Erased.of(
+            run,
+            purge,
+            confirmation,
+            () ->
+                keys.describe(asked, purge.keysMatched(), hasHashes)
+                    + " "
+                    + backfill(table, request, asked))
+        .withKeysMatched(purge.keysMatched());
+  }
+
+  private static String backfill(StoredTable table, Request request, Definition asked) {
+    if (request.ledgerSubjects(asked).findAny().isEmpty()) {
+      return "This blocks no backfill"
+          + (table.abilities().has(Feature.LEDGER) ? ": only a purge of subjects does." : ".");
+    }
+    return "The ledger keeps out later writes of these subjects' rows dated up to the purge."
+        + (request.exceedsSubjects(asked) ? " The rest of the predicate blocks no backfill." : "");
   }
 
   @Override

@@ -1,7 +1,5 @@
 package dev.winnow.jobs.erase;
 
-import dev.winnow.core.StorageException;
-import dev.winnow.core.WinnowException;
 import dev.winnow.core.change.Sweep;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Content;
@@ -13,8 +11,10 @@ import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.Remnant;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.time.Interval;
+import dev.winnow.jobs.request.Doubt;
 import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.table.UnreadableFiles;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,8 +27,11 @@ import java.util.stream.Stream;
 /** Finds the files that no commit names and that hold a match, or cannot be shown not to. */
 record Strays(StoredTable table, Erasing erasing) {
 
-  /** The matching rows of each such file, which is 0 for one that could not be read. */
-  record Found(Map<String, Long> rows) {
+  /**
+   * The matching rows of each such file, which is 0 for one that could not be read, and the doubts
+   * about the files that stay.
+   */
+  record Found(Map<String, Long> rows, List<Doubt> doubts) {
     Tally tally() {
       return new Tally(
           rows.values().stream().mapToLong(count -> count).sum(), 0, 0, rows.size(), 0);
@@ -46,7 +49,7 @@ record Strays(StoredTable table, Erasing erasing) {
                   Remnant.isUpload(path) ? Stream.of(path, Remnant.fileOf(path)) : Stream.of(path))
           .filter(path -> !named.contains(path) && !Layout.isLog(path))
           .forEach(transaction::condemn);
-      return new Found(still).tally();
+      return new Found(still, doubts).tally();
     }
   }
 
@@ -77,34 +80,33 @@ record Strays(StoredTable table, Erasing erasing) {
         rows.put(outline.file().path(), 0L);
       }
     }
-    search(state, readable, rows);
-    return new Found(rows);
+    List<Doubt> doubts = new ArrayList<>();
+    UnreadableFiles.searchAround(
+            table.directory(), readable, some -> search(state, some, rows, doubts))
+        .forEach(file -> rows.putIfAbsent(file.id(), 0L));
+    doubts.removeIf(doubt -> rows.containsKey(doubt.file()));
+    for (String path : List.copyOf(rows.keySet())) {
+      if (table.directory().linkTarget(path).isPresent()) {
+        rows.remove(path);
+        doubts.add(Doubt.link(table, path));
+      }
+    }
+    Sweep.otherTables(listing)
+        .forEach(other -> doubts.add(new Doubt(Doubt.Kind.OTHER_TABLE, "", other, 0)));
+    return new Found(rows, doubts);
   }
 
-  /**
-   * One file that cannot be read fails the whole query, so the files are halved until it is found.
-   */
-  private void search(TableState state, List<Segment> files, Map<String, Long> rows) {
-    if (files.isEmpty()) {
-      return;
+  /** Adds nothing to the doubts unless all the files can be read. */
+  private void search(
+      TableState state, List<Segment> files, Map<String, Long> rows, List<Doubt> doubts) {
+    List<Doubt> found = new ArrayList<>();
+    for (Erasing.Search search : erasing.straySearches(state, files)) {
+      search
+          .matches()
+          .count()
+          .forEach(count -> rows.merge(count.segment().id(), count.rows(), Math::max));
+      found.addAll(search.doubts().get());
     }
-    try {
-      for (Erasing.Search search : erasing.straySearches(state, files)) {
-        search
-            .matches()
-            .count()
-            .forEach(count -> rows.merge(count.segment().id(), count.rows(), Math::max));
-      }
-    } catch (Exception e) {
-      if (!(WinnowException.findIn(e).orElse(null) instanceof StorageException)) {
-        throw e;
-      }
-      if (files.size() == 1) {
-        rows.putIfAbsent(files.get(0).id(), 0L);
-      } else {
-        search(state, files.subList(0, files.size() / 2), rows);
-        search(state, files.subList(files.size() / 2, files.size()), rows);
-      }
-    }
+    doubts.addAll(found.stream().distinct().toList());
   }
 }

@@ -5,6 +5,7 @@ import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
+import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
@@ -55,6 +56,9 @@ public final class IngestJob implements Job<IngestJob.Result> {
   private static final Parameter<Boolean> REPLACE =
       Parameter.flag("replace", "Replace the chunks that get rows, and leave the others.");
 
+  private static final Parameter<Interval> INTERVAL =
+      Parameter.interval(
+          "With replace: replace exactly this interval, which must hold every new row.");
   private static final Parameter<WriteId> WRITE_ID =
       Parameter.of(
           "write_id",
@@ -62,7 +66,11 @@ public final class IngestJob implements Job<IngestJob.Result> {
           "Names this load. If the table has committed the name before, nothing is loaded.",
           name -> new WriteId(name, 0));
 
-  /** The result. */
+  /**
+   * The result.
+   *
+   * @param chunksReplaced those that had rows to replace, each with its rows before and after
+   */
   public record Result(
       String table,
       @Nullable Long commit,
@@ -73,7 +81,8 @@ public final class IngestJob implements Job<IngestJob.Result> {
       long segmentsWritten,
       long rowsReplaced,
       long rowsBlocked,
-      String note) {}
+      String note,
+      List<String> chunksReplaced) {}
 
   @Override
   public String name() {
@@ -98,7 +107,8 @@ public final class IngestJob implements Job<IngestJob.Result> {
         TIME_FORMAT,
         WRITE_ID,
         Parameter.DRY_RUN,
-        Parameter.REFERENCE);
+        Parameter.REFERENCE,
+        INTERVAL);
   }
 
   @Override
@@ -108,6 +118,10 @@ public final class IngestJob implements Job<IngestJob.Result> {
 
   @Override
   public List<Result> run(Warehouse warehouse, Arguments arguments) {
+    if (arguments.find(INTERVAL).isPresent() && !arguments.isSet(REPLACE)) {
+      throw arguments.refuse(
+          "interval says what is replaced, and filters no rows", "Add replace, or leave it out");
+    }
     Run run = arguments.runOn(warehouse.table(arguments.get(Parameter.TABLE)));
     TableState state = run.table().catalog().state();
     Optional<Definition> existing = state.definition();
@@ -115,7 +129,17 @@ public final class IngestJob implements Job<IngestJob.Result> {
     if (arguments.find(WRITE_ID).filter(state::hasWritten).isPresent()) {
       return List.of(
           new Result(
-              run.table().name(), null, run.dryRun(), false, 0, 0, 0, 0, 0, run.note(Load.REPEAT)));
+              run.table().name(),
+              null,
+              run.dryRun(),
+              false,
+              0,
+              0,
+              0,
+              0,
+              0,
+              run.note(Load.REPEAT),
+              List.of()));
     }
     existing.ifPresent(definition -> checkAgainst(definition, arguments));
     Lifecycle.requireRoom(run.table().directory(), state);
@@ -147,6 +171,12 @@ public final class IngestJob implements Job<IngestJob.Result> {
     Definition definition =
         existing.orElseGet(
             () -> Definitions.create(state, input.rows().schema(), input.timeColumn(), properties));
+    ChunkReplacement replacement =
+        new ChunkReplacement(
+            run.table(),
+            state,
+            Definitions.overridden(definition, layout).settings().granularity(),
+            arguments.find(INTERVAL).orElse(null));
     Load.Done done =
         new Load(
                 run,
@@ -158,7 +188,7 @@ public final class IngestJob implements Job<IngestJob.Result> {
                 arguments.find(WRITE_ID).orElse(null))
             .load(
                 input.rows(),
-                arguments.isSet(REPLACE) ? Load.Replaced.CHUNKS : Load.Replaced.NOTHING);
+                arguments.isSet(REPLACE) ? replacement.asReplaced() : Load.Replaced.NOTHING);
     List<String> notes = new ArrayList<>(input.notes());
     notes.add(done.note());
     if (done.rowsBlocked() > 0) {
@@ -175,7 +205,8 @@ public final class IngestJob implements Job<IngestJob.Result> {
             done.segments(),
             done.rowsReplaced(),
             done.rowsBlocked(),
-            run.note(notes)));
+            run.note(notes),
+            replacement.listed()));
   }
 
   private static void checkAgainst(Definition definition, Arguments arguments) {

@@ -35,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -77,18 +78,27 @@ public record Load(
    *
    * @param condition from the chunks that got rows; empty to replace none
    * @param confines whether the condition is fixed, and every new row must meet it
+   * @param check is given the number of new rows in each chunk before anything is replaced, and
+   *     throws to refuse
    */
   public record Replaced(
-      BiFunction<TimeColumn, Set<Interval>, Optional<Column>> condition, boolean confines) {
-    public static final Replaced NOTHING = new Replaced((time, chunks) -> Optional.empty(), false);
-    public static final Replaced CHUNKS = byChunks(IntervalSet::of);
+      BiFunction<TimeColumn, Set<Interval>, Optional<Column>> condition,
+      boolean confines,
+      Consumer<Map<Interval, Long>> check) {
+    public static final Replaced NOTHING =
+        new Replaced((time, chunks) -> Optional.empty(), false, rows -> {});
 
     public static Replaced byChunks(Function<Set<Interval>, IntervalSet> range) {
-      return new Replaced((time, chunks) -> Optional.of(time.within(range.apply(chunks))), false);
+      return new Replaced(
+          (time, chunks) -> Optional.of(time.within(range.apply(chunks))), false, rows -> {});
     }
 
     public static Replaced where(Function<TimeColumn, Column> condition) {
-      return new Replaced((time, chunks) -> Optional.of(condition.apply(time)), true);
+      return new Replaced((time, chunks) -> Optional.of(condition.apply(time)), true, rows -> {});
+    }
+
+    Replaced checkedBy(Consumer<Map<Interval, Long>> other) {
+      return new Replaced(condition, confines, other);
     }
   }
 
@@ -117,9 +127,19 @@ public record Load(
     }
     Written files =
         withDoubts(intake.write(rows, Catalyst.bind(table.spark(), columns.schema(), required)));
-    if (wouldLoseOwnRows(files.rowsBlocked(), files.chunks())) {
+    try {
+      if (wouldLoseOwnRows(files.rowsBlocked(), files.chunks())) {
+        throw ownRowsBlocked();
+      }
+      Map<Interval, Long> byChunk = new HashMap<>();
+      files.chunks().forEach(chunk -> byChunk.put(chunk, 0L));
+      files
+          .contents()
+          .forEach(content -> byChunk.merge(content.interval(), content.visibleRows(), Long::sum));
+      replaced.check.accept(byChunk);
+    } catch (InvalidInputException refused) {
       table.directory().discard(files.paths());
-      throw ownRowsBlocked();
+      throw refused;
     }
     Optional<Column> condition = replaced.condition.apply(columns.time(), files.chunks());
     if (read.definition().isEmpty()) {
@@ -211,14 +231,9 @@ public record Load(
   /** Reads every row whole, so that a dry run fails wherever the real one would. */
   private Done preview(Dataset<Row> rows, Replaced replaced, Column required) {
     TimeColumn time = Columns.of(definition).time();
-    int ordinal = rows.schema().fieldIndex(time.name());
+
     Granularity granularity = Definitions.overridden(definition, layout).settings().granularity();
-    Map<Interval, Long> byChunk =
-        rows.queryExecution()
-            .toRdd()
-            .toJavaRDD()
-            .map(row -> granularity.chunk(time.requireMillis(row, ordinal)))
-            .countByValue();
+    Map<Interval, Long> byChunk = countByChunk(rows, time, granularity);
     if (replaced.confines && !rows.filter(functions.not(required)).isEmpty()) {
       throw SegmentWriter.outsideOverwrite();
     }
@@ -229,7 +244,7 @@ public record Load(
             .filter(some -> read.definition().isPresent())
             .map(some -> new Overwrite(run.table(), read.snapshot(), some).rows())
             .orElse(0L);
-    long blocked =
+    Map<Interval, Long> blockedByChunk =
         definition
             .settings()
             .subject()
@@ -239,8 +254,15 @@ public record Load(
                         .blocklist(read)
                         .map(
                             list ->
-                                rows.filter(list.blocks(Columns.of(definition), subject)).count()))
-            .orElse(0L);
+                                countByChunk(
+                                    rows.filter(list.blocks(Columns.of(definition), subject)),
+                                    time,
+                                    granularity)))
+            .orElse(Map.of());
+    long blocked = blockedByChunk.values().stream().mapToLong(count -> count).sum();
+    Map<Interval, Long> kept = new HashMap<>(byChunk);
+    blockedByChunk.forEach((chunk, count) -> kept.merge(chunk, -count, Long::sum));
+    replaced.check.accept(kept);
     if (wouldLoseOwnRows(blocked, byChunk.keySet())) {
       throw ownRowsBlocked();
     }
@@ -253,5 +275,15 @@ public record Load(
         definition.settings().kind().hidesRows()
             ? "Rows that the table's kind would hide are not counted."
             : "");
+  }
+
+  static Map<Interval, Long> countByChunk(
+      Dataset<Row> rows, TimeColumn time, Granularity granularity) {
+    int ordinal = rows.schema().fieldIndex(time.name());
+    return rows.queryExecution()
+        .toRdd()
+        .toJavaRDD()
+        .map(row -> granularity.chunk(time.requireMillis(row, ordinal)))
+        .countByValue();
   }
 }

@@ -1,11 +1,13 @@
 package dev.winnow.jobs.ledger;
 
 import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.schema.LedgerColumn;
 import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
@@ -47,10 +49,11 @@ public final class ExportLedgerJob implements Job<ExportLedgerJob.Result> {
   @Override
   public List<Result> run(Warehouse warehouse, Arguments arguments) {
     StoredTable table = arguments.runOn(warehouse).table();
+    TableState state = table.catalog().state();
     Ledger ledger =
         table
             .ledgers()
-            .asOf(table.catalog().state())
+            .asOf(state)
             .orElseThrow(
                 () ->
                     arguments.refuse(
@@ -61,12 +64,12 @@ public final class ExportLedgerJob implements Job<ExportLedgerJob.Result> {
       throw arguments.refuse(
           file + " exists, or is inside the table", "Choose a new file elsewhere");
     }
-    ledger.write(file, "");
+    ledger.forColumns(LedgerColumn.names(state)).write(file, "");
     return List.of(
         new Result(
             table.name(),
             file.toString(),
-            ledger.size(),
+            ledger.subjects(),
             "Back up the warehouse's secrets too: a replay needs the same ones."));
   }
 }

@@ -2,30 +2,31 @@ package dev.winnow.jobs.ledger;
 
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.jobs.request.Doubts;
-import dev.winnow.jobs.request.Keys;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.Scope;
+import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.schema.LedgerColumn;
 import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Lets subjects' old rows be written again. */
 public final class ReinstateJob implements Job<ReinstateJob.Result> {
-  /** The result, which counts a subject's hashed form as an entry of its own. */
+  /** The result. */
   public record Result(
       String table,
       @Nullable Long commit,
@@ -52,7 +53,11 @@ public final class ReinstateJob implements Job<ReinstateJob.Result> {
   @Override
   public List<Parameter<?>> parameters() {
     return List.of(
-        Parameter.TABLE, Request.KEYS.asRequired(), Parameter.DRY_RUN, Parameter.REFERENCE);
+        Parameter.TABLE,
+        Request.KEYS.asRequired(),
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE,
+        Request.KEY_COLUMNS);
   }
 
   @Override
@@ -65,47 +70,50 @@ public final class ReinstateJob implements Job<ReinstateJob.Result> {
     Run run = arguments.runOn(warehouse);
     StoredTable table = run.table();
     TableState state = table.catalog().state();
-    Definition newest = Scope.newest(state);
     Request request = Request.of(warehouse, arguments, List.of(table));
-    request.check(newest);
-    Keys keys =
-        request
-            .subjects(newest)
-            .orElseThrow(
-                () ->
-                    arguments.refuse(
-                        "the keys are not of the table's subject column",
-                        "Give the values of that column alone"));
+    Definition asked = LedgerColumn.asSubject(state, request.columnsOf(state));
+    request.check(asked);
+    ValueLeaks.requireNoneIn(run.by(), request, asked);
+    if (request.exceedsSubjects(asked)) {
+      throw arguments.refuse(
+          "the keys are not of the table's subject column", "Give the values of that column alone");
+    }
     Optional<Ledgers.Current> current = table.ledgers().asOf(state);
     if (current.isEmpty()) {
       return List.of(
           new Result(table.name(), null, run.dryRun(), 0, 0, run.note("The ledger is empty.")));
     }
-    Secret secret = table.secrets().usedBy(current.get().state(), Secrets.LEDGER).orElseThrow();
     Ledger before = current.get().ledger();
-    Ledger plain = Ledger.of(secret, keys.subjectForms(newest, Doubts.none(null)), 0, "");
-    Ledger everyForm =
-        Ledger.of(
-            secret, keys.subjectForms(newest, new Scope(table, state, request).noDoubts()), 0, "");
+    SubjectDigests digests = table.digests(current.get().state());
+    Ledger lifted = digests.possibleEntries(request.ledgerSubjects(asked));
     Long commit =
         run.dryRun()
             ? null
             : table
                 .ledgers()
-                .update(run.by(), secret, ledger -> ledger.minus(everyForm), Transaction::number)
+                .update(
+                    run.by(),
+                    table.secrets().obtain(current.get().state(), Secrets.LEDGER),
+                    ledger -> ledger.minus(lifted),
+                    Transaction::number)
                 .commit();
     run.reap();
-    int found = before.size() - before.minus(plain).size();
+    Map<Boolean, Long> wereListed =
+        request
+            .ledgerSubjects(asked)
+            .filter(subject -> !subject.isAlias())
+            .collect(
+                Collectors.partitioningBy(
+                    subject -> digests.find(before, subject.value()).isPresent(),
+                    Collectors.counting()));
+    long unknown = wereListed.getOrDefault(false, 0L);
     return List.of(
         new Result(
             table.name(),
             commit,
             run.dryRun(),
-            found,
-            before.minus(everyForm).size(),
-            run.note(
-                found < plain.size()
-                    ? (plain.size() - found) + " of the keys were not in the ledger."
-                    : "")));
+            wereListed.getOrDefault(true, 0L),
+            before.minus(lifted).subjects(),
+            run.note(unknown > 0 ? unknown + " of the keys were not in the ledger." : "")));
   }
 }

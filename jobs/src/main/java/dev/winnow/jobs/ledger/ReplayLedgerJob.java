@@ -9,12 +9,18 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
+import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.erase.Confirmation;
 import dev.winnow.jobs.erase.Erased;
+import dev.winnow.jobs.erase.Purge;
+import dev.winnow.jobs.request.HistorySearch;
+import dev.winnow.jobs.request.LedgerRows;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.schema.LedgerColumn;
 import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Blocklist;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 
@@ -46,7 +52,8 @@ public final class ReplayLedgerJob implements Job<Erased> {
         Confirmation.CONFIRM,
         Confirmation.NO_REGRETS,
         Parameter.DRY_RUN,
-        Parameter.REFERENCE);
+        Parameter.REFERENCE,
+        HistorySearch.INCLUDE_UNCERTAIN);
   }
 
   @Override
@@ -70,6 +77,17 @@ public final class ReplayLedgerJob implements Job<Erased> {
             .orElseThrow(
                 () -> arguments.refuse("the table has no subject", "Set its subject property"));
     Ledger ledger = Ledger.read(file, "");
+    // An export of format version 1 names no column.
+    if (!ledger.columns().isEmpty()
+        && Collections.disjoint(ledger.columns(), LedgerColumn.namesOf(state, subject))) {
+      throw arguments.refuse(
+          "the ledger holds values of '"
+              + ledger.columns().get(0)
+              + "', and the table's subject is '"
+              + subject
+              + "'",
+          "Replay it on the table that it was exported from");
+    }
     Secret secret =
         table
             .secrets()
@@ -81,21 +99,28 @@ public final class ReplayLedgerJob implements Job<Erased> {
                     arguments.refuse(
                         "the ledger was made with another secret than this warehouse's",
                         "Put back the _keys that it was exported under"));
-    Replay replay =
-        new Replay(
-            table,
-            subject,
-            ledger,
-            new Blocklist(
-                file.toString(),
-                secret,
-                table.secrets().find(Secrets.HASH).orElse(null),
-                table.context().broadcast(ledger)));
+    Blocklist blocklist =
+        new Blocklist(
+            file.toString(),
+            secret,
+            table.secrets().inForce(state, Secrets.HASH).orElse(null),
+            table.context().broadcast(ledger));
+    Purge replay =
+        new Purge(
+            run,
+            "replay",
+            new LedgerRows(subject, blocklist),
+            arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN));
     return List.of(
         Erased.of(
             run,
             replay,
             Confirmation.of(arguments, List.of(table), replay.identity()),
-            "The ledger's " + ledger.size() + " subjects are kept out again."));
+            () -> "The ledger's " + ledger.subjects() + " subjects are kept out again."));
+  }
+
+  @Override
+  public Job.Status status(List<Erased> result) {
+    return Tables.status(result.stream().map(Erased::status).toList());
   }
 }

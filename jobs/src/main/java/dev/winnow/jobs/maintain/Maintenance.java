@@ -2,6 +2,7 @@ package dev.winnow.jobs.maintain;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.change.Kill;
+import dev.winnow.core.change.Lifecycle;
 import dev.winnow.core.change.Selection;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
@@ -23,6 +24,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 
 /** One table's maintenance, and the count of what it has done so far. */
 final class Maintenance {
@@ -51,13 +53,17 @@ final class Maintenance {
     TableState state = table.catalog().state();
     List<Runnable> steps = new ArrayList<>();
     if (state.definition().isPresent()) {
-      steps.addAll(List.of(this::retain, this::strip, () -> yielding(this::compact)));
+      steps.addAll(
+          List.of(
+              () -> unlessHeld(this::retain),
+              () -> unlessHeld(this::strip),
+              () -> yielding(this::compact)));
     }
     if (state.commit() >= 0) {
       steps.addAll(List.of(this::kill, () -> yielding(this::reclaim), this::sweep));
     }
     if (state.settings().hold()) {
-      notes.add("Under a legal hold: nothing was deleted.");
+      notes.add("Under a legal hold: nothing was hidden, stripped or deleted.");
     }
     runAll(steps.iterator());
     return result("done", String.join(" ", notes));
@@ -91,7 +97,19 @@ final class Maintenance {
     }
   }
 
-  private void retain() {
+  private void unlessHeld(Consumer<Run> step) {
+    if (!table.catalog().state().settings().hold()) {
+      step.accept(
+          run.guardedBy(
+              state -> {
+                if (state.settings().hold()) {
+                  throw Lifecycle.held();
+                }
+              }));
+    }
+  }
+
+  private void retain(Run guarded) {
     table
         .snapshot()
         .settings()
@@ -99,17 +117,18 @@ final class Maintenance {
         .ifPresent(
             rules ->
                 dropped =
-                    RetainJob.retain(run.as("retain"), rules).result().stream()
+                    RetainJob.retain(guarded.as("retain"), rules).result().stream()
                         .filter(RetainJob.Ruling::dropped)
                         .map(RetainJob.Ruling::segment)
                         .toList());
   }
 
-  private void strip() {
+  private void strip(Run guarded) {
     long now = table.now();
     if (StripRequest.dueAt(table.snapshot().settings(), now).isPresent()) {
       rowsStripped =
-          run.as("strip")
+          guarded
+              .as("strip")
               .rewrite(
                   snapshot ->
                       new StripPlan(

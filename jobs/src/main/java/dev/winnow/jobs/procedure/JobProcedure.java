@@ -2,19 +2,18 @@ package dev.winnow.jobs.procedure;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
-import dev.winnow.core.time.Times;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.table.Records;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -26,22 +25,15 @@ import org.apache.spark.sql.connector.catalog.procedures.ProcedureParameter;
 import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.NullType;
-import org.apache.spark.sql.types.NumericType;
-import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.TimestampNTZType;
-import org.apache.spark.sql.types.TimestampType;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One job as a procedure. Each parameter takes whatever type it is given, so that Spark casts
- * nothing and the job reads the same text as it would from the command line.
+ * nothing and keys keep their types.
  *
  * @param given the types of the call's arguments
  */
@@ -135,12 +127,15 @@ record JobProcedure<R extends Record>(Job<R> job, Supplier<Warehouse> warehouse,
       if (!input.isNullAt(index)) {
         DataType type = type(index);
         DataType element = type instanceof ArrayType array ? array.elementType() : type;
+        Object value = input.get(index, type);
+        Object[] elements =
+            value instanceof ArrayData array ? array.toObjectArray(element) : new Object[] {value};
+        if (Stream.of(elements).anyMatch(Objects::isNull)) {
+          throw nullValue(parameter);
+        }
         values.put(
             parameter.name(),
-            new Parameter.Given(
-                texts(parameter, input.get(index, type), type),
-                type instanceof ArrayType,
-                element instanceof NumericType));
+            new Parameter.Given(List.of(elements), element, type instanceof ArrayType));
       } else if (argument(index).filter(JobProcedure::isNamed).isPresent()
           && !parameter.equals(Parameter.REFERENCE)) {
         // Taken as absent, an unset variable for older_than would strip the whole table.
@@ -149,29 +144,6 @@ record JobProcedure<R extends Record>(Job<R> job, Supplier<Warehouse> warehouse,
     }
     List<R> result = job.call(warehouse.get(), new Arguments(job, values));
     return List.<Scan>of(Records.scan(job.resultType(), result)).iterator();
-  }
-
-  private List<String> texts(Parameter<?> parameter, @Nullable Object value, DataType type) {
-    if (value == null) {
-      throw nullValue(parameter);
-    }
-    if (type instanceof ArrayType array) {
-      return Stream.of(((ArrayData) value).toObjectArray(array.elementType()))
-          .flatMap(element -> texts(parameter, element, array.elementType()).stream())
-          .toList();
-    }
-    if (type instanceof TimestampType
-        || type instanceof TimestampNTZType
-        || type instanceof DateType) {
-      return List.of(Times.format(Math.floorDiv(new TimeColumn("", type).micros(value), 1000)));
-    }
-    if (type instanceof StringType || type instanceof NumericType || type instanceof BooleanType) {
-      return List.of(value.toString());
-    }
-    throw new InvalidInputException(
-        "Cannot use a value of type " + type.sql() + " for " + parameter.name(),
-        "it takes text",
-        parameter.help().replaceAll("\\.$", ""));
   }
 
   private InvalidInputException nullValue(Parameter<?> parameter) {

@@ -1,79 +1,95 @@
 package dev.winnow.jobs.request;
 
-import static org.apache.spark.sql.functions.lit;
-
+import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.secret.KeyedHash;
+import dev.winnow.core.secret.LetterCase;
 import dev.winnow.jobs.Predicates;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Readings;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.Star;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.In;
-import org.apache.spark.sql.catalyst.expressions.InSubquery;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.expressions.TryEval;
 import org.apache.spark.sql.catalyst.expressions.UnresolvedNamedLambdaVariable;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
 
-/** A request by predicate. */
+/** A request by predicate. Spark evaluates the predicate as it was written, as in a query. */
 public final class Condition implements Request {
   private final SparkSession spark;
   private final String text;
   private final Expression parsed;
-  private final Map<String, Optional<Keys>> keysBySubject = new HashMap<>();
-
-  /** A test of one column against some literals, by = or IN. */
-  private record Equality(UnresolvedAttribute column, List<Literal> values) {
-    static Optional<Equality> of(Expression test) {
-      List<Expression> operands = new ArrayList<>(Catalyst.list(test.children()));
-      if (test instanceof org.apache.spark.sql.catalyst.expressions.EqualTo
-          && operands.get(0) instanceof Literal) {
-        Collections.reverse(operands);
-      }
-      boolean isEquality =
-          test instanceof org.apache.spark.sql.catalyst.expressions.EqualTo || test instanceof In;
-      return isEquality
-              && operands.get(0) instanceof UnresolvedAttribute column
-              && operands.stream().skip(1).allMatch(Literal.class::isInstance)
-          ? Optional.of(
-              new Equality(column, operands.stream().skip(1).map(Literal.class::cast).toList()))
-          : Optional.empty();
-    }
-
-    Stream<String> texts() {
-      return values.stream()
-          .filter(literal -> literal.value() != null)
-          .map(literal -> literal.value().toString());
-    }
-  }
+  private final Set<String> words;
+  private final IdentityHashMap<Equality, Map<DataType, List<Key>>> constants =
+      new IdentityHashMap<>();
+  private final IdentityHashMap<Expression, Optional<Equality>> equalities =
+      new IdentityHashMap<>();
+  private @Nullable Expression fixed;
 
   public Condition(SparkSession spark, String text) {
     this.spark = spark;
     this.text = text;
     this.parsed = Predicates.syntax(spark, text);
+    this.words = wordsIn(parsed);
+    if (Catalyst.nodes(parsed).anyMatch(node -> node instanceof Star)) {
+      throw new InvalidInputException(
+          "Cannot use * in the predicate",
+          "it would stand for other columns in older files",
+          "Name the columns");
+    }
+  }
+
+  /**
+   * The predicate with each subquery run once, unless it refers to the row. One on the table itself
+   * would otherwise change its answer as the rows go.
+   */
+  private Expression fixed() {
+    if (fixed == null) {
+      fixed =
+          Catalyst.replace(
+              parsed,
+              node ->
+                  node instanceof SubqueryExpression subquery
+                      ? Catalyst.standalone(spark, subquery.plan())
+                          .map(
+                              rows ->
+                                  subquery.withNewPlan(
+                                      rows.localCheckpoint().queryExecution().analyzed()))
+                      : Optional.empty());
+    }
+    return fixed;
   }
 
   @Override
@@ -82,33 +98,62 @@ public final class Condition implements Request {
   }
 
   @Override
-  public void check(Definition definition) {
-    checkRunnable(definition);
-    subjects(definition).ifPresent(keys -> keys.check(definition));
+  public boolean uses(String name) {
+    return words.contains(name);
   }
 
   @Override
-  public void checkRunnable(Definition definition) {
+  public void check(Definition definition) {
     Predicates.parse(spark, text, Columns.of(definition));
   }
 
   @Override
-  public List<List<StructField>> columns(Definition definition) {
+  public List<List<StructField>> fields(Definition definition) {
     Columns columns = Columns.of(definition);
     Predicates.columnsIn(parsed).forEach(columns::require);
-    return paths(parsed, columns);
+    return paths(fixed(), columns);
   }
 
   /**
-   * A name in a lambda or a subquery may be something else's, and is taken for the table's to be
-   * safe.
+   * The innermost fields that an expression names. A name in a lambda or a subquery may be
+   * something else's, and is taken for the table's to be safe.
    */
   private static List<List<StructField>> paths(Expression expression, Columns columns) {
-    return Catalyst.nodesWithSubqueries(expression)
-        .map(node -> columns.follow(names(node)))
-        .filter(path -> !path.isEmpty())
+    Set<String> named = wordsIn(expression);
+    List<List<StructField>> paths = new ArrayList<>();
+    collectPaths(expression, columns, paths);
+    return paths.stream()
+        .flatMap(
+            path -> {
+              // A lambda or an index reaches the fields inside an array or a map.
+              List<List<StructField>> inner =
+                  Columns.pathsIn(Columns.last(path).dataType()).stream()
+                      .map(below -> Stream.concat(path.stream(), below.stream()).toList())
+                      .filter(
+                          whole ->
+                              !Readings.isInStructs(whole)
+                                  && named.contains(Columns.last(whole).name()))
+                      .toList();
+              return inner.isEmpty() ? Stream.of(path) : inner.stream();
+            })
         .distinct()
         .toList();
+  }
+
+  private static void collectPaths(
+      Expression node, Columns columns, List<List<StructField>> paths) {
+    List<StructField> path = columns.follow(names(node));
+    if (!path.isEmpty()) {
+      paths.add(path);
+      return;
+    }
+    Catalyst.list(node.children()).forEach(child -> collectPaths(child, columns, paths));
+    if (node instanceof SubqueryExpression subquery) {
+      Catalyst.nodes(subquery.plan())
+          .map(inner -> columns.follow(names(inner)))
+          .filter(inner -> !inner.isEmpty())
+          .forEach(paths::add);
+    }
   }
 
   private static List<String> names(Expression node) {
@@ -127,140 +172,215 @@ public final class Condition implements Request {
             : List.of();
   }
 
+  /** Whatever an expression may use as the name of a column or a field, in any letter case. */
+  private static Set<String> wordsIn(Expression expression) {
+    return Catalyst.nodesWithSubqueries(expression)
+        .flatMap(
+            node ->
+                node instanceof UnresolvedExtractValue field
+                    ? strings(field.extraction())
+                    : names(node).stream())
+        .collect(Collectors.toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER)));
+  }
+
+  private static Stream<String> strings(Expression expression) {
+    return Catalyst.nodesWithSubqueries(expression)
+        .flatMap(
+            node ->
+                node instanceof Literal literal && literal.value() instanceof UTF8String text
+                    ? Stream.of(text.toString())
+                    : Stream.empty());
+  }
+
   @Override
-  public UnaryOperator<Dataset<Row>> filter(Definition definition, Doubts doubts) {
-    Optional<Keys> keys = subjects(definition);
-    if (keys.isPresent()) {
-      return keys.get().filter(definition, doubts);
-    }
-    Column condition = guarded(parsed, Columns.of(definition), doubts);
-    return rows -> rows.filter(condition);
+  public RowTest test(Definition definition, Dataset<Row> rows, LostValues lost) {
+    return new Tests(Columns.of(definition), rows, lost).of(fixed(), true);
   }
 
-  /** Makes each test NULL where it reads an unknown value, and leaves the rest to SQL's logic. */
-  private static Column guarded(Expression test, Columns columns, Doubts doubts) {
-    if (test instanceof org.apache.spark.sql.catalyst.expressions.And and) {
-      return guarded(and.left(), columns, doubts).and(guarded(and.right(), columns, doubts));
+  /**
+   * Weighs each comparison by itself, so that a lost value in one takes nothing from the others.
+   */
+  private final class Tests {
+    private final Columns columns;
+    private final Dataset<Row> rows;
+    private final LostValues lost;
+    private final Map<Expression, DataType> types = new HashMap<>();
+
+    Tests(Columns columns, Dataset<Row> rows, LostValues lost) {
+      this.columns = columns;
+      this.rows = rows;
+      this.lost = lost;
     }
-    if (test instanceof Or or) {
-      return guarded(or.left(), columns, doubts).or(guarded(or.right(), columns, doubts));
+
+    /** The test for an expression's being TRUE, or for its being FALSE. */
+    RowTest of(Expression test, boolean truth) {
+      if (test instanceof Not not) {
+        return of(not.child(), !truth);
+      }
+      if (isAnd(test) || test instanceof Or) {
+        List<Expression> sides = Catalyst.list(test.children());
+        return of(sides.get(0), truth)
+            .join(of(sides.get(1), truth), isAnd(test) == truth ? Column::and : Column::or);
+      }
+      return ofComparison(test, truth);
     }
-    if (test instanceof Not not) {
-      return functions.not(guarded(not.child(), columns, doubts));
+
+    private RowTest ofComparison(Expression test, boolean truth) {
+      Expression signed = truth ? test : new Not(test);
+      Column plain = Catalyst.column(lost.isForeign() ? new TryEval(signed) : signed);
+      Optional<Column> byHash = equality(test).flatMap(this::byHash);
+      Column selected =
+          byHash
+              .map(hashed -> truth ? plain.or(hashed) : plain.and(RowTest.isNotTrue(hashed)))
+              .orElse(plain);
+
+      List<List<String>> paths = paths(test, columns).stream().map(Columns::names).toList();
+      boolean isExact = equality(test).isPresent() && !(test instanceof EqualNullSafe);
+      boolean seesHashes =
+          byHash.isPresent()
+              || test instanceof IsNull
+              || test instanceof IsNotNull
+              || strings(test).anyMatch(literal -> literal.startsWith(KeyedHash.PREFIX));
+      Optional<Column> hashed =
+          seesHashes ? Optional.empty() : LostValues.hashedInAny(paths, rows.schema());
+      // Without the secret, a hash is still not equal to a plain string, and needs no guard.
+      boolean isGuarded = !(isExact && truth && holdsText(equality(test).orElseThrow()));
+      Column readable =
+          hashed
+              .filter(some -> isGuarded)
+              .map(some -> RowTest.isNotTrue(some).and(selected))
+              .orElse(selected);
+      Optional<Column> stripped = lost.inAny(paths, rows.schema(), !isExact);
+      Column certain = stripped.map(some -> RowTest.isNotTrue(some).and(readable)).orElse(readable);
+      Optional<Column> ifTrusted =
+          stripped.filter(some -> !lost.inAll(paths)).map(some -> readable);
+      return new RowTest(
+          selected, certain, ifTrusted, hashed.map(some -> some.or(ifTrusted.orElse(certain))));
     }
-    List<List<StructField>> paths = paths(test, columns);
-    Optional<Equality> ofStrings =
-        Equality.of(test)
-            .filter(
-                equality ->
-                    paths.get(0).get(paths.get(0).size() - 1).dataType() instanceof StringType)
-            .filter(
-                equality ->
-                    equality.values.stream()
-                        .allMatch(literal -> literal.value() instanceof UTF8String));
-    Column plain =
-        ofStrings
-            .map(
-                equality ->
-                    Catalyst.column(equality.column)
-                        .isin(equality.texts().map(doubts.forms()).flatMap(List::stream).toArray()))
-            .orElseGet(() -> Catalyst.column(test));
-    Set<Integer> ids =
-        paths.stream().flatMap(List::stream).map(Columns::id).collect(Collectors.toSet());
-    return doubts
-        .unknown(ids, ofStrings.isPresent())
-        .map(unknown -> functions.when(unknown, lit(null)).otherwise(plain))
-        .orElse(plain);
+
+    /** True where a row has one of the values in hashed form; empty if that cannot be told. */
+    private Optional<Column> byHash(Equality equality) {
+      if (lost.hashSecret() == null || !holdsText(equality)) {
+        return Optional.empty();
+      }
+      StructField field =
+          DataTypes.createStructField(equality.column(), DataTypes.StringType, true);
+      Column operand = Catalyst.column(equality.operand());
+      return Optional.of(
+          Catalyst.anyOf(
+              keys(equality).stream()
+                  .map(keys -> keys.against(List.of(field), lost.hashSecret(), true))
+                  .map(
+                      match ->
+                          equality.inElements()
+                              ? functions.exists(operand, element -> match.test(List.of(element)))
+                              : match.test(List.of(operand)))
+                  .toList()));
+    }
+
+    /** Whether both sides are strings, compared byte for byte. */
+    private boolean holdsText(Equality equality) {
+      DataType type =
+          types.computeIfAbsent(
+              equality.operand(),
+              operand -> rows.select(Catalyst.column(operand)).schema().apply(0).dataType());
+      return DataTypes.StringType.equals(
+              equality.inElements() && type instanceof ArrayType array ? array.elementType() : type)
+          && areTexts(equality);
+    }
   }
 
-  private static Stream<Expression> tests(Expression expression, Predicate<Expression> joins) {
+  private static boolean isAnd(Expression test) {
+    return test instanceof org.apache.spark.sql.catalyst.expressions.And;
+  }
+
+  private Optional<Equality> equality(Expression test) {
+    return equalities.computeIfAbsent(test, Equality::of);
+  }
+
+  private Map<DataType, List<Key>> constants(Equality equality) {
+    return constants.computeIfAbsent(equality, same -> equality.evaluate(spark));
+  }
+
+  private boolean areTexts(Equality equality) {
+    return constants(equality).keySet().stream()
+        .allMatch(List.of(DataTypes.StringType, DataTypes.BinaryType)::contains);
+  }
+
+  private List<Keys> keys(Equality equality) {
+    return constants(equality).entrySet().stream()
+        .map(typed -> Keys.exact(spark, equality.column(), typed.getKey(), typed.getValue()))
+        .toList();
+  }
+
+  private static Stream<Expression> parts(Expression expression, Predicate<Expression> joins) {
     return joins.test(expression)
-        ? Catalyst.list(expression.children()).stream().flatMap(child -> tests(child, joins))
+        ? Catalyst.list(expression.children()).stream().flatMap(child -> parts(child, joins))
         : Stream.of(expression);
   }
 
-  private Stream<Expression> tests() {
-    return tests(
-        parsed,
-        node ->
-            node instanceof org.apache.spark.sql.catalyst.expressions.And
-                || node instanceof Or
-                || node instanceof Not);
+  /**
+   * Each arm of an OR, if it names subjects. A string that is compared with a number has more
+   * spellings than a ledger could list.
+   */
+  private Stream<Optional<Equality>> arms(Definition definition) {
+    Optional<StructField> subject =
+        definition.settings().subject().map(Columns.of(definition)::require);
+    return parts(fixed(), Or.class::isInstance)
+        .map(
+            arm ->
+                subject.flatMap(
+                    column ->
+                        equality(arm)
+                            .filter(
+                                found ->
+                                    found.isOf(column.name())
+                                        && (!(column.dataType() instanceof StringType)
+                                            || areTexts(found)))));
   }
 
   @Override
-  public boolean seesThroughHash(String column) {
-    return keysBySubject.values().stream().anyMatch(Optional::isPresent)
-        || tests()
-            .filter(test -> Predicates.columnsIn(test).stream().anyMatch(column::equalsIgnoreCase))
-            .allMatch(test -> Equality.of(test).isPresent());
+  public List<Keys> subjects(Definition definition) {
+    return arms(definition).flatMap(Optional::stream).flatMap(arm -> keys(arm).stream()).toList();
   }
 
   @Override
-  public Optional<Keys> subjects(Definition definition) {
-    return definition
-        .settings()
-        .subject()
-        .flatMap(subject -> keysBySubject.computeIfAbsent(subject, this::asKeys));
-  }
-
-  private Optional<Keys> asKeys(String subject) {
-    if (parsed instanceof InSubquery in
-        && in.values().size() == 1
-        && isColumn(in.values().apply(0), subject)) {
-      return Catalyst.standalone(spark, in.query().plan())
-          .map(values -> KeySource.collect(values.toDF(subject).na().drop()));
-    }
-    List<List<String>> keys = new ArrayList<>();
-    for (Expression test : tests(parsed, Or.class::isInstance).toList()) {
-      Optional<Equality> equality =
-          Equality.of(test).filter(found -> isColumn(found.column, subject));
-      if (equality.isEmpty()) {
-        return Optional.empty();
-      }
-      equality
-          .get()
-          .values
-          .forEach(
-              literal ->
-                  keys.add(
-                      Collections.singletonList(
-                          literal.value() == null ? null : literal.value().toString())));
-    }
-    boolean numbers =
-        Catalyst.nodes(parsed)
-            .anyMatch(
-                node ->
-                    node instanceof Literal literal && literal.dataType() instanceof NumericType);
-    return Optional.of(new Keys(spark, List.of(subject), numbers ? Set.of(0) : Set.of(), keys));
-  }
-
-  private static boolean isColumn(Expression expression, String name) {
-    return expression instanceof UnresolvedAttribute column
-        && column.nameParts().size() == 1
-        && column.nameParts().apply(0).equalsIgnoreCase(name);
+  public boolean exceedsSubjects(Definition definition) {
+    return arms(definition).anyMatch(Optional::isEmpty);
   }
 
   @Override
   public Map<String, Set<String>> values(Definition definition) {
-    Optional<Keys> keys = subjects(definition);
-    if (keys.isPresent()) {
-      return keys.get().values(definition);
-    }
-    Map<String, Set<String>> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    tests(
-            parsed,
-            node ->
-                node instanceof org.apache.spark.sql.catalyst.expressions.And || node instanceof Or)
-        .flatMap(test -> Equality.of(test).stream())
+    Columns columns = Columns.of(definition);
+    Map<String, Set<String>> values = new HashMap<>();
+    parts(fixed(), node -> isAnd(node) || node instanceof Or)
+        .flatMap(test -> equality(test).stream())
         .forEach(
-            equality ->
-                equality
-                    .texts()
-                    .forEach(
-                        values.computeIfAbsent(
-                                equality.column.nameParts().apply(0), name -> new HashSet<>())
-                            ::add));
+            equality -> {
+              StructField column = columns.require(equality.column());
+              StructField field =
+                  equality.isOf(column.name())
+                      ? column
+                      : DataTypes.createStructField(column.name(), DataTypes.StringType, true);
+              keys(equality)
+                  .forEach(
+                      keys ->
+                          values
+                              .computeIfAbsent(column.name(), name -> new HashSet<>())
+                              .addAll(keys.textsFor(0, field)));
+            });
     return values;
+  }
+
+  @Override
+  public Set<String> texts(Definition definition) {
+    Set<String> texts = new HashSet<>(Request.super.texts(definition));
+    // Without the wildcards and anchors of a pattern.
+    strings(parsed)
+        .map(literal -> literal.replaceAll("^[%^]+|[%$]+$|\\\\", ""))
+        .filter(literal -> !uses(literal))
+        .map(LetterCase::fold)
+        .forEach(texts::add);
+    return texts;
   }
 }

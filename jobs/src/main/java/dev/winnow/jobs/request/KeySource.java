@@ -3,17 +3,22 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
+import dev.winnow.core.change.FileSwap;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.input.Format;
+import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.table.Matches;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -28,13 +33,17 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.execution.datasources.DataSource;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.AtomicType;
-import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.NullType;
-import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.VariantType;
 import org.slf4j.LoggerFactory;
 
 /** Works out what {@code keys} names, and reads it once: a later change to it changes nothing. */
@@ -44,26 +53,80 @@ final class KeySource {
   private final Warehouse warehouse;
   private final SparkSession spark;
   private final List<StoredTable> tables;
+  private final List<String> keyColumns;
 
-  KeySource(Warehouse warehouse, List<StoredTable> tables) {
+  /** The key columns are empty if the user has named none. */
+  KeySource(Warehouse warehouse, List<StoredTable> tables, List<String> keyColumns) {
+    this.keyColumns = keyColumns;
     this.warehouse = warehouse;
     this.spark = warehouse.spark();
     this.tables = tables;
   }
 
   Keys read(Parameter.Given given) {
-    if (given.isList()) {
-      return bare(given.texts(), given.isNumeric());
+    if (given.isList() || !(given.type() instanceof StringType)) {
+      return bare(given);
     }
-    String text = given.texts().get(0).strip();
-    if (given.isNumeric() || text.isEmpty()) {
-      return bare(text.isEmpty() ? List.of() : List.of(text), true);
+    String text = given.values().get(0).toString().strip();
+    if (text.isEmpty()) {
+      return bare(Parameter.Given.of(List.of()));
     }
     if (LIKE_A_PATH.matcher(text).matches() || Format.ofFile(text).isPresent() || isFile(text)) {
-      return new KeyFiles(spark, columnNames())
-          .read(SourceFiles.list(warehouse.directory(), text, null, Format.CSV));
+      List<Source> files = SourceFiles.list(warehouse.directory(), text, null, Format.CSV).files();
+      return files.stream().allMatch(file -> file.format() == Format.PARQUET)
+          ? collect(
+              spark
+                  .read()
+                  .option("ignoreCorruptFiles", false)
+                  .option(DataSource.GLOB_PATHS_KEY(), false)
+                  .option("mergeSchema", true)
+                  .parquet(
+                      files.stream().map(file -> file.path().toString()).toArray(String[]::new)))
+          : new KeyFiles(spark, columnNames(), keyColumns, this::isKnown).read(files);
     }
-    return relation(text).map(KeySource::collect).orElseGet(() -> values(text));
+    return relation(text).map(this::collect).orElseGet(() -> values(text));
+  }
+
+  /**
+   * Whether any of some lines, as a bare list of keys, matches a row or a ledger's entry in any
+   * table.
+   */
+  private boolean isKnown(List<String> lines) {
+    Keys probe = bare(Parameter.Given.of(lines));
+    for (StoredTable table : tables) {
+      try {
+        TableState state = table.catalog().state();
+        if (state.commit() >= 0 && isKnown(table, state, probe)) {
+          return true;
+        }
+      } catch (StorageException e) {
+        LoggerFactory.getLogger(KeySource.class)
+            .debug("The job itself will report {}", table.name(), e);
+      }
+    }
+    return false;
+  }
+
+  private static boolean isKnown(StoredTable table, TableState state, Keys probe) {
+    Definition asked = probe.columnsOf(state);
+    Keys keys = asked.settings().subject().isPresent() ? probe : probe.orByKey(asked);
+    if (HistorySearch.refusal(() -> keys.fields(asked)).isPresent()) {
+      return false;
+    }
+    List<Segment> files = FileSwap.oneOfEachFile(state);
+    return !new LedgerLookup(table, state, keys).entries().isEmpty()
+        || new HistorySearch(table, state, keys, false)
+            .groups(files).stream()
+                .anyMatch(
+                    group ->
+                        !Matches.amongStored(
+                                table,
+                                group.definition(),
+                                group.segments(),
+                                List.of(),
+                                group::positions)
+                            .files()
+                            .isEmpty());
   }
 
   private boolean isFile(String text) {
@@ -138,12 +201,25 @@ final class KeySource {
             "Check the name; if it is itself the key, put a comma after it");
       }
     }
-    return bare(Stream.of(text.split(",")).map(String::strip).toList(), false);
+    return bare(Parameter.Given.of(Stream.of(text.split(",")).map(String::strip).toList()));
   }
 
-  private Keys bare(List<String> values, boolean numeric) {
-    return new Keys(
-        spark, List.of(), numeric ? Set.of(0) : Set.of(), values.stream().map(List::of).toList());
+  private Keys bare(Parameter.Given given) {
+    if (keyColumns.size() > 1) {
+      throw new InvalidInputException(
+          "Cannot use a bare list of keys",
+          "key_columns names " + keyColumns.size() + " columns",
+          "Give a view, or a file with a header");
+    }
+    requireAtomic("the list", given.type());
+    return Keys.given(
+        spark,
+        keyColumns,
+        List.of(given.type()),
+        IntStream.range(0, given.values().size())
+            .mapToObj(i -> new Key(i, new Object[] {given.values().get(i)}))
+            .toList(),
+        "");
   }
 
   /** Every column of every table that could be read, dropped ones included. */
@@ -164,34 +240,63 @@ final class KeySource {
     return names;
   }
 
-  static Keys collect(Dataset<Row> relation) {
+  private Keys collect(Dataset<Row> relation) {
+    Dataset<Row> keys =
+        keyColumns.isEmpty()
+            ? relation
+            : relation.select(
+                keyColumns.stream()
+                    .map(
+                        name ->
+                            Columns.find(relation.schema(), name)
+                                .orElseThrow(
+                                    () ->
+                                        Names.unknown(
+                                            "key column",
+                                            name,
+                                            "keys",
+                                            List.of(relation.columns()))))
+                    .map(field -> Catalyst.column(field.name()))
+                    .toArray(Column[]::new));
+    List<StructField> fields = List.of(keys.schema().fields());
+    fields.forEach(field -> requireAtomic("their column '" + field.name() + "'", field.dataType()));
+    // A CHAR's padding is no part of the key.
+    Column[] unpadded =
+        fields.stream()
+            .map(
+                field ->
+                    Columns.isPadded(field)
+                        ? functions.rtrim(Catalyst.column(field.name()))
+                        : Catalyst.column(field.name()))
+            .toArray(Column[]::new);
+    return Keys.given(
+        spark,
+        Columns.names(fields),
+        fields.stream().map(StructField::dataType).toList(),
+        rowsOf(keys.select(unpadded)),
+        "");
+  }
+
+  private static void requireAtomic(String what, DataType type) {
+    if (!(type instanceof AtomicType || type instanceof NullType) || type instanceof VariantType) {
+      throw new InvalidInputException(
+          "Cannot use the keys", what + " is " + type.sql(), "Give one value in each column");
+    }
+  }
+
+  /** A query's rows, up to one more than a request may have. */
+  static List<Key> rowsOf(Dataset<Row> relation) {
     StructField[] fields = relation.schema().fields();
-    for (StructField field : fields) {
-      if (!(field.dataType() instanceof AtomicType || field.dataType() instanceof NullType)) {
-        throw new InvalidInputException(
-            "Cannot use the keys",
-            "their column '" + field.name() + "' is " + field.dataType().sql(),
-            "Give one value in each column");
-      }
-    }
-    Dataset<Row> texts =
-        relation.select(
-            Stream.of(fields)
-                .map(field -> Catalyst.column(field.name()).cast(DataTypes.StringType))
-                .toArray(Column[]::new));
-    List<List<String>> keys = new ArrayList<>();
-    for (Iterator<Row> rows = texts.toLocalIterator();
+    List<Key> keys = new ArrayList<>();
+    for (var rows = relation.queryExecution().executedPlan().executeToIterator();
         rows.hasNext() && keys.size() <= Keys.MOST; ) {
-      Row row = rows.next();
-      String[] key = new String[fields.length];
-      Arrays.setAll(key, row::getString);
-      keys.add(row.anyNull() ? Arrays.asList(key) : List.of(key));
+      InternalRow row = rows.next();
+      Object[] values = new Object[fields.length];
+      Arrays.setAll(
+          values,
+          i -> row.isNullAt(i) ? null : InternalRow.copyValue(row.get(i, fields[i].dataType())));
+      keys.add(new Key(keys.size(), values));
     }
-    Set<Integer> numeric =
-        IntStream.range(0, fields.length)
-            .filter(i -> fields[i].dataType() instanceof NumericType)
-            .boxed()
-            .collect(Collectors.toSet());
-    return new Keys(relation.sparkSession(), List.of(relation.columns()), numeric, keys);
+    return keys;
   }
 }

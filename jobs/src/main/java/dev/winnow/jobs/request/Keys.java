@@ -1,119 +1,143 @@
 package dev.winnow.jobs.request;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.Names;
+import dev.winnow.core.ledger.Subject;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.secret.KeyedHash;
+import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.secret.Secret;
-import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import java.math.BigDecimal;
 import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.api.java.UDF1;
-import org.apache.spark.sql.catalyst.expressions.BoundReference;
-import org.apache.spark.sql.catalyst.expressions.Cast;
-import org.apache.spark.sql.catalyst.expressions.EvalMode;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.AtomicType;
-import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.VariantType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
-import scala.Option;
+import org.roaringbitmap.RoaringBitmap;
 
-/** A request by keys, held as text until a table says what type each column has. */
+/** A request by keys, which keep the types that they were given with. */
 public final class Keys implements Request {
   static final int MOST = 10_000_000;
 
-  /** Up to this many keys are pushed to Bloom filters and dictionaries; more are joined. */
-  private static final int MOST_PUSHED = 1000;
-
-  private static final int MOST_BROADCAST = 2_500_000;
-  private static final int KEYS_PER_TASK = 100_000;
-
   private final SparkSession spark;
   private final List<String> names;
-  private final Set<Integer> numeric;
-  private final List<List<String>> keys;
+  private final List<DataType> types;
+  private final List<Key> keys;
+  private final boolean anyCase;
+  private final String remark;
+
+  private Keys(
+      SparkSession spark,
+      List<String> names,
+      List<DataType> types,
+      List<Key> keys,
+      boolean anyCase,
+      String remark) {
+    this.spark = spark;
+    this.names = names;
+    this.types = types;
+    this.keys = keys;
+    this.anyCase = anyCase;
+    this.remark = remark;
+  }
 
   /**
-   * Takes keys that are yet to be checked for nulls.
+   * A user's keys, in order. An address or a UUID among them matches in any letter case.
    *
    * @param names empty for a bare list of the subject's values
-   * @param numeric the columns that were given as numbers, not as text
+   * @param remark a sentence on how they were read, or nothing
    */
-  Keys(SparkSession spark, List<String> names, Set<Integer> numeric, List<List<String>> keys) {
+  static Keys given(
+      SparkSession spark, List<String> names, List<DataType> types, List<Key> keys, String remark) {
     if (keys.isEmpty()) {
       throw new InvalidInputException(
           "Cannot use the keys", "the list is empty", "Check where it came from");
     }
-    if (keys.size() > MOST) {
-      throw tooMany();
-    }
-    for (int i = 0; i < keys.size(); i++) {
-      if (keys.get(i).stream().anyMatch(value -> value == null || value.isEmpty())) {
+    for (Key key : keys) {
+      if (Stream.of(key.values())
+          .anyMatch(value -> value == null || UTF8String.EMPTY_UTF8.equals(value))) {
         throw new InvalidInputException(
             "Cannot use the keys",
-            "key " + (i + 1) + " is null or empty",
+            "key " + (key.number() + 1) + " is null or empty",
             "Take it out; to match nulls, use where");
       }
     }
-    this.spark = spark;
-    this.names = names;
-    this.numeric = numeric;
-    this.keys = keys;
+    return new Keys(spark, names, types, requireFew(keys), true, remark);
   }
 
-  static InvalidInputException tooMany() {
-    return new InvalidInputException(
-        "Cannot use the keys", "there are more than " + MOST, "Split them into several requests");
+  /** The values that a predicate compares a column with, which match as they are spelt. */
+  static Keys exact(SparkSession spark, String column, DataType type, List<Key> keys) {
+    return new Keys(spark, List.of(column), List.of(type), requireFew(keys), false, "");
   }
 
-  /** What was understood, for a result to repeat. */
-  public String describe(Definition definition) {
-    return keys.size()
-        + (keys.size() == 1 ? " key" : " keys")
-        + " for "
-        + fields(definition).stream().map(StructField::name).collect(Collectors.joining(", "));
+  private static List<Key> requireFew(List<Key> keys) {
+    if (!keys.isEmpty() && keys.get(keys.size() - 1).number() >= MOST) {
+      throw new InvalidInputException(
+          "Cannot use the keys", "there are more than " + MOST, "Split them into several requests");
+    }
+    return keys;
+  }
+
+  public int count() {
+    return keys.isEmpty() ? 0 : keys.get(keys.size() - 1).number() + 1;
+  }
+
+  /** What was understood and found, for a result to repeat. */
+  public String describe(Definition definition, long matched, boolean hasHashes) {
+    boolean isCaseless =
+        IntStream.range(0, types.size())
+            .anyMatch(column -> anyText(column, LetterCase::isIgnoredIn));
+    return "Read %d %s for %s, of which %d matched a row.%s%s"
+        .formatted(
+            count(),
+            count() == 1 ? "key" : "keys",
+            String.join(", ", Columns.names(columns(definition))),
+            matched,
+            remark.isEmpty() ? "" : " " + remark,
+            isCaseless && hasHashes
+                ? " Addresses and UUIDs that were hashed in format version 1 were sought in the"
+                    + " given and the lower-case spelling only."
+                : "");
   }
 
   @Override
   public String identity() {
+    List<Function<Object, String>> printers = types.stream().map(KeyTypes::printer).toList();
     MessageDigest sha = org.apache.commons.codec.digest.DigestUtils.getSha256Digest();
     keys.stream()
-        .map(key -> String.join("\0", key))
+        .map(
+            key ->
+                IntStream.range(0, types.size())
+                    .mapToObj(i -> printers.get(i).apply(key.values()[i]))
+                    .collect(Collectors.joining("\0")))
         .sorted()
         .distinct()
         .forEachOrdered(key -> sha.update((key + "\0\0").getBytes(UTF_8)));
@@ -130,37 +154,61 @@ public final class Keys implements Request {
       throw new InvalidInputException(
           "Cannot use a bare list of keys",
           "it could mean the table's key or its subject",
-          "Give a view or a file whose header names the column");
+          "Name the column with key_columns");
     }
-    return new Keys(spark, key, numeric, keys);
-  }
-
-  private List<StructField> fields(Definition definition) {
-    List<String> wanted =
-        !names.isEmpty()
-            ? names
-            : List.of(
-                definition
-                    .settings()
-                    .subject()
-                    .orElseThrow(
-                        () ->
-                            new InvalidInputException(
-                                "Cannot use a bare list of keys",
-                                "the table has no subject",
-                                "Give the keys a header that names their column, or set the subject"
-                                    + " property")));
-    return wanted.stream().map(Columns.of(definition)::require).toList();
+    return new Keys(spark, key, types, keys, anyCase, remark);
   }
 
   @Override
-  public List<List<StructField>> columns(Definition definition) {
-    return fields(definition).stream().map(List::of).toList();
+  public boolean uses(String name) {
+    return names.stream().anyMatch(name::equalsIgnoreCase);
+  }
+
+  private List<StructField> columns(Definition definition) {
+    Columns columns = Columns.of(definition);
+    if (names.isEmpty()) {
+      return List.of(
+          columns.require(
+              definition
+                  .settings()
+                  .subject()
+                  .orElseThrow(
+                      () ->
+                          new InvalidInputException(
+                              "Cannot use a bare list of keys",
+                              "the table has no subject",
+                              "Name their column with key_columns or a header, or set the subject"
+                                  + " property"))));
+    }
+    return names.stream()
+        .map(
+            name ->
+                columns
+                    .find(name)
+                    .orElseThrow(
+                        () -> unknownColumn(name, "the table", columns.names(), names.size())))
+        .toList();
+  }
+
+  /** Passing over a column would widen the key, so only the user may leave one out. */
+  static InvalidInputException unknownColumn(
+      String name, String owner, Collection<String> known, int width) {
+    InvalidInputException unknown = Names.unknown("column", name, owner, known);
+    return width == 1
+        ? unknown
+        : unknown.followedBy(
+            "If it is no part of the key, name the columns that are with key_columns"
+                + " (--key-columns)");
+  }
+
+  @Override
+  public List<List<StructField>> fields(Definition definition) {
+    return columns(definition).stream().map(List::of).toList();
   }
 
   @Override
   public void check(Definition definition) {
-    List<StructField> fields = fields(definition);
+    List<StructField> fields = columns(definition);
     for (int column = 0; column < fields.size(); column++) {
       StructField field = fields.get(column);
       String problem =
@@ -168,195 +216,221 @@ public final class Keys implements Request {
               + field.name()
               + "', which is "
               + field.dataType().sql();
-      if (field.dataType() instanceof StringType && numeric.contains(column)) {
+      if (field.dataType() instanceof StringType && types.get(column) instanceof NumericType) {
         throw new InvalidInputException(
             problem, "they are numbers, and 7 could mean '7' or '007'", "Give them as strings");
       }
-      Function<String, Optional<String>> reader = reader(field.dataType());
-      for (int i = 0; i < keys.size(); i++) {
-        if (reader.apply(keys.get(i).get(column)).isEmpty()) {
-          throw new InvalidInputException(
-              problem,
-              "key " + (i + 1) + " is not of that type",
-              "Mend it, or check the keys' header");
-        }
+      Function<Object, Optional<Object>> converter = converter(column, field);
+      BitSet fitting = new BitSet();
+      for (Key key : keys) {
+        converter.apply(key.values()[column]).ifPresent(value -> fitting.set(key.number()));
+      }
+      if (fitting.cardinality() < count()) {
+        throw new InvalidInputException(
+            problem,
+            "key " + (fitting.nextClearBit(0) + 1) + " is not of that type",
+            "Mend it, or check the keys' header");
       }
     }
   }
 
   @Override
   public void checkRunnable(Definition definition) {
-    fields(definition);
+    columns(definition);
   }
 
-  /** Gives a value's one spelling, or nothing if it is not of the type. */
-  private Function<String, Optional<String>> reader(DataType type) {
-    if (type instanceof StringType) {
-      return Optional::of;
-    }
-    if (!(type instanceof AtomicType)
-        || type instanceof BinaryType
-        || type instanceof VariantType) {
-      return text -> Optional.empty();
-    }
-    Option<String> zone = Option.apply(spark.sessionState().conf().sessionLocalTimeZone());
-    Cast cast =
-        new Cast(new BoundReference(0, DataTypes.StringType, false), type, zone, EvalMode.TRY());
-    return text ->
-        Optional.ofNullable(
-                cast.eval(new GenericInternalRow(new Object[] {UTF8String.fromString(text)})))
-            // A cast to a decimal rounds, and would turn one person's key into another's.
-            .filter(
-                value ->
-                    !(value instanceof Decimal decimal)
-                        || decimal.toJavaBigDecimal().compareTo(new BigDecimal(text.strip())) == 0)
-            .map(value -> type instanceof NumericType ? value.toString() : text);
+  /** A CHAR's values are compared without their padding. */
+  private Function<Object, Optional<Object>> converter(int column, StructField field) {
+    Function<Object, Optional<Object>> converter =
+        KeyTypes.converter(
+            types.get(column),
+            field.dataType(),
+            spark.sessionState().conf().sessionLocalTimeZone());
+    return Columns.isPadded(field)
+        ? converter.andThen(value -> value.map(text -> ((UTF8String) text).trimRight()))
+        : converter;
   }
 
-  /** The keys that fit some columns, in every form in which a row could hold them. */
-  private List<List<String>> spellings(List<StructField> fields, Doubts doubts) {
-    Stream<List<String>> spelt = keys.stream();
+  /** The keys that fit some columns, with each string replaced by what a function makes of it. */
+  private Stream<Key> spellings(
+      List<StructField> fields, Function<UTF8String, Stream<UTF8String>> forms) {
+    Stream<Key> spelt = keys.stream();
     for (int i = 0; i < fields.size(); i++) {
       int column = i;
-      DataType type = fields.get(i).dataType();
-      int width =
-          CharVarcharUtils.getRawType(fields.get(i).metadata()).getOrElse(() -> type)
-                  instanceof CharType fixed
-              ? fixed.length()
-              : 0;
-      UnaryOperator<String> padded =
-          text -> text + " ".repeat(Math.max(0, width - text.codePointCount(0, text.length())));
-      Function<String, List<String>> forms =
-          type instanceof StringType
-              ? padded.andThen(doubts.forms())
-              : reader(type).andThen(text -> text.stream().toList());
+      Function<Object, Optional<Object>> converter = converter(column, fields.get(column));
       spelt =
           spelt.flatMap(
-              key -> forms.apply(key.get(column)).stream().map(form -> with(key, column, form)));
+              key ->
+                  converter.apply(key.values()[column]).stream()
+                      .<Object>flatMap(
+                          value ->
+                              value instanceof UTF8String text
+                                  ? forms.apply(text)
+                                  : Stream.of(value))
+                      .map(form -> key.with(column, form)));
     }
-    return spelt.toList();
+    return spelt;
   }
 
-  private static List<String> with(List<String> key, int column, String value) {
-    if (key.get(column).equals(value)) {
-      return key;
+  private boolean anyText(int column, Predicate<String> test) {
+    return keys.stream()
+        .anyMatch(
+            key -> key.values()[column] instanceof UTF8String text && test.test(text.toString()));
+  }
+
+  /**
+   * Prepares to compare the keys with some columns.
+   *
+   * @param hashesOnly whether to leave the keys' plain spelling to the caller
+   */
+  KeyMatch against(List<StructField> fields, @Nullable Secret hashSecret, boolean hashesOnly) {
+    KeyedHash hash = hashSecret == null ? null : new KeyedHash(hashSecret);
+    List<Key> spellings =
+        spellings(
+                fields,
+                text ->
+                    Stream.concat(
+                            hashesOnly
+                                ? Stream.empty()
+                                : Stream.of(anyCase ? Respelling.lowerIfCaseless(text) : text),
+                            hash == null
+                                ? Stream.empty()
+                                : hash.forms(text.toString()).stream().map(UTF8String::fromString))
+                        .distinct())
+            .toList();
+    List<List<UnaryOperator<Column>>> forms = new ArrayList<>();
+    forms.add(
+        eachColumn(
+            fields,
+            column ->
+                anyCase && anyText(column, LetterCase::isIgnoredIn)
+                    ? Respelling.folded(fields.get(column).dataType())
+                    : text -> text));
+    // A key that is itself a hash, copied from the table, must find the rows that are not hashed.
+    if (hashSecret != null
+        && IntStream.range(0, fields.size())
+            .anyMatch(column -> anyText(column, KeyedHash::isHashed))) {
+      Stream.of(false, true)
+          .forEach(
+              asSpelt ->
+                  forms.add(
+                      eachColumn(
+                          fields,
+                          column ->
+                              Respelling.hashed(
+                                  fields.get(column).dataType(), hashSecret, asSpelt))));
     }
-    String[] changed = key.toArray(String[]::new);
-    changed[column] = value;
-    return List.of(changed);
+    return new KeyMatch(spark, fields, spellings, forms);
+  }
+
+  private static List<UnaryOperator<Column>> eachColumn(
+      List<StructField> fields, IntFunction<UnaryOperator<Column>> ofString) {
+    return IntStream.range(0, fields.size())
+        .<UnaryOperator<Column>>mapToObj(
+            column -> {
+              if (!(fields.get(column).dataType() instanceof StringType)) {
+                return value -> value;
+              }
+              UnaryOperator<Column> respelt = ofString.apply(column);
+              return Columns.isPadded(fields.get(column))
+                  ? text -> respelt.apply(functions.rtrim(text))
+                  : respelt;
+            })
+        .toList();
+  }
+
+  private KeyMatch against(Definition definition, Dataset<Row> rows, @Nullable Secret hashSecret) {
+    return against(
+        columns(definition).stream()
+            .map(field -> Columns.find(rows.schema(), field.name()).orElseThrow())
+            .toList(),
+        hashSecret,
+        false);
   }
 
   @Override
-  public UnaryOperator<Dataset<Row>> filter(Definition definition, Doubts doubts) {
-    List<StructField> fields = fields(definition);
-    List<List<String>> spellings = spellings(fields, doubts);
-    List<Column> stored =
-        IntStream.range(0, fields.size()).mapToObj(i -> stored(fields.get(i), i, doubts)).toList();
-    Column known =
-        doubts
-            .unknown(fields.stream().map(Columns::id).collect(Collectors.toSet()), true)
-            .map(functions::not)
-            .orElse(lit(true));
-    if (fields.size() == 1 && spellings.size() <= MOST_PUSHED) {
-      Object[] values =
-          spellings.stream().map(key -> lit(key.get(0)).cast(fields.get(0).dataType())).toArray();
-      return rows -> rows.filter(stored.get(0).isin(values)).filter(known);
-    }
-    return rows -> {
-      Dataset<Row> wanted = frame(rows.sparkSession(), spellings, fields.size());
-      Column equal =
-          IntStream.range(0, fields.size())
-              .mapToObj(i -> stored.get(i).equalTo(col(keyName(i)).cast(fields.get(i).dataType())))
-              .reduce(Column::and)
-              .orElseThrow();
-      return rows.filter(known)
-          .join(
-              spellings.size() <= MOST_BROADCAST ? functions.broadcast(wanted) : wanted,
-              equal,
-              "left_semi");
-    };
+  public RowTest test(Definition definition, Dataset<Row> rows, LostValues lost) {
+    List<List<String>> paths = fields(definition).stream().map(Columns::names).toList();
+    Column equal = against(definition, rows, lost.hashSecret()).test();
+    Optional<Column> coarsened = lost.inAny(paths, rows.schema(), false);
+    Optional<Column> hashed =
+        lost.hashSecret() == null ? LostValues.hashedInAny(paths, rows.schema()) : Optional.empty();
+    return new RowTest(
+        equal,
+        coarsened.map(some -> RowTest.isNotTrue(some).and(equal)).orElse(equal),
+        coarsened.map(some -> equal),
+        hashed.map(equal::or));
   }
 
-  /** A key that is itself a hash, copied from the table, must find the rows that are not hashed. */
-  private Column stored(StructField field, int index, Doubts doubts) {
-    Column column = Catalyst.column(field.name());
-    Secret secret = doubts.hashSecret();
-    return secret != null
-            && field.dataType() instanceof StringType
-            && keys.stream().anyMatch(key -> KeyedHash.isHashed(key.get(index)))
-        ? functions.udf(new Hasher(secret), DataTypes.StringType).apply(column)
-        : column;
-  }
-
-  private static final class Hasher implements UDF1<String, String> {
-    private static final long serialVersionUID = 1;
-
-    private final Secret secret;
-    private transient @Nullable KeyedHash hash;
-
-    Hasher(Secret secret) {
-      this.secret = secret;
-    }
-
-    @Override
-    public @Nullable String call(@Nullable String value) {
-      if (hash == null) {
-        hash = new KeyedHash(secret);
-      }
-      return value == null ? null : hash.replace(value);
-    }
-  }
-
-  private static String keyName(int index) {
-    return Columns.RESERVED_PREFIX + "key" + index;
-  }
-
-  private static Dataset<Row> frame(SparkSession session, List<List<String>> keys, int width) {
-    StructType schema =
-        DataTypes.createStructType(
-            IntStream.range(0, width)
-                .mapToObj(i -> DataTypes.createStructField(keyName(i), DataTypes.StringType, false))
-                .toList());
-    JavaRDD<Row> rows =
-        JavaSparkContext.fromSparkContext(session.sparkContext())
-            .parallelize(keys, 1 + keys.size() / KEYS_PER_TASK)
-            .map(key -> RowFactory.create(key.toArray()));
-    return session.createDataFrame(rows, schema);
+  /** The numbers of the keys that some matching rows have. */
+  RoaringBitmap numbersIn(Definition definition, Dataset<Row> rows, @Nullable Secret hashSecret) {
+    return against(definition, rows, hashSecret).numbersIn(rows);
   }
 
   @Override
-  public boolean seesThroughHash(String column) {
-    return true;
+  public List<Keys> subjects(Definition definition) {
+    return exceedsSubjects(definition) ? List.of() : List.of(this);
   }
 
   @Override
-  public Optional<Keys> subjects(Definition definition) {
+  public boolean exceedsSubjects(Definition definition) {
     return definition
         .settings()
         .subject()
-        .filter(
-            subject ->
-                names.isEmpty() || (names.size() == 1 && names.get(0).equalsIgnoreCase(subject)))
-        .map(subject -> this);
+        .filter(subject -> names.isEmpty() || (names.size() == 1 && uses(subject)))
+        .isEmpty();
   }
 
-  /** These keys of one column, each as the ledger spells it and in its hashed form. */
-  public Stream<String> subjectForms(Definition definition, Doubts doubts) {
-    return spellings(fields(definition), doubts).stream().map(key -> key.get(0));
+  /** These keys of the subject column, as ledgers spell them. */
+  Stream<Subject> asSubjects(Definition definition) {
+    List<StructField> fields = columns(definition);
+    int width =
+        CharVarcharUtils.getRawType(fields.get(0).metadata()).getOrElse(() -> DataTypes.StringType)
+                instanceof CharType fixed
+            ? fixed.length()
+            : 0;
+    BitSet seen = new BitSet();
+    return spellings(
+            fields,
+            text ->
+                Stream.of(
+                        text,
+                        text.rpad(Math.max(width, text.numChars()), UTF8String.blankString(1)))
+                    .distinct())
+        .map(
+            key -> {
+              boolean isAlias = seen.get(key.number());
+              seen.set(key.number());
+              Object value = key.values()[0];
+              return new Subject(
+                  value instanceof UTF8String text
+                      ? text.getBytes()
+                      : value.toString().getBytes(UTF_8),
+                  anyCase,
+                  isAlias);
+            });
   }
 
   @Override
   public Map<String, Set<String>> values(Definition definition) {
-    List<StructField> fields = fields(definition);
+    List<StructField> fields = columns(definition);
     Map<String, Set<String>> values = new HashMap<>();
-    for (List<String> key : spellings(fields, Doubts.none(null))) {
-      IntStream.range(0, key.size())
-          .forEach(
-              i ->
-                  values
-                      .computeIfAbsent(fields.get(i).name(), name -> new HashSet<>())
-                      .add(key.get(i)));
+    for (int column = 0; column < fields.size(); column++) {
+      values.put(fields.get(column).name(), textsFor(column, fields.get(column)));
     }
     return values;
+  }
+
+  /** One column's strings and numbers, as text. */
+  Set<String> textsFor(int column, StructField field) {
+    Function<Object, Optional<Object>> converter = converter(column, field);
+    return keys.stream()
+        .flatMap(key -> converter.apply(key.values()[column]).stream())
+        .filter(
+            value ->
+                field.dataType() instanceof StringType || field.dataType() instanceof NumericType)
+        .map(Object::toString)
+        .flatMap(text -> Stream.of(text, LetterCase.fold(text)))
+        .collect(Collectors.toSet());
   }
 }

@@ -1,21 +1,29 @@
 package dev.winnow.jobs.request;
 
+import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.Subject;
+import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 
 /** Some rows, said in a way that is not tied to one table. */
-public sealed interface Request permits Keys, Condition {
+public sealed interface Request permits Keys, Condition, LedgerRows {
   Parameter<String> WHERE =
       Parameter.text("where", "PREDICATE", "The rows for which this is TRUE.");
   Parameter<Parameter.Given> KEYS =
@@ -24,18 +32,39 @@ public sealed interface Request permits Keys, Condition {
           "KEYS",
           "The rows with these keys: a table, view or file whose columns name the table's, or a"
               + " list of the subject's values.");
+  Parameter<List<String>> KEY_COLUMNS =
+      Parameter.list(
+          "key_columns",
+          "COLUMN",
+          "The columns of keys that make up the key, if it has others; or the column of a bare"
+              + " list.");
 
   static Request of(Warehouse warehouse, Arguments arguments, List<StoredTable> tables) {
     arguments.requireAny(WHERE, KEYS);
     arguments.requireAtMostOne(WHERE, KEYS);
+    arguments.requireAtMostOne(WHERE, KEY_COLUMNS);
+    if (arguments.find(KEY_COLUMNS).filter(List::isEmpty).isPresent()) {
+      throw arguments.refuse("the list of key columns is empty", "Name at least one");
+    }
     return arguments
         .find(WHERE)
         .<Request>map(text -> new Condition(warehouse.spark(), text))
-        .orElseGet(() -> new KeySource(warehouse, tables).read(arguments.get(KEYS)));
+        .orElseGet(
+            () ->
+                new KeySource(warehouse, tables, arguments.find(KEY_COLUMNS).orElse(List.of()))
+                    .read(arguments.get(KEYS)));
   }
 
   /** The same for the same request, however its keys are ordered. */
   String identity();
+
+  /** Whether it may name a column or a field by this name. */
+  boolean uses(String name);
+
+  /** The columns that it may name in a table: today's, and any earlier ones that it uses. */
+  default Definition columnsOf(TableState state) {
+    return new ColumnLineage(state).nameable(this::uses);
+  }
 
   /** Throws the reason why the request cannot be put to a table, if there is one. */
   void check(Definition definition);
@@ -43,20 +72,48 @@ public sealed interface Request permits Keys, Condition {
   /**
    * The same, but a key of another type passes: no row can have it, and the other keys still count.
    */
-  void checkRunnable(Definition definition);
+  default void checkRunnable(Definition definition) {
+    check(definition);
+  }
 
-  /** The paths of the columns that it reads; or an error, if the table lacks one. */
-  List<List<StructField>> columns(Definition definition);
+  /** The paths of the fields that it reads; or an error, if the table lacks one. */
+  List<List<StructField>> fields(Definition definition);
 
-  /** Narrows a table's rows to those that match. */
-  UnaryOperator<Dataset<Row>> filter(Definition definition, Doubts doubts);
+  /** The test for rows that have those fields under those names, of whatever type. */
+  RowTest test(Definition definition, Dataset<Row> rows, LostValues lost);
 
-  /** Whether hashing a column leaves its rows as findable as before. */
-  boolean seesThroughHash(String column);
+  /**
+   * Narrows a table's rows to those that a query would select, and those that it would but for a
+   * hash.
+   */
+  default UnaryOperator<Dataset<Row>> selection(StoredTable table, Snapshot snapshot) {
+    LostValues none =
+        LostValues.none(table.secrets().inForce(snapshot.state(), Secrets.HASH).orElse(null));
+    return rows -> rows.filter(test(snapshot.definition(), rows, none).selected());
+  }
 
-  /** The values of the subject column, if they are all that the request asks for. */
-  Optional<Keys> subjects(Definition definition);
+  /** The subjects whose every row it asks for, as one list of keys for each part of the request. */
+  List<Keys> subjects(Definition definition);
 
-  /** The values that it looks for, by column. */
+  /** The same as ledgers spell them. */
+  default Stream<Subject> ledgerSubjects(Definition definition) {
+    return subjects(definition).stream().flatMap(keys -> keys.asSubjects(definition));
+  }
+
+  /** What a purge adds to the ledger. */
+  default Ledger ledgerEntries(
+      Definition definition, SubjectDigests digests, long until, String reference) {
+    return digests.entries(ledgerSubjects(definition), until, reference);
+  }
+
+  /** Whether it asks for other rows than those subjects'. */
+  boolean exceedsSubjects(Definition definition);
+
+  /** The values that it looks for by equality, for each top-level column. */
   Map<String, Set<String>> values(Definition definition);
+
+  /** Every text in it that may be a person's. */
+  default Set<String> texts(Definition definition) {
+    return values(definition).values().stream().flatMap(Set::stream).collect(Collectors.toSet());
+  }
 }

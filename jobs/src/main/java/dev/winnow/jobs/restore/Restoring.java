@@ -9,10 +9,12 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.spark.intake.KindRule;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
-import java.util.HashMap;
+import dev.winnow.spark.schema.Inheritance;
+import dev.winnow.spark.schema.LedgerColumn;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
@@ -31,7 +33,7 @@ final class Restoring {
    */
   static Definition reverted(TableState state, Definition then, List<Segment> staying) {
     Definition current = state.definition().orElseThrow();
-    Definitions.requireSameSubject(state, Definitions.withColumns(current, then.schema()), then);
+    LedgerColumn.requireKept(state, Definitions.withColumns(current, then.schema()), then);
     if (!KindRule.isSame(current, then)) {
       throw new InvalidInputException(
           "Cannot revert a change of kind",
@@ -45,16 +47,20 @@ final class Restoring {
           if (staying.stream()
               .anyMatch(
                   segment ->
-                      StripMethod.DROP
-                          .word()
-                          .equals(segment.content().provenance().stripped().get(id)))) {
+                      segment.content().provenance().stripped().containsKey(id)
+                          && segment
+                              .content()
+                              .provenance()
+                              .altered()
+                              .getOrDefault(id, Set.of())
+                              .contains(StripMethod.DROP.word()))) {
             throw new InvalidInputException(
                 "Cannot bring back '" + name + "'",
                 "segments have been rewritten without it since",
                 "Use restore, or add it again as a new column");
           }
         });
-    return Definitions.keepingSubject(state, allowingStripped(state, then));
+    return LedgerColumn.asSubject(state, allowingStripped(state, then));
   }
 
   /**
@@ -73,11 +79,11 @@ final class Restoring {
           "the table did not have its present kind then",
           "Make it standard, restore, and set the kind again");
     }
-    return Definitions.keepingSubject(
+    return LedgerColumn.inPlaceOfSubject(
         state,
         current
             .map(now -> withPolicyOf(now, earlier))
-            .orElseGet(() -> withProtectionOf(state.settings(), earlier)));
+            .orElseGet(() -> Inheritance.onRestore(state, earlier)));
   }
 
   private static Definition withPolicyOf(Definition current, Definition earlier) {
@@ -107,18 +113,18 @@ final class Restoring {
     return result;
   }
 
-  private static Definition withProtectionOf(TableProperties latest, Definition earlier) {
-    Map<String, String> properties = new HashMap<>(earlier.properties());
-    TableProperties.PROTECTIVE.forEach(
-        name -> properties.compute(name, (same, old) -> latest.values().get(name)));
-    return earlier.withProperties(properties);
-  }
-
-  /** A permanent strip may have put nulls where that commit had none. */
+  /**
+   * A permanent strip, or the reclaiming of a dropped column, may have put nulls where that commit
+   * had none.
+   */
   private static Definition allowingStripped(TableState state, Definition then) {
     boolean stripped =
         state.erasures().values().stream()
-            .anyMatch(erasure -> erasure.by().operation().equals("strip"));
+                .anyMatch(erasure -> erasure.by().operation().equals("strip"))
+            || state.segments().stream()
+                .flatMap(segment -> segment.content().provenance().stripped().keySet().stream())
+                .distinct()
+                .anyMatch(id -> Columns.of(then).requires(id));
     return stripped
         ? then.withSchema(((StructType) DataType.fromJson(then.schema())).asNullable().json())
         : then;

@@ -1,29 +1,46 @@
 package dev.winnow.jobs.strip;
 
-import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
+import dev.winnow.jobs.Run;
 import dev.winnow.jobs.erase.Erasing;
 import dev.winnow.jobs.request.Condition;
+import dev.winnow.jobs.request.Doubt;
+import dev.winnow.jobs.request.FileGroup;
+import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.Scope;
+import dev.winnow.jobs.request.ValueLeaks;
+import dev.winnow.spark.schema.Catalyst;
+import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.Readings;
 import dev.winnow.spark.schema.StripTarget;
 import dev.winnow.spark.table.Matches;
 import dev.winnow.spark.table.StoredTable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
 /** The erasure of values: a strip that edits every file under its old records. */
@@ -32,23 +49,39 @@ final class PermanentStrip implements Erasing {
   private final StripRequest request;
   private final String identity;
   private final Request where;
+  private final boolean includesUncertain;
   private @Nullable Secret secret;
 
-  PermanentStrip(StoredTable table, StripRequest request, String identity) {
-    this.table = table;
+  PermanentStrip(Run run, StripRequest request, String identity, boolean includesUncertain) {
+    this.table = run.table();
     this.request = request;
     this.identity = identity;
+    this.includesUncertain = includesUncertain;
     this.where = new Condition(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
     TableState state = table.catalog().state();
-    Definition newest = Scope.newest(state);
-    where.check(newest);
-    StripTarget.resolve(Columns.of(newest), request.columns(), request.method());
+    where.check(where.columnsOf(state));
+    ValueLeaks.requireNoneIn(run.by(), where, where.columnsOf(state));
+    StripTarget.resolve(
+        Columns.of(named(new ColumnLineage(state))), request.columns(), request.method());
     state
         .definition()
         .ifPresent(
             live -> StripTarget.resolve(Columns.of(live), liveNames(live), request.method()));
     state.definition().ifPresent(live -> Definitions.requireNotOfKey(live, liveNames(live)));
     withoutColumns(state);
+  }
+
+  /** Today's columns, and the earlier ones that are to be stripped. */
+  private Definition named(ColumnLineage lineage) {
+    return lineage.nameable(
+        name ->
+            request.columns().stream()
+                .anyMatch(
+                    column ->
+                        column.equalsIgnoreCase(name)
+                            || Catalyst.list(UnresolvedAttribute.parseAttributeName(column))
+                                .stream()
+                                .anyMatch(name::equalsIgnoreCase)));
   }
 
   private List<String> liveNames(Definition live) {
@@ -74,50 +107,145 @@ final class PermanentStrip implements Erasing {
 
   @Override
   public List<Search> searches(TableState state, List<Segment> files) {
-    return new Scope(table, state, where)
-        .groups(files).stream().flatMap(group -> search(group, true).stream()).toList();
+    return searches(
+        state, new HistorySearch(table, state, where, includesUncertain).groups(files), true);
   }
 
   @Override
   public List<Search> straySearches(TableState state, List<Segment> files) {
-    return new Scope(table, state, where)
-        .strayGroups(files).stream().flatMap(group -> search(group, false).stream()).toList();
+    return searches(
+        state, new HistorySearch(table, state, where, includesUncertain).strayGroups(files), false);
   }
 
-  /** A name also means each dropped column that had it. */
-  private Optional<Search> search(Scope.Group group, boolean knowsIntervals) {
-    Columns columns = Columns.of(group.definition());
-    List<StripTarget> targets;
-    try {
-      targets =
-          StripTarget.of(
-              columns,
-              request.columns().stream().flatMap(name -> columns.namesakes(name).stream()).toList(),
-              request.method());
-    } catch (InvalidInputException doesNotFitThisIncarnation) {
-      return Optional.empty();
+  /**
+   * A name also means each dropped column that had it, and what it was renamed from. In a file that
+   * lacks it, the values may be under any other column that the table no longer has.
+   */
+  private List<Search> searches(TableState state, List<FileGroup> groups, boolean knowsIntervals) {
+    ColumnLineage lineage = new ColumnLineage(state);
+    Definition named = named(lineage);
+    List<List<StructField>> paths =
+        request.columns().stream().map(Columns.of(named)::path).toList();
+    List<Search> searches = new ArrayList<>();
+    for (FileGroup group : groups) {
+      Readings readings = new Readings(lineage, named, group.incarnation());
+      List<List<StructField>> meant =
+          paths.stream().flatMap(path -> readings.ownNamesakes(path).stream()).toList();
+      Map<Provenance, List<List<StructField>>> suspects = new HashMap<>();
+      group.segments().stream()
+          .collect(
+              Collectors.groupingBy(
+                  segment ->
+                      suspects.computeIfAbsent(
+                          segment.content().provenance(),
+                          provenance ->
+                              paths.stream()
+                                  .filter(path -> readings.mayLack(provenance, Columns.last(path)))
+                                  .flatMap(path -> readings.renamedFrom(path).stream())
+                                  .filter(
+                                      own ->
+                                          !lineage.isLive(Columns.last(own))
+                                              && lineage.mayHold(provenance, own)
+                                              && meant.stream()
+                                                  .noneMatch(
+                                                      outer ->
+                                                          Collections.indexOfSubList(own, outer)
+                                                              == 0))
+                                  .distinct()
+                                  .toList())))
+          .forEach(
+              (earlier, files) ->
+                  searches.add(search(group, files, meant, earlier, knowsIntervals)));
     }
-    Stripper stripper = new Stripper(targets, request.method(), secret);
+    return searches;
+  }
+
+  private Search search(
+      FileGroup group,
+      List<Segment> files,
+      List<List<StructField>> meant,
+      List<List<StructField>> earlier,
+      boolean knowsIntervals) {
+    Definition definition = group.definition();
+    // An earlier table may have had its time under the name, or an array on the way to it.
+    Map<Boolean, List<List<StructField>>> canStrip =
+        Stream.concat(meant.stream(), includesUncertain ? earlier.stream() : Stream.empty())
+            .collect(
+                Collectors.partitioningBy(
+                    path ->
+                        Readings.isInStructs(path)
+                            && Columns.id(path.get(0)) != definition.timeColumn()));
+    Stripper stripper =
+        new Stripper(
+            StripTarget.outermost(canStrip.getOrDefault(true, List.of())),
+            request.method(),
+            secret);
     Matches matches =
         stripper.find(
             table,
-            group.definition(),
-            group.segments(),
+            definition,
+            files,
             request.interval(),
             knowsIntervals && request.where() == null,
-            group.filter());
-    return Optional.of(
-        new Search(group.definition(), group.segments(), matches, stripper, group.searchable()));
+            group::positions);
+    return new Search(
+        definition,
+        files,
+        matches,
+        stripper,
+        group.isWhole(),
+        () ->
+            Stream.of(
+                    group.doubts(
+                        this::find,
+                        files,
+                        rows -> rows.filter(stripper.needed(definition, request.interval()))),
+                    doubts(
+                        Doubt.Kind.EARLIER_COLUMN,
+                        group,
+                        files,
+                        includesUncertain ? List.of() : earlier),
+                    doubts(
+                        Doubt.Kind.EARLIER_TABLE,
+                        group,
+                        files,
+                        canStrip.getOrDefault(false, List.of())))
+                .flatMap(List::stream)
+                .toList());
+  }
+
+  private Matches find(
+      Definition definition, List<Segment> files, UnaryOperator<Dataset<Row>> query) {
+    return Matches.amongStored(table, definition, files, List.of(), query);
+  }
+
+  /**
+   * Counts the rows that the strip is for, and that have a value in any of some fields which it
+   * leaves.
+   */
+  private List<Doubt> doubts(
+      Doubt.Kind kind, FileGroup group, List<Segment> files, List<List<StructField>> fields) {
+    Column left =
+        Columns.of(group.definition())
+            .time()
+            .within(request.interval())
+            .and(Catalyst.anyOf(fields.stream().map(FileGroup::hasValue).toList()));
+    return fields.isEmpty()
+        ? List.of()
+        : Doubt.count(
+            kind,
+            FileGroup.describe(fields.stream()),
+            find(group.definition(), files, rows -> group.positions(rows.filter(left))));
   }
 
   @Override
   public Predicate<Set<String>> canSearch(TableState state) {
-    Scope scope = new Scope(table, state, where);
+    HistorySearch history = new HistorySearch(table, state, where, includesUncertain);
     Set<String> own =
         state.definitions().stream()
             .flatMap(definition -> Stream.of(Columns.of(definition).stored().fieldNames()))
             .collect(Collectors.toSet());
-    return columns -> own.containsAll(columns) && scope.canSearch(columns);
+    return columns -> own.containsAll(columns) && history.canSearch(columns);
   }
 
   @Override

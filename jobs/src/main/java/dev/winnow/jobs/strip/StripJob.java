@@ -7,8 +7,10 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
+import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.erase.Confirmation;
 import dev.winnow.jobs.erase.Erased;
+import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.table.Rewrite;
 import java.util.List;
@@ -41,7 +43,12 @@ public final class StripJob implements Job<StripJob.Result> {
           "Take the values out of every file and all of history, a dropped column's too. Confirmed"
               + " as purge is.");
 
-  /** The result. A permanent strip counts files, and a row once for each version of its segment. */
+  /**
+   * The result. A permanent strip counts files, and a row once for each version of its segment.
+   *
+   * @param status preview or done; for a permanent strip, preview, gone or incomplete
+   * @param reasons why it is incomplete, or would be, each with the command that settles it
+   */
   public record Result(
       String table,
       @Nullable Long commit,
@@ -50,7 +57,10 @@ public final class StripJob implements Job<StripJob.Result> {
       long rowsStripped,
       long segmentsRewritten,
       @Nullable String token,
-      String note) {}
+      String note,
+      String status,
+      long uncertainRows,
+      List<String> reasons) {}
 
   @Override
   public String name() {
@@ -75,7 +85,8 @@ public final class StripJob implements Job<StripJob.Result> {
         Confirmation.CONFIRM,
         Confirmation.NO_REGRETS,
         Parameter.DRY_RUN,
-        Parameter.REFERENCE);
+        Parameter.REFERENCE,
+        HistorySearch.INCLUDE_UNCERTAIN);
   }
 
   @Override
@@ -113,6 +124,10 @@ public final class StripJob implements Job<StripJob.Result> {
           "only a permanent strip is confirmed, and this one would leave the old values until kill",
           "Add permanent, or leave out the confirmation");
     }
+    if (arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN)) {
+      throw arguments.refuse(
+          "include_uncertain is for a permanent strip", "Add permanent, or leave it out");
+    }
     Rewrite.Done done =
         run.within(interval).rewrite(snapshot -> new StripPlan(run.table(), snapshot, request));
     return List.of(
@@ -127,7 +142,10 @@ public final class StripJob implements Job<StripJob.Result> {
             run.note(
                 done.counts().isEmpty()
                     ? "No used segment has anything left to strip."
-                    : run.stillStored("The old values", done.retired()))));
+                    : run.stillStored("The old values", done.retired())),
+            run.dryRun() ? "preview" : "done",
+            0,
+            List.of()));
   }
 
   private static Result permanently(Run run, StripRequest request, Arguments arguments) {
@@ -140,9 +158,11 @@ public final class StripJob implements Job<StripJob.Result> {
                 arguments.find(INTERVAL),
                 arguments.find(WHERE))
             .toString();
-    PermanentStrip strip = new PermanentStrip(run.table(), request, identity);
+    PermanentStrip strip =
+        new PermanentStrip(
+            run, request, identity, arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN));
     Confirmation confirmation = Confirmation.of(arguments, List.of(run.table()), identity);
-    Erased erased = Erased.of(run, strip, confirmation, "This blocks no backfill.");
+    Erased erased = Erased.of(run, strip, confirmation, () -> "This blocks no backfill.");
     return new Result(
         erased.table(),
         erased.commit(),
@@ -151,6 +171,14 @@ public final class StripJob implements Job<StripJob.Result> {
         erased.rowsMatched(),
         erased.filesRewritten(),
         erased.token(),
-        erased.note());
+        erased.note(),
+        erased.status(),
+        erased.uncertainRows(),
+        erased.reasons());
+  }
+
+  @Override
+  public Job.Status status(List<Result> result) {
+    return Tables.status(result.stream().map(Result::status).toList());
   }
 }

@@ -1,7 +1,5 @@
 package dev.winnow.jobs.strip;
 
-import static org.apache.spark.sql.functions.lit;
-
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.change.Replacement;
 import dev.winnow.core.log.Transaction;
@@ -11,7 +9,7 @@ import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
-import dev.winnow.jobs.Predicates;
+import dev.winnow.jobs.request.Condition;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.schema.StripTarget;
@@ -20,8 +18,11 @@ import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
-import org.apache.spark.sql.Column;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
 
 /** Strips the used segments, and leaves their old versions to be killed. */
@@ -30,7 +31,7 @@ public final class StripPlan implements Rewrite.Plan {
   private final Snapshot snapshot;
   private final StripRequest request;
   private final List<StripTarget> targets;
-  private final Column where;
+  private final UnaryOperator<Dataset<Row>> where;
   private @Nullable Secret secret;
 
   public StripPlan(StoredTable table, Snapshot snapshot, StripRequest request) {
@@ -41,10 +42,10 @@ public final class StripPlan implements Rewrite.Plan {
     this.snapshot = snapshot;
     this.request = request;
     this.targets = StripTarget.resolve(columns, request.columns(), request.method());
-    this.where =
-        request.where() == null
-            ? lit(true)
-            : Predicates.parse(table.spark(), request.where(), columns);
+    Condition condition =
+        new Condition(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
+    condition.check(snapshot.definition());
+    this.where = request.where() == null ? rows -> rows : condition.selection(table, snapshot);
     if (request.method() == StripMethod.DROP) {
       StripTarget.dropAll(snapshot.state(), targets);
     }
@@ -82,12 +83,7 @@ public final class StripPlan implements Rewrite.Plan {
 
   private Matches find(Stripper stripper, List<Segment> segments) {
     return stripper.find(
-        table,
-        snapshot.definition(),
-        segments,
-        request.interval(),
-        request.where() == null,
-        rows -> rows.filter(where));
+        table, snapshot.definition(), segments, request.interval(), request.where() == null, where);
   }
 
   @Override

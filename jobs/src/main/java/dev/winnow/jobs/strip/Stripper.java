@@ -58,11 +58,7 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
             .collect(
                 Collectors.partitioningBy(
                     segment -> everyRow && interval.contains(segment.interval())));
-    Column needed =
-        Columns.of(definition)
-            .time()
-            .within(interval)
-            .and(Catalyst.anyOf(targets.stream().map(target -> target.needs(method)).toList()));
+    Column needed = needed(definition, interval);
     return Matches.amongStored(
         table,
         definition,
@@ -71,8 +67,23 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
         rows -> filter.apply(rows.filter(needed)));
   }
 
+  /** True for the rows in an interval that have something to strip. */
+  Column needed(Definition definition, Interval interval) {
+    return Columns.of(definition)
+        .time()
+        .within(interval)
+        .and(
+            Catalyst.anyOf(
+                targets.stream().map(target -> target.needs(methodFor(target))).toList()));
+  }
+
+  /** An earlier column of the same name may have a type that can only be nulled. */
+  private StripMethod methodFor(StripTarget target) {
+    return target.suits(method) ? method : StripMethod.NULL;
+  }
+
   private boolean isDone(Content content) {
-    return targets.stream().allMatch(target -> target.isStripped(content, method));
+    return targets.stream().allMatch(target -> target.isStripped(content, methodFor(target)));
   }
 
   /** A column that loses every value is left out of the file, which needs no page to be read. */
@@ -82,9 +93,9 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
     List<Edit.Change> changes = new ArrayList<>();
     for (StripTarget target : targets) {
       List<String> path = target.storedPath();
-      if (method == StripMethod.HASH) {
+      if (methodFor(target) == StripMethod.HASH) {
         changes.add(new Edit.Replace(path, rows, new KeyedHash(requireNonNull(secret))));
-      } else if (method == StripMethod.NETWORK) {
+      } else if (methodFor(target) == StripMethod.NETWORK) {
         changes.add(new Edit.Replace(path, rows, Network::of));
       } else if (path.size() == 1 && rows.getLongCardinality() == content.file().rows()) {
         omitted.add(path.get(0));
@@ -102,14 +113,15 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
   public Provenance provenance(Content content, RoaringBitmap rows) {
     Provenance provenance = content.provenance();
     for (StripTarget target : targets) {
-      String mark = provenance.stripped().get(target.id());
-      if (!method.isDone(mark)) {
-        boolean everyRow = rows.getLongCardinality() == content.file().rows();
+      StripMethod applied = methodFor(target);
+      if (!target.isStripped(content, applied)) {
         provenance =
-            provenance.after(
-                target.id(),
-                method.word(),
-                everyRow ? method.word() : method == StripMethod.HASH ? null : mark);
+            rows.getLongCardinality() == content.file().rows()
+                ? provenance.afterStripping(target.id(), target.path().size() > 1, applied)
+                : provenance.after(
+                    target.id(),
+                    applied.word(),
+                    applied == StripMethod.HASH ? null : provenance.stripped().get(target.id()));
       }
     }
     return provenance;

@@ -9,9 +9,7 @@ import dev.winnow.spark.table.StoredTable;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 
@@ -32,9 +30,9 @@ final class FileSearch {
   }
 
   /** Strings are looked for in every column, and whole numbers in the request's own. */
-  FileSearch(StoredTable table, Map<String, Set<String>> values, Set<String> requestColumns) {
+  FileSearch(StoredTable table, Set<String> values, Set<String> requestColumns) {
     this.table = table;
-    this.values = values.values().stream().flatMap(Set::stream).collect(Collectors.toSet());
+    this.values = values;
     this.requestColumns = requestColumns;
   }
 

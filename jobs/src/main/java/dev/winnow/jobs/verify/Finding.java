@@ -1,6 +1,7 @@
 package dev.winnow.jobs.verify;
 
 import java.io.Serializable;
+import java.util.List;
 import java.util.Locale;
 
 /** Something that was found in one file. It says where, and never what. */
@@ -11,15 +12,19 @@ record Finding(Kind kind, String file, long count, String detail) implements Ser
     STRAY,
     TRACE,
     UNREADABLE,
-    /** Rows that may match, but have lost a value that the request reads. */
+    /** Rows that the request may mean. */
     UNCERTAIN,
     /** Rows of a subject who came back after the purge. */
     RETURNED,
-    /** A number in the log's free text, which is as likely to be a ticket's. */
+    /**
+     * A number in the log's free text, or a word in a comment, which is as likely to be there by
+     * chance.
+     */
     COINCIDENCE;
 
-    boolean fails() {
-      return this != RETURNED && this != COINCIDENCE;
+    /** Whether the requested data is certainly there. */
+    boolean isProof() {
+      return List.of(VISIBLE, HIDDEN, STRAY, TRACE).contains(this);
     }
   }
 

@@ -1,96 +1,96 @@
 package dev.winnow.jobs.verify;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.spark.sql.functions.col;
 
 import dev.winnow.core.change.FileSwap;
-import dev.winnow.core.ledger.Digest;
 import dev.winnow.core.ledger.Ledger;
-import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.secret.KeyedHash;
+import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.time.Interval;
-import dev.winnow.jobs.request.Doubts;
+import dev.winnow.jobs.StrictSession;
+import dev.winnow.jobs.request.Doubt;
+import dev.winnow.jobs.request.FileGroup;
+import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.Keys;
+import dev.winnow.jobs.request.LedgerLookup;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.Scope;
+import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.SearchDefinitions;
+import dev.winnow.spark.table.Matches;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.table.UnreadableFiles;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import javax.crypto.Mac;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
+import scala.Tuple2;
 
 /** One request put to every file under one table. The log only says what kind each finding is. */
 final class Inspection {
   private final StoredTable table;
   private final Request request;
-  private final List<StoredFile> listing;
   private final TableState state;
-  private final Scope scope;
-  private final Definition newest;
+  private final List<StoredFile> listing;
+  private final HistorySearch history;
+  private final Definition asked;
   private final Map<String, List<Segment>> records;
-  private final Map<String, Ledger.Entry> purges = new HashMap<>();
-  private final SegmentFormat.Rewriter rewriter;
-  private long keysPurged;
+  private final List<Ledger.Entry> purges;
+  private final List<Finding> findings = new ArrayList<>();
+  private final List<Doubt> doubts = new ArrayList<>();
+  private final RoaringBitmap keysMatched = new RoaringBitmap();
   private long notSearchable;
 
-  Inspection(StoredTable table, Request request) {
-    this.table = table;
+  private Inspection(StoredTable table, Request request) {
+    this.table = table.in(StrictSession.of(table.spark()));
     this.request = request;
     // The state first, so that every file which it names is either listed or has gone.
     this.state = table.catalog().state();
     this.listing = table.format().inspector().files();
-    this.scope = new Scope(table, state, request);
-    this.newest = Scope.newest(state);
-    request.checkRunnable(newest);
-    this.rewriter = table.format().rewriter(newest);
+    this.history = new HistorySearch(table, state, request, false);
+    this.asked = history.asked();
+    request.checkRunnable(asked);
     this.records =
         state.segments().stream()
             .collect(Collectors.groupingBy(segment -> segment.content().file().path()));
-    request
-        .subjects(newest)
-        .ifPresent(keys -> table.ledgers().asOf(state).ifPresent(current -> lookUp(keys, current)));
+    this.purges = new LedgerLookup(table, state, request).entries();
   }
 
-  private void lookUp(Keys keys, Ledgers.Current current) {
-    Mac mac = table.secrets().usedBy(current.state(), Secrets.LEDGER).orElseThrow().newMac();
-    Function<String, List<String>> forms = scope.noDoubts().forms();
-    keys.subjectForms(newest, Doubts.none(null))
-        .distinct()
-        .forEach(
-            key ->
-                current
-                    .ledger()
-                    .find(Digest.of(mac, key.getBytes(UTF_8)))
-                    .ifPresent(
-                        entry -> {
-                          keysPurged++;
-                          forms.apply(key).forEach(form -> purges.put(form, entry));
-                        }));
+  static Inspection run(StoredTable table, Request request) {
+    Inspection inspection = new Inspection(table, request);
+    inspection.search();
+    return inspection;
   }
 
-  /** The ledger's entries for the request's subjects, by each form of their value. */
-  Map<String, Ledger.Entry> purges() {
+  List<Finding> findings() {
+    return findings.stream().filter(finding -> finding.count() > 0).distinct().toList();
+  }
+
+  List<Doubt> doubts() {
+    return doubts.stream().distinct().toList();
+  }
+
+  /** The ledger's entries for the request's subjects. */
+  List<Ledger.Entry> purges() {
     return purges;
-  }
-
-  long keysPurged() {
-    return keysPurged;
   }
 
   long filesListed() {
@@ -101,170 +101,202 @@ final class Inspection {
     return notSearchable;
   }
 
-  List<Finding> findings() {
-    Map<String, Set<String>> values = requestedValues();
-    List<Finding> findings = new ArrayList<>();
+  @Nullable Long keysMatched() {
+    return request instanceof Keys ? keysMatched.getLongCardinality() : null;
+  }
+
+  /** What was understood of any keys. */
+  String remark() {
+    return request instanceof Keys keys
+        ? keys.describe(asked, keysMatched.getLongCardinality(), history.hashSecret().isPresent())
+        : "";
+  }
+
+  /** Whether a file could not be searched, and may have been swapped for one that can. */
+  boolean wasOvertaken() {
+    return findings.stream().anyMatch(finding -> finding.kind() == Finding.Kind.UNREADABLE)
+        && table.catalog().state().commit() > state.commit();
+  }
+
+  private void search() {
+    Map<String, Set<String>> values = request.values(asked);
+    Set<String> everyForm = withHashes(values.values().stream().flatMap(Set::stream));
+    Set<String> inText = new HashSet<>(everyForm);
+    request.texts(asked).stream().filter(LetterCase::isIgnoredIn).forEach(inText::add);
     Map<Boolean, List<StoredFile>> isOwn =
         listing.stream()
             .collect(Collectors.partitioningBy(file -> Layout.holdsNoValues(file.path())));
-    findings.addAll(new LogSearch(table, values).search(isOwn.getOrDefault(true, List.of())));
+    findings.addAll(new LogSearch(table, inText).search(isOwn.getOrDefault(true, List.of())));
+    for (Doubt name : ValueLeaks.inFieldNames(state, request, asked)) {
+      findings.add(new Finding(Finding.Kind.TRACE, Layout.LOG, 1, "the name of " + name.about()));
+      doubts.add(name);
+    }
 
     List<Segment> named = new ArrayList<>();
     List<Segment> strays = new ArrayList<>();
+    // A file that the log names and that goes unsearched could hold anything, as could its
+    // successor.
+    Set<String> unsearched = new HashSet<>(FileSwap.byFile(state).keySet());
     for (FileSearch.Searched file :
-        new FileSearch(table, values, numericColumns(values))
+        new FileSearch(table, everyForm, storedNames(values.keySet()))
             .search(isOwn.getOrDefault(false, List.of()))) {
       findings.addAll(file.findings());
       if (file.columns().isEmpty()) {
         continue;
       }
+      unsearched.remove(file.path());
       if (records.containsKey(file.path())) {
         named.add(records.get(file.path()).get(0));
-      } else if (scope.canSearch(file.columns())) {
+      } else if (history.canSearch(file.columns())) {
         strays.add(Segment.uncommitted(Content.of(Interval.ETERNITY, file.file())));
       } else {
-        findings.add(Finding.unreadable(file.path()));
+        unsearched.add(file.path());
       }
     }
-
-    List<Scope.Group> groups = new ArrayList<>(scope.groups(named));
+    List<FileGroup> groups = history.groups(named);
     notSearchable =
-        named.size()
-            - groups.stream()
-                .filter(Scope.Group::searchable)
-                .mapToLong(group -> group.segments().size())
-                .sum();
-    // A file that the log names and that went unsearched could hold anything, as could its
-    // successor.
-    Set<String> searched =
         groups.stream()
-            .flatMap(group -> group.segments().stream())
-            .map(segment -> segment.content().file().path())
-            .collect(Collectors.toSet());
-    FileSwap.byFile(state).keySet().stream()
-        .filter(path -> !searched.contains(path))
-        .forEach(path -> findings.add(Finding.unreadable(path)));
-    groups.addAll(scope.strayGroups(strays));
-    findings.addAll(searchRows(groups, named));
-    return findings.stream().filter(finding -> finding.count() > 0).distinct().toList();
-  }
-
-  /** Whether a file could not be searched, and may have been swapped for one that can. */
-  boolean wasOvertaken(List<Finding> findings) {
-    return findings.stream().anyMatch(finding -> finding.kind() == Finding.Kind.UNREADABLE)
-        && table.catalog().state().commit() > state.commit();
-  }
-
-  private List<Finding> searchRows(List<Scope.Group> groups, List<Segment> named) {
-    List<Finding> findings = new ArrayList<>();
-    Consumer<String> unreadable = file -> findings.add(Finding.unreadable(file));
-    RowSearch rows =
-        new RowSearch(
-            table,
-            purges.entrySet().stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().until())));
-    Map<String, RoaringBitmap> certain = new HashMap<>();
-    for (Scope.Group group : groups) {
-      rows.search(
-          group,
-          match -> {
-            findings.addAll(classify(match));
-            certain.computeIfAbsent(match.file(), file -> new RoaringBitmap()).or(match.rows());
-          },
-          unreadable);
+            .filter(group -> !group.isWhole())
+            .mapToLong(group -> group.segments().size())
+            .sum();
+    for (FileGroup group :
+        Stream.concat(groups.stream(), history.strayGroups(strays).stream()).toList()) {
+      searchRows(group).forEach(file -> unsearched.add(file.content().file().path()));
     }
-    for (Scope.Group group : doubtfulGroups(groups, named)) {
-      rows.search(
-          group,
-          match ->
-              findings.add(
-                  Finding.rows(
-                      Finding.Kind.UNCERTAIN,
-                      match.file(),
-                      RoaringBitmap.andNot(
-                              match.rows(), certain.getOrDefault(match.file(), new RoaringBitmap()))
-                          .getLongCardinality())),
-          unreadable);
-    }
-    return findings;
+    unsearched.forEach(path -> findings.add(Finding.unreadable(path)));
+    findings.stream()
+        .filter(finding -> finding.kind() == Finding.Kind.UNREADABLE)
+        .forEach(finding -> doubts.add(unreadable(finding.file())));
   }
 
-  /**
-   * The searches that a purge does not dare: trusting every null, and reading a dropped column for
-   * its namesake.
-   */
-  private List<Scope.Group> doubtfulGroups(List<Scope.Group> groups, List<Segment> named) {
-    List<Scope.Group> doubtful = new ArrayList<>();
-    groups.forEach(
-        group ->
-            group
-                .trusting()
-                .ifPresent(
-                    filter ->
-                        doubtful.add(
-                            new Scope.Group(
-                                group.definition(),
-                                group.segments(),
-                                filter,
-                                true,
-                                Optional.empty()))));
-    for (String name : request.values(newest).keySet()) {
-      for (List<StructField> dropped :
-          Columns.of(newest).namesakes(name).stream().skip(1).toList()) {
-        doubtful.addAll(
-            new Scope(
-                    table,
-                    state,
-                    request,
-                    definition ->
-                        SearchDefinitions.swappingNames(definition, name, dropped.get(0).name()))
-                .groups(named));
-      }
-    }
-    return doubtful;
-  }
-
-  private Map<String, Set<String>> requestedValues() {
-    Function<String, List<String>> forms = scope.noDoubts().forms();
-    Map<String, Set<String>> values = new HashMap<>();
-    request
-        .values(newest)
-        .forEach(
-            (column, plain) ->
-                values.put(
-                    column,
-                    plain.stream().map(forms).flatMap(List::stream).collect(Collectors.toSet())));
-    return values;
+  private Set<String> withHashes(Stream<String> values) {
+    Optional<KeyedHash> hash = history.hashSecret().map(KeyedHash::new);
+    return values
+        .flatMap(
+            value ->
+                Stream.concat(
+                    Stream.of(value), hash.stream().flatMap(some -> some.forms(value).stream())))
+        .collect(Collectors.toSet());
   }
 
   /**
    * Any column could hold a number by chance, so only those of the request are searched for one.
    */
-  private Set<String> numericColumns(Map<String, Set<String>> values) {
-    return state.definitions().stream()
+  private Set<String> storedNames(Set<String> columns) {
+    return Stream.concat(state.definitions().stream(), Stream.of(asked))
         .flatMap(
             definition ->
-                values.keySet().stream()
-                    .flatMap(name -> Columns.of(definition).find(name).stream()))
+                columns.stream().flatMap(name -> Columns.of(definition).find(name).stream()))
         .map(Columns::storedName)
         .collect(Collectors.toSet());
   }
 
-  private List<Finding> classify(RowSearch.Match match) {
-    long rows = match.rows().getLongCardinality();
-    List<Segment> sharing = records.getOrDefault(match.file(), List.of());
-    if (match.returned() || sharing.isEmpty()) {
-      return List.of(
-          Finding.rows(
-              match.returned() ? Finding.Kind.RETURNED : Finding.Kind.STRAY, match.file(), rows));
+  private Doubt unreadable(String path) {
+    if (records.containsKey(path)) {
+      return Doubt.unreadable(records.get(path));
     }
+    return table.directory().linkTarget(path).isPresent()
+        ? Doubt.link(table, path)
+        : new Doubt(
+            Layout.isLog(path) ? Doubt.Kind.UNREADABLE_LOG : Doubt.Kind.UNREADABLE_STRAY,
+            "",
+            path,
+            0);
+  }
+
+  private Matches find(
+      Definition definition, List<Segment> files, UnaryOperator<Dataset<Row>> query) {
+    return Matches.byInspection(table, definition, files, query);
+  }
+
+  private static Map<Segment, RoaringBitmap> collect(Matches matches) {
+    return matches.map((segment, rows) -> new Tuple2<>(segment, rows)).stream()
+        .collect(Collectors.toMap(Tuple2::_1, Tuple2::_2));
+  }
+
+  /**
+   * Evaluates the request on every row of a group's files, and returns those that cannot be read.
+   */
+  private List<Segment> searchRows(FileGroup group) {
+    Map<Segment, RoaringBitmap> matches = new HashMap<>();
+    Map<Segment, RoaringBitmap> returned = new HashMap<>();
+    List<Doubt> uncertain = new ArrayList<>();
+    List<Segment> unreadable =
+        UnreadableFiles.searchAround(
+            table.directory(),
+            group.segments(),
+            files -> {
+              Map<Segment, RoaringBitmap> found =
+                  collect(find(group.definition(), files, group::matches));
+              List<Segment> matching = List.copyOf(found.keySet());
+              keysMatched.or(history.keysMatched(this::find, group, matching));
+              cameBack(matching)
+                  .ifPresent(
+                      isLater ->
+                          returned.putAll(
+                              collect(
+                                  find(
+                                      group.definition(),
+                                      matching,
+                                      rows -> isLater.apply(group.matches(rows))))));
+              uncertain.addAll(group.doubts(this::find, files, rows -> rows));
+              matches.putAll(found);
+            });
+    SegmentFormat.Rewriter rewriter = table.format().rewriter(group.definition());
+    matches.forEach(
+        (file, rows) ->
+            classify(rewriter, file, rows, returned.getOrDefault(file, new RoaringBitmap())));
+    uncertain.forEach(
+        doubt -> findings.add(Finding.rows(Finding.Kind.UNCERTAIN, doubt.file(), doubt.rows())));
+    doubts.addAll(uncertain);
+    return unreadable;
+  }
+
+  /**
+   * Narrows matching rows to those of people who came back. A finished purge has left no row of its
+   * subjects, so one that the ledger lets in was committed since; an unfinished one may have.
+   */
+  private Optional<UnaryOperator<Dataset<Row>>> cameBack(List<Segment> matching) {
+    boolean isOnlyOfSubjects = !request.exceedsSubjects(asked);
+    if (!isOnlyOfSubjects
+        || purges.isEmpty()
+        || matching.isEmpty()
+        || state.erasures().values().stream()
+            .anyMatch(erasure -> erasure.finished() == null && erasure.subjectsInLedger() > 0)) {
+      return Optional.empty();
+    }
+    String subject = asked.settings().subject().orElseThrow();
+    return table
+        .blocklist(state)
+        .map(
+            ledger ->
+                rows -> {
+                  StructField field = Columns.find(rows.schema(), subject).orElseThrow();
+                  return rows.filter(
+                      ledger
+                          .lists(field)
+                          .and(functions.not(ledger.blocks(field, col(FileGroup.MICROS)))));
+                });
+  }
+
+  private void classify(
+      SegmentFormat.Rewriter rewriter,
+      Segment file,
+      RoaringBitmap matches,
+      RoaringBitmap returned) {
+    String path = file.content().file().path();
+    if (!records.containsKey(path)) {
+      findings.add(Finding.rows(Finding.Kind.STRAY, path, matches.getLongCardinality()));
+      return;
+    }
+    RoaringBitmap rows = RoaringBitmap.andNot(matches, returned);
     long visible =
-        sharing.stream()
+        records.get(path).stream()
             .filter(Segment::isUsed)
-            .mapToLong(used -> rewriter.countVisible(used.content(), match.rows()))
+            .mapToLong(used -> rewriter.countVisible(used.content(), rows))
             .sum();
-    return List.of(
-        Finding.rows(Finding.Kind.VISIBLE, match.file(), visible),
-        Finding.rows(Finding.Kind.HIDDEN, match.file(), rows - visible));
+    findings.add(Finding.rows(Finding.Kind.VISIBLE, path, visible));
+    findings.add(Finding.rows(Finding.Kind.HIDDEN, path, rows.getLongCardinality() - visible));
+    findings.add(Finding.rows(Finding.Kind.RETURNED, path, returned.getLongCardinality()));
   }
 }

@@ -9,7 +9,7 @@ import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
-import dev.winnow.jobs.request.Mentions;
+import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.table.StoredTable;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -18,12 +18,12 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Looks for requested values in the text of the log, which it reads as plain JSON. */
 final class LogSearch {
-  /** What Winnow fills in by itself, and what names columns: no row's value is either. */
+  /** What Winnow fills in by itself, and the names of columns, which are checked by themselves. */
   private static final Set<String> OWN_FIELDS =
       Set.of(
           "id",
@@ -39,6 +39,8 @@ final class LogSearch {
           "stage",
           "purpose",
           "fingerprint",
+          "reasons",
+          "__CHAR_VARCHAR_TYPE_STRING",
           "columns",
           "stripped",
           "altered",
@@ -52,11 +54,11 @@ final class LogSearch {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final StoredTable table;
-  private final Mentions mentions;
+  private final ValueLeaks leaks;
 
-  LogSearch(StoredTable table, Map<String, Set<String>> values) {
+  LogSearch(StoredTable table, Set<String> values) {
     this.table = table;
-    this.mentions = Mentions.of(values.values());
+    this.leaks = new ValueLeaks(values);
   }
 
   List<Finding> search(List<StoredFile> files) {
@@ -68,28 +70,39 @@ final class LogSearch {
       if (!read.isWhole) {
         findings.add(Finding.unreadable(read.path));
       }
-      read.texts.stream()
-          .map(mentions::in)
-          .filter(kind -> kind != Mentions.Kind.NONE)
-          .forEach(
-              kind ->
-                  findings.add(
-                      new Finding(
-                          kind == Mentions.Kind.PLAIN
-                              ? Finding.Kind.TRACE
-                              : Finding.Kind.COINCIDENCE,
-                          read.path,
-                          1,
-                          "its free text")));
+      read.texts.forEach(
+          text ->
+              judge(text)
+                  .ifPresent(
+                      kind -> findings.add(new Finding(kind, read.path, 1, "its free text"))));
     }
     return findings;
   }
 
-  private record Read(String path, boolean isWhole, Set<String> texts) implements Serializable {}
+  /**
+   * A comment or a property is prose about the table, in which a plain word is no person's name.
+   */
+  private Optional<Finding.Kind> judge(Text text) {
+    return switch (leaks.in(text.value)) {
+      case NONE -> Optional.empty();
+      case NUMBER -> Optional.of(Finding.Kind.COINCIDENCE);
+      case WORD ->
+          Optional.of(
+              Set.of("reference", "writeId", "").contains(text.field)
+                  ? Finding.Kind.TRACE
+                  : Finding.Kind.COINCIDENCE);
+      case PLAIN -> Optional.of(Finding.Kind.TRACE);
+    };
+  }
+
+  /** The field is empty for a line that is not JSON. */
+  private record Text(String field, String value) implements Serializable {}
+
+  private record Read(String path, boolean isWhole, Set<Text> texts) implements Serializable {}
 
   private static Read read(Directory directory, StoredFile file) {
     String path = file.path();
-    Set<String> texts = new HashSet<>();
+    Set<Text> texts = new HashSet<>();
     try (BufferedReader lines =
         new BufferedReader(new InputStreamReader(directory.open(path, file.bytes()), UTF_8))) {
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
@@ -102,15 +115,15 @@ final class LogSearch {
     }
   }
 
-  private static void collectJson(String text, Set<String> texts) {
+  private static void collectJson(String text, Set<Text> texts) {
     try {
       collect("", JSON.readTree(text), texts);
     } catch (JsonProcessingException notJson) {
-      texts.add(text);
+      texts.add(new Text("", text));
     }
   }
 
-  private static void collect(String field, JsonNode node, Set<String> texts) {
+  private static void collect(String field, JsonNode node, Set<Text> texts) {
     if (node.isObject()) {
       node.forEachEntry((name, child) -> collect(name, child, texts));
     } else if (node.isArray()) {
@@ -121,7 +134,7 @@ final class LogSearch {
         && !OWN_FIELDS.contains(field)
         && !TableProperties.names().contains(field)
         && !field.matches("\\d+")) {
-      texts.add(node.asText());
+      texts.add(new Text(field, node.asText()));
     }
   }
 }

@@ -5,9 +5,9 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
-import dev.winnow.jobs.request.Keys;
+import dev.winnow.jobs.request.Doubt;
+import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.Scope;
 import dev.winnow.spark.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Instant;
@@ -27,12 +27,14 @@ public final class VerifyJob implements Job<VerifyJob.Result> {
    * One table.
    *
    * @param clean null if the table was not searched to the end
-   * @param status clean, found, not_searched or failed
+   * @param status clean, found, inconclusive, not_searched or failed
    * @param hiddenRows masked, or in a segment that is not used
    * @param traces places outside any row that hold a requested value
-   * @param uncertainRows that match only by a null which may stand for a value never recorded, or
-   *     in a dropped column of the same name
-   * @param returnedRows of purged subjects, dated after their purge
+   * @param uncertainRows that the request may mean
+   * @param returnedRows of purged subjects, dated and committed after their purge
+   * @param keysMatched null for a request that has no keys
+   * @param reasons why it cannot be clean even without a finding, each with the command that
+   *     settles it
    */
   public record Result(
       String table,
@@ -51,10 +53,30 @@ public final class VerifyJob implements Job<VerifyJob.Result> {
       @Nullable Instant purgedAt,
       @Nullable String reference,
       List<String> findings,
-      String note) {
+      String note,
+      @Nullable Long keysMatched,
+      List<String> reasons) {
     static Result unsearched(StoredTable table, String status, String why) {
       return new Result(
-          table.name(), null, status, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, List.of(), why);
+          table.name(),
+          null,
+          status,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          null,
+          null,
+          List.of(),
+          why,
+          null,
+          List.of());
     }
   }
 
@@ -70,7 +92,13 @@ public final class VerifyJob implements Job<VerifyJob.Result> {
 
   @Override
   public List<Parameter<?>> parameters() {
-    return List.of(Tables.TABLE, Request.WHERE, Request.KEYS, Tables.NAMESPACE, Tables.ALL);
+    return List.of(
+        Tables.TABLE,
+        Request.WHERE,
+        Request.KEYS,
+        Tables.NAMESPACE,
+        Tables.ALL,
+        Request.KEY_COLUMNS);
   }
 
   @Override
@@ -82,7 +110,7 @@ public final class VerifyJob implements Job<VerifyJob.Result> {
   public List<Result> run(Warehouse warehouse, Arguments arguments) {
     Tables tables = Tables.of(warehouse, arguments);
     Request request = Request.of(warehouse, arguments, tables.tables());
-    Map<StoredTable, String> unsearchable = Scope.unsearchable(tables, request);
+    Map<StoredTable, String> unsearchable = HistorySearch.unsearchable(tables, request);
     return tables.each(
         table ->
             unsearchable.containsKey(table)
@@ -93,22 +121,22 @@ public final class VerifyJob implements Job<VerifyJob.Result> {
 
   private static Result verify(StoredTable table, Request request) {
     Inspection inspection;
-    List<Finding> findings;
     int attempts = 0;
     do {
-      inspection = new Inspection(table, request);
-      findings = inspection.findings();
-    } while (inspection.wasOvertaken(findings) && ++attempts < MOST_ATTEMPTS);
+      inspection = Inspection.run(table, request);
+    } while (inspection.wasOvertaken() && ++attempts < MOST_ATTEMPTS);
+    List<Finding> findings = inspection.findings();
     Map<Finding.Kind, Long> counts =
         findings.stream()
             .collect(Collectors.groupingBy(Finding::kind, Collectors.summingLong(Finding::count)));
-    boolean clean = findings.stream().noneMatch(finding -> finding.kind().fails());
+    boolean isFound = findings.stream().anyMatch(finding -> finding.kind().isProof());
+    boolean clean = !isFound && inspection.doubts().isEmpty();
     Optional<Ledger.Entry> latest =
-        inspection.purges().values().stream().max(Comparator.comparingLong(Ledger.Entry::until));
+        inspection.purges().stream().max(Comparator.comparingLong(Ledger.Entry::until));
     return new Result(
         table.name(),
         clean,
-        clean ? "clean" : Tables.FOUND,
+        clean ? "clean" : isFound ? Tables.FOUND : Tables.INCONCLUSIVE,
         counts.getOrDefault(Finding.Kind.VISIBLE, 0L),
         counts.getOrDefault(Finding.Kind.HIDDEN, 0L),
         counts.getOrDefault(Finding.Kind.STRAY, 0L),
@@ -118,7 +146,7 @@ public final class VerifyJob implements Job<VerifyJob.Result> {
         counts.getOrDefault(Finding.Kind.RETURNED, 0L),
         inspection.filesListed(),
         inspection.notSearchable(),
-        inspection.keysPurged(),
+        inspection.purges().size(),
         latest.map(entry -> Instant.ofEpochMilli(entry.until())).orElse(null),
         latest.map(Ledger.Entry::reference).filter(text -> !text.isEmpty()).orElse(null),
         findings.stream()
@@ -126,12 +154,20 @@ public final class VerifyJob implements Job<VerifyJob.Result> {
             .limit(MOST_LISTED)
             .map(Finding::toString)
             .toList(),
-        (request instanceof Keys keys
-                ? "Read " + keys.describe(Scope.newest(table.catalog().state())) + "."
-                : "")
-            + (findings.size() > MOST_LISTED
-                ? " The first " + MOST_LISTED + " of " + findings.size() + " findings are listed."
-                : ""));
+        (inspection.remark()
+                + (findings.size() > MOST_LISTED
+                    ? " The first "
+                        + MOST_LISTED
+                        + " of "
+                        + findings.size()
+                        + " findings are listed."
+                    : "")
+                + " Out of Winnow's reach: "
+                + table.outOfReach()
+                + ".")
+            .strip(),
+        inspection.keysMatched(),
+        Doubt.explain(inspection.doubts(), table, "purge"));
   }
 
   @Override

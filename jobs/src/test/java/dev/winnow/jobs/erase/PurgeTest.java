@@ -26,10 +26,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PurgeTest extends JobTest {
   private static final String USER1 = "keys => array('user1')";
 
-  private Map<String, Object> purge(String request) {
-    return call("purge", request + ", no_regrets => true");
-  }
-
   private List<List<String>> everyVersion(long commits, String condition) {
     return LongStream.range(0, commits)
         .mapToObj(
@@ -122,7 +118,9 @@ class PurgeTest extends JobTest {
     sql(events(1, 2)).write().format("winnow").mode("append").save(warehouse() + "/default/events");
     assertThat(count()).isEqualTo(70);
     String from =
-        "from => '" + write("late.csv", "__time,id\n2024-01-02,25") + "', replace => true";
+        "from => '"
+            + write("late.csv", "__time,id\n2024-01-02,25")
+            + "', replace => true, interval => '2024-01-02/P1D'";
     assertThat(call("ingest", from + ", dry_run => true"))
         .containsEntry("rows_blocked", 1L)
         .containsEntry("rows", 0L);
@@ -335,7 +333,7 @@ class PurgeTest extends JobTest {
   @Test
   void aReplayedLedgerMakesABackupCleanAgain() throws IOException {
     createEvents("'subject' = 'user'");
-    sql("INSERT INTO events (__time, id, user) VALUES (timestamp'2024-07-01', 500, 'user1')");
+    sql("INSERT INTO events (__time, id, user) VALUES (timestamp'2024-07-01', 499, 'user1')");
     org.apache.commons.io.FileUtils.copyDirectory(
         directory("events").toFile(), root.resolve("backup").toFile());
     purge(USER1 + ", reference => 'T-7'");
@@ -343,6 +341,7 @@ class PurgeTest extends JobTest {
     assertThat(Bytes.found(root.resolve("ledger"), "user1")).isFalse();
     org.apache.commons.io.FileUtils.deleteDirectory(directory("events").toFile());
     Files.move(root.resolve("backup"), directory("events"));
+    sql("INSERT INTO events (__time, id, user) VALUES (timestamp'2024-07-02', 500, 'user1')");
     CLOCK.advance(Duration.ofDays(100));
 
     String from = "from => '" + root + "/ledger'";

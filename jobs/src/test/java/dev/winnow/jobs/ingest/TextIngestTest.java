@@ -107,12 +107,12 @@ class TextIngestTest extends JobTest {
   void appendsAndReplacesByTheTablesTypes() {
     createEvents();
     Path file = write("more.csv", "ID,__time,user\n500,2024-01-02T05:00:00Z,123\n");
+    String replace = ", replace => true, interval => '2024-01-02/P1D'";
     ingest(file, "");
-    assertThat(ingest(file, ", replace => true, dry_run => true"))
-        .containsEntry("rows_replaced", 25L);
+    assertThat(ingest(file, replace + ", dry_run => true")).containsEntry("rows_replaced", 25L);
     assertThat(count()).isEqualTo(73);
 
-    assertThat(ingest(file, ", replace => true")).containsEntry("rows_replaced", 25L);
+    assertThat(ingest(file, replace)).containsEntry("rows_replaced", 25L);
     assertThat(rows("SELECT count(*), max(if(id = 500, user, NULL)) FROM events"))
         .containsExactly("49,123");
   }

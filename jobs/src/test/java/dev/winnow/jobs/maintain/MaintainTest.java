@@ -2,6 +2,7 @@ package dev.winnow.jobs.maintain;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.core.storage.Layout;
 import dev.winnow.core.testing.Bytes;
 import dev.winnow.jobs.JobTest;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.time.LocalDate;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -182,5 +184,19 @@ class MaintainTest extends JobTest {
 
     assertThat(failure("ALTER TABLE events SET TBLPROPERTIES (" + properties + ")"))
         .contains(message);
+  }
+
+  @Test
+  void aSweepTakesNothingThatFollowsAGapInTheLog() throws IOException {
+    createPeople("'u0', 'a'");
+    FileUtils.copyDirectory(directory("events").toFile(), directory("twin").toFile());
+    Stream.of("u1", "u2")
+        .forEach(user -> sql("INSERT INTO twin VALUES (" + T + ", '" + user + "', 'a')"));
+    FileUtils.copyDirectory(directory("twin").toFile(), directory("events").toFile());
+    Files.delete(directory("events").resolve(Layout.entry(2)));
+    CLOCK.set("2100-01-01T00:00:00Z");
+
+    assertThat(refusal("sweep", "older_than => 'PT0S'")).contains("is missing");
+    assertThat(dataFiles("events")).hasSize(3);
   }
 }

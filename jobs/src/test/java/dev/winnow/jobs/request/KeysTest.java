@@ -3,6 +3,7 @@ package dev.winnow.jobs.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.jobs.JobTest;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -91,7 +92,6 @@ class KeysTest extends JobTest {
             Map.entry("keys => " + file("header.csv", "user\n"), "the list is empty"),
             Map.entry("keys => 'with_null'", "key 2 is null"),
             Map.entry("keys => array('user1', NULL)", "holds NULL"),
-            Map.entry("where => \"user IN ('user1', NULL)\"", "key 2 is null"),
             Map.entry("keys => array(7)", "they are numbers"),
             Map.entry("keys => " + file("ids.csv", "id\n1\nabc"), "key 2 is not of that type"),
             Map.entry(
@@ -103,7 +103,7 @@ class KeysTest extends JobTest {
                 "keys => " + file("headless.csv", "user1,mail1@example.org"),
                 "its first line names none of the table's columns"),
             Map.entry(
-                "keys => " + file("names.txt", "Jane Doe\nCountry\nC1"),
+                "keys => " + file("names.txt", "user1\nCountry\nC1"),
                 "ambiguous whether the rows above"),
             Map.entry(
                 "keys => " + file("bare.json", "{\"user\": user1}"), "(Text without quotes: was"),
@@ -121,5 +121,77 @@ class KeysTest extends JobTest {
                 .as(arguments)
                 .contains(message));
     assertThat(commits()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          device_id\\ndev-00018#'device_id', may be a heading or a key
+          Customer ID\\n17\\n18#'Customer ID', may be a heading or a key
+          address\\nkim@example.org#'address', may be a heading or a key
+          ~# Requests\\nclient\\nuser1~#'client', may be a heading or a key
+          Requests, May 2024\\nuser1\\nuser2#its first line may be a heading or a key
+          """)
+  void aFirstLineThatMayBeAHeadingIsRefused(String text, String message) {
+    createEvents("'subject' = 'user'");
+
+    assertThat(refusal("purge", "no_regrets => true, keys => " + file("keys.csv", text)))
+        .contains(message, "names no column", "matches no row");
+    assertThat(commits()).isEqualTo(1);
+  }
+
+  @Test
+  void anOddFirstLineIsAKeyIfARowOrTheLedgerHasIt() {
+    createPeople("'root', 'a'", "'u-1', 'b'", "'u-2', 'c'");
+    String keys = "keys => " + file("keys.txt", "root\nu-1");
+
+    assertThat(purge(keys)).containsEntry("keys_matched", 2L);
+    assertThat(call("verify", keys)).containsEntry("clean", true).containsEntry("keys_purged", 2L);
+    assertThat(matched(file("alike.txt", "u-9\nu-2"))).isEqualTo(1);
+  }
+
+  @Test
+  void aTitleAboveTheHeaderIsPassedOver() {
+    createEvents("'subject' = 'user'");
+
+    Map<String, Object> preview =
+        call(
+            "purge",
+            "keys => " + file("keys.csv", "Erasure requests\n\nuser\nuser1\nZo\u00eb\nuser2"));
+
+    assertThat(preview)
+        .containsEntry("rows_matched", 24L)
+        .containsEntry("keys_matched", 2L)
+        .containsEntry("percent_of_table", 33.3);
+    assertThat((String) preview.get("note"))
+        .contains(
+            "24 of the table's 72 rows (33.3%)",
+            "Read 3 keys for user, of which 2 matched", "1 title line");
+  }
+
+  @Test
+  void aColumnThatIsNotTheTablesIsLeftOutOnlyByName() {
+    createEvents("'subject' = 'user'");
+    sql("CREATE TEMP VIEW asked AS SELECT 'T-1' AS ticket, 'user1' AS user, 7 AS id");
+    String csv = file("wide.csv", "May\nticket;User;id\nT-1;user1;7\n;user2;");
+
+    for (String keys : List.of("'asked'", csv)) {
+      assertThat(refusal("purge", "keys => " + keys))
+          .contains("Unknown column 'ticket'", "key_columns");
+      assertThat(refusal("purge", "keys => " + keys + ", key_columns => 'country'"))
+          .contains("country");
+    }
+    assertThat(
+            Stream.of(
+                    "'asked', key_columns => 'user'",
+                    "'asked', key_columns => 'user,id'",
+                    csv + ", key_columns => 'user'",
+                    "array(3, 4, 900), key_columns => 'id'",
+                    file("bare.txt", "C0") + ", key_columns => 'country'")
+                .map(this::matched))
+        .containsExactly(12L, 1L, 24L, 2L, 28L);
   }
 }

@@ -3,6 +3,7 @@ package dev.winnow.jobs.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.core.testing.Bytes;
 import dev.winnow.core.testing.FaultyFileSystem;
 import dev.winnow.jobs.JobTest;
 import java.io.IOException;
@@ -170,5 +171,60 @@ class VerifyTest extends JobTest {
 
     call("strip", "columns => 'email', permanent => true, no_regrets => true");
     assertThat(verify(request)).isEqualTo("clean=true");
+  }
+
+  @Test
+  void nobodyHasComeBackWhileTheirPurgeIsUnfinished() {
+    createPeople();
+    sql("INSERT INTO events VALUES (timestamp'2030-01-01', 'user1', 'a')");
+    FaultyFileSystem.on(
+        (call, path) -> {
+          if (call == FaultyFileSystem.Call.CREATE
+              && path.getName().endsWith(".ledger")
+              && commits() > 2) {
+            throw new IOException("killed");
+          }
+        });
+    assertThat(refusal("purge", USER1 + ", no_regrets => true")).contains("killed");
+    FaultyFileSystem.reset();
+
+    assertThat(verify(USER1)).isEqualTo("visible_rows=1");
+  }
+
+  @Test
+  void aBoundThatWasCutFromALongerValueIsNoTrace() {
+    String key = "k".repeat(64);
+    String raised = "k".repeat(63) + "l";
+    createPeople("'" + key + "', 'a'", "'" + key + "-other', 'b'");
+
+    purge("keys => array('" + key + "')");
+
+    assertThat(verify("keys => array('" + key + "', '" + raised + "')")).isEqualTo("clean=true");
+  }
+
+  @Test
+  void aWordInACommentIsNoTraceAndAnAddressIs() {
+    create(
+        "u STRING COMMENT 'guest for anonymous visitors; ask kim@example.org'",
+        "'subject' = 'u'",
+        "'guest'");
+
+    purge("keys => array('guest')");
+
+    assertThat(verify("keys => array('guest')")).isEqualTo("clean=true");
+    assertThat(verify(where("lower(u) = 'kim@example.org'"))).isEqualTo("traces=1");
+  }
+
+  @Test
+  void theTestsOwnSearchSeesIntoAHalfWrittenFile() throws IOException {
+    sql(
+        "CREATE TABLE events AS SELECT "
+            + T
+            + " AS __time, concat(repeat('needle', 50), id) AS u FROM range(50)");
+    Path file = dataFiles("events").get(0);
+    byte[] bytes = Files.readAllBytes(file);
+    Files.write(file, Arrays.copyOf(bytes, Bytes.latin(bytes).indexOf("WNWSEAL1", 20)));
+
+    assertThat(stored("needle".repeat(50) + "17")).isTrue();
   }
 }

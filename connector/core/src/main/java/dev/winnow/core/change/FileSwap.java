@@ -48,6 +48,11 @@ public record FileSwap(List<Segment> inputs, List<Content> outputs, long rowsRem
                 Collectors.toList()));
   }
 
+  /** One of those records for each file. */
+  public static List<Segment> oneOfEachFile(TableState state) {
+    return byFile(state).values().stream().map(records -> records.get(0)).toList();
+  }
+
   /** The positions that hidden rows have once other rows have been taken out before them. */
   public static RoaringBitmap shift(RoaringBitmap hidden, RoaringBitmap removed) {
     RoaringBitmap shifted = new RoaringBitmap();

@@ -72,6 +72,7 @@ public final class Lifecycle {
     TableState latest = transaction.state();
     if (!latest.definition().equals(read.definition())
         || !latest.definitions().equals(read.definitions())
+        || latest.ledger().isPresent() != read.ledger().isPresent()
         || !Set.copyOf(latest.used()).equals(Set.copyOf(read.used()))) {
       throw new ConflictException("another writer created or changed the table meanwhile");
     }

@@ -16,18 +16,23 @@ public final class Sweep {
   /** The files of a listing that the table neither needs nor has condemned already. */
   public static List<StoredFile> strays(TableState state, List<StoredFile> listing) {
     Set<String> named = state.namedFiles();
-    // A table that someone has moved into this one's directory is not this one's to sweep.
-    String firstEntry = "/" + Layout.entry(0);
-    List<String> otherTables =
-        listing.stream()
-            .map(StoredFile::path)
-            .filter(path -> path.endsWith(firstEntry))
-            .map(path -> path.substring(0, path.length() - firstEntry.length() + 1))
-            .toList();
+    List<String> otherTables = otherTables(listing);
     return listing.stream()
         .filter(file -> !Layout.isLog(file.path()) && !named.contains(file.path()))
         .filter(file -> !state.condemned().contains(file.path()))
         .filter(file -> otherTables.stream().noneMatch(file.path()::startsWith))
+        .toList();
+  }
+
+  /**
+   * The directories of tables that someone has moved into this one's, which are not its to sweep.
+   */
+  public static List<String> otherTables(List<StoredFile> listing) {
+    String firstEntry = "/" + Layout.entry(0);
+    return listing.stream()
+        .map(StoredFile::path)
+        .filter(path -> path.endsWith(firstEntry))
+        .map(path -> path.substring(0, path.length() - firstEntry.length() + 1))
         .toList();
   }
 

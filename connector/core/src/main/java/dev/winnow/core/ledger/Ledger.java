@@ -1,11 +1,9 @@
 package dev.winnow.core.ledger;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.StorageException;
-import dev.winnow.core.secret.Secret;
 import dev.winnow.core.storage.Directory;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
@@ -17,6 +15,7 @@ import java.io.UTFDataFormatException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,53 +26,70 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.CheckedOutputStream;
-import javax.crypto.Mac;
 import org.apache.hadoop.fs.Path;
 
 /** A ledger's entries, sorted by digest and packed at 28 bytes each. */
 public final class Ledger implements Serializable {
   private static final long serialVersionUID = 1;
-  private static final int MAGIC = 0x574c4731;
+  private static final int MAGIC = 0x574c4732;
+
+  /** Format version 1, which has no names of columns. */
+  private static final int MAGIC_1 = 0x574c4731;
+
+  /** The {@code until} of an entry that stands for one erased row. */
+  private static final long ONE_ROW = Long.MIN_VALUE;
+
   private static final int ENTRY_BYTES = 28;
   private static final int MOST_ENTRIES = 50_000_000;
 
   private final String fingerprint;
+  private final List<String> columns;
   private final List<String> references;
   private final byte[] entries;
 
   /**
-   * One subject.
+   * One digest.
    *
    * @param until the time of its purge; rows dated up to this are kept out
    * @param reference that purge's, or empty
+   * @param isAlias whether it only adds to a subject that has another entry
    */
-  public record Entry(Digest digest, long until, String reference) {}
+  public record Entry(Digest digest, long until, String reference, boolean isAlias) {}
 
-  private Ledger(String fingerprint, List<String> references, byte[] entries) {
+  private Ledger(
+      String fingerprint, List<String> columns, List<String> references, byte[] entries) {
+    this.columns = columns;
     this.fingerprint = fingerprint;
     this.references = references;
     this.entries = entries;
   }
 
-  public static Ledger of(Secret secret, Stream<String> subjects, long until, String reference) {
-    Mac mac = secret.newMac();
-    List<Digest> digests =
-        subjects
-            .map(subject -> Digest.of(mac, subject.getBytes(UTF_8)))
+  public static Ledger empty(String fingerprint) {
+    return of(fingerprint, List.of(), 0, "", false);
+  }
+
+  /** Entries for single rows, from {@link SubjectDigests#rowDigests}. */
+  public static Ledger ofRows(String fingerprint, List<Digest> digests) {
+    return of(fingerprint, digests, ONE_ROW, "", true);
+  }
+
+  static Ledger of(
+      String fingerprint, List<Digest> digests, long until, String reference, boolean isAlias) {
+    return pack(
+        fingerprint,
+        digests.size(),
+        digests.stream()
             .sorted()
             .distinct()
-            .toList();
-    return pack(
-        secret.fingerprint(),
-        digests.size(),
-        digests.stream().map(digest -> new Entry(digest, until, reference)).iterator());
+            .map(digest -> new Entry(digest, until, reference, isAlias))
+            .iterator());
   }
 
   private static Ledger pack(String fingerprint, long most, Iterator<Entry> sorted) {
     if (most > MOST_ENTRIES) {
       throw new InvalidInputException(
           "Cannot add to the ledger",
-          "it would hold over " + MOST_ENTRIES + " subjects",
+          "it would hold over " + MOST_ENTRIES + " entries",
           "Reinstate those that no backfill can bring back");
     }
     Map<String, Integer> references = new LinkedHashMap<>();
@@ -81,14 +97,16 @@ public final class Ledger implements Serializable {
     sorted.forEachRemaining(
         entry -> {
           references.putIfAbsent(entry.reference, references.size());
+          int reference = requireNonNull(references.get(entry.reference));
           packed
               .putLong(entry.digest.high())
               .putLong(entry.digest.low())
               .putLong(entry.until)
-              .putInt(requireNonNull(references.get(entry.reference)));
+              .putInt(entry.isAlias ? ~reference : reference);
         });
     return new Ledger(
         fingerprint,
+        List.of(),
         List.copyOf(references.keySet()),
         Arrays.copyOf(packed.array(), packed.position()));
   }
@@ -102,6 +120,19 @@ public final class Ledger implements Serializable {
     return entries.length / ENTRY_BYTES;
   }
 
+  public long subjects() {
+    return entries().filter(entry -> !entry.isAlias).count();
+  }
+
+  /** In an export, the names that the ledger's column has had, in lower case. */
+  public List<String> columns() {
+    return columns;
+  }
+
+  public Ledger forColumns(Collection<String> names) {
+    return new Ledger(fingerprint, List.copyOf(names), references, entries);
+  }
+
   private Digest digest(int index) {
     ByteBuffer bytes = ByteBuffer.wrap(entries);
     return new Digest(bytes.getLong(index * ENTRY_BYTES), bytes.getLong(index * ENTRY_BYTES + 8));
@@ -109,10 +140,12 @@ public final class Ledger implements Serializable {
 
   private Entry entry(int index) {
     ByteBuffer bytes = ByteBuffer.wrap(entries);
+    int reference = bytes.getInt(index * ENTRY_BYTES + 24);
     return new Entry(
         digest(index),
         bytes.getLong(index * ENTRY_BYTES + 16),
-        references.get(bytes.getInt(index * ENTRY_BYTES + 24)));
+        references.get(reference < 0 ? ~reference : reference),
+        reference < 0);
   }
 
   public Stream<Entry> entries() {
@@ -155,17 +188,27 @@ public final class Ledger implements Serializable {
             }
             Entry old = entry(mine++);
             Entry added = other.entry(theirs++);
-            return added.until >= old.until ? added : old;
+            Entry later = added.until >= old.until ? added : old;
+            return new Entry(
+                later.digest, later.until, later.reference, old.isAlias && added.isAlias);
           }
         };
     return pack(fingerprint, (long) size() + other.size(), merged);
   }
 
+  /** Without another's entries, and without those for the same subjects' single rows. */
   public Ledger minus(Ledger other) {
+    long[] halves = other.entries().mapToLong(entry -> entry.digest.high()).toArray();
     return pack(
         fingerprint,
         size(),
-        entries().filter(entry -> other.find(entry.digest).isEmpty()).iterator());
+        entries()
+            .filter(
+                entry ->
+                    entry.until == ONE_ROW
+                        ? Arrays.binarySearch(halves, entry.digest.high()) < 0
+                        : other.find(entry.digest).isEmpty())
+            .iterator());
   }
 
   @Override
@@ -187,9 +230,11 @@ public final class Ledger implements Serializable {
         DataOutputStream out = new DataOutputStream(checked)) {
       out.writeInt(MAGIC);
       out.writeUTF(fingerprint);
-      out.writeInt(references.size());
-      for (String reference : references) {
-        out.writeUTF(reference);
+      for (List<String> texts : List.of(columns, references)) {
+        out.writeInt(texts.size());
+        for (String text : texts) {
+          out.writeUTF(text);
+        }
       }
       out.writeInt(size());
       out.write(entries);
@@ -204,23 +249,30 @@ public final class Ledger implements Serializable {
     try (CheckedInputStream checked =
             new CheckedInputStream(new BufferedInputStream(directory.open(path)), new CRC32());
         DataInputStream in = new DataInputStream(checked)) {
-      if (in.readInt() != MAGIC) {
+      int magic = in.readInt();
+      if (magic != MAGIC && magic != MAGIC_1) {
         throw StorageException.damaged(file, "it is not a ledger");
       }
       String fingerprint = in.readUTF();
-      List<String> references = new ArrayList<>();
-      for (int left = in.readInt(); left > 0; left--) {
-        references.add(in.readUTF());
-      }
+      List<String> columns = magic == MAGIC ? readTexts(in) : List.of();
+      List<String> references = readTexts(in);
       byte[] entries = in.readNBytes(Math.max(0, in.readInt() * ENTRY_BYTES));
       if ((int) checked.getChecksum().getValue() != in.readInt()) {
         throw StorageException.damaged(file, "its checksum is wrong");
       }
-      return new Ledger(fingerprint, List.copyOf(references), entries);
+      return new Ledger(fingerprint, columns, references, entries);
     } catch (EOFException | UTFDataFormatException e) {
       throw StorageException.damaged(file, "it is cut short or garbled");
     } catch (IOException e) {
-      throw StorageException.of("Cannot read " + file, e);
+      throw StorageException.ofReading("Cannot read " + file, path, e);
     }
+  }
+
+  private static List<String> readTexts(DataInputStream in) throws IOException {
+    List<String> texts = new ArrayList<>();
+    for (int left = in.readInt(); left > 0; left--) {
+      texts.add(in.readUTF());
+    }
+    return List.copyOf(texts);
   }
 }

@@ -3,6 +3,7 @@ package dev.winnow.core.ledger;
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.StorageException;
+import dev.winnow.core.log.LostFiles;
 import dev.winnow.core.log.SegmentCatalog;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /** A table's ledger: reading the one that a state names, and putting another in its place. */
 public record Ledgers(Directory directory, SegmentCatalog catalog) {
@@ -35,6 +35,7 @@ public record Ledgers(Directory directory, SegmentCatalog catalog) {
     } catch (StorageException e) {
       TableState latest = catalog.state();
       if (latest.ledger().equals(state.ledger())) {
+        LostFiles.requireNotLost(e, directory, () -> latest);
         throw e;
       }
       return asOf(latest);
@@ -59,7 +60,7 @@ public record Ledgers(Directory directory, SegmentCatalog catalog) {
             Ledger before =
                 asOf(transaction.state())
                     .map(Current::ledger)
-                    .orElseGet(() -> Ledger.of(secret, Stream.empty(), 0, ""));
+                    .orElseGet(() -> Ledger.empty(secret.fingerprint()));
             Ledger after = change.apply(before);
             if (!after.equals(before)) {
               secret.recordIn(transaction);

@@ -55,13 +55,13 @@ public final class CommitLog implements SegmentCatalog {
 
   @Override
   public <T> Outcome<T> preview(Function<Transaction, T> change) {
-    return new Outcome<>(change.apply(begin(state())), null);
+    return new Outcome<>(change.apply(begin(reader.latestWithoutGap())), null);
   }
 
   @Override
   public <T> Outcome<T> commit(Attribution by, Function<Transaction, T> change) {
     LogStore store = LogStores.forWriting(directory);
-    TableState state = state();
+    TableState state = reader.latestWithoutGap();
     for (int race = 0; race < MOST_RACES; race++) {
       Transaction transaction = begin(state);
       T result = change.apply(transaction);

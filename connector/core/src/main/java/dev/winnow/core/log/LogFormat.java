@@ -23,7 +23,7 @@ import java.util.zip.CRC32;
  * a line with the checksum of those before it.
  */
 final class LogFormat {
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   private static final ObjectMapper JSON =
       JsonMapper.builder()

@@ -53,6 +53,20 @@ final class LogReader {
             .orElseGet(this::fromListing));
   }
 
+  /**
+   * The latest state, for a writer. {@link #catchUp} takes a lost entry for the end of the log, and
+   * a commit there would fork it, so this also lists what follows.
+   */
+  TableState latestWithoutGap() {
+    TableState state = latest();
+    long last =
+        directory.pathsAfter(Layout.LOG, Layout.entry(Math.max(0, state.commit()))).stream()
+            .flatMapToLong(path -> Layout.entryNumber(path).stream())
+            .max()
+            .orElse(-1);
+    return last <= state.commit() ? state : catchUp(applyUpTo(state, last));
+  }
+
   /** Applies the entries that follow a state. It asks for each by name, and lists nothing. */
   TableState catchUp(TableState known) {
     TableState state = known;

@@ -61,8 +61,12 @@ public sealed interface Action {
   record Receipt(Erasure erasure) implements Action {}
 
   /**
-   * Records the latest epoch that one incarnation of the table has committed under a write's name.
+   * Records an epoch that one incarnation of the table has committed under a write's name.
+   *
+   * @param rows those that it was given, before the ledger or the table's kind took any; null in
+   *     format version 1
    */
   @JsonTypeName("wrote")
-  record Wrote(String incarnation, String writeId, long epoch) implements Action {}
+  record Wrote(String incarnation, String writeId, long epoch, @Nullable Long rows)
+      implements Action {}
 }

@@ -47,4 +47,10 @@ public record Definition(
     changed.put(name, value);
     return withProperties(changed);
   }
+
+  public Definition withoutProperty(String name) {
+    Map<String, String> changed = new HashMap<>(properties);
+    changed.remove(name);
+    return withProperties(changed);
+  }
 }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param number the commit that began it
  * @param request until it is finished, a file with a keyed digest of the request, by which the same
  *     request finds it again
+ * @param reasons why it is incomplete, each with what settles it
  */
 public record Erasure(
     long number,
@@ -20,7 +21,8 @@ public record Erasure(
     List<String> columns,
     long subjectsInLedger,
     Tally tally,
-    @Nullable String request) {
+    @Nullable String request,
+    @Nullable List<String> reasons) {
 
   /** How far an erasure has got. */
   public enum Stage {
@@ -30,6 +32,8 @@ public record Erasure(
     HIDDEN,
     /** They are in no file under the table. */
     GONE,
+    /** The rows that were found are in no file, but others may have gone unnoticed. */
+    INCOMPLETE,
     /** The request failed on the table's values, before anything had changed. */
     REFUSED
   }
@@ -69,10 +73,21 @@ public record Erasure(
         columns,
         subjectsInLedger,
         tally.plus(more),
-        request);
+        request,
+        null);
   }
 
-  public Erasure ended(Stage end, long time) {
-    return new Erasure(number, by, started, time, end, columns, subjectsInLedger, tally, null);
+  public Erasure ended(Stage end, long time, List<String> why) {
+    return new Erasure(
+        number,
+        by,
+        started,
+        time,
+        end,
+        columns,
+        subjectsInLedger,
+        tally,
+        null,
+        why.isEmpty() ? null : List.copyOf(why));
   }
 }

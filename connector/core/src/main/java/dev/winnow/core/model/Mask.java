@@ -37,7 +37,7 @@ public record Mask(String path, long rows) implements Serializable {
         hidden.deserialize(buffer);
       }
     } catch (IOException e) {
-      throw StorageException.of("Cannot read " + directory.resolve(path), e);
+      throw StorageException.ofReading("Cannot read " + directory.resolve(path), path, e);
     }
     if (hidden.getLongCardinality() != rows) {
       throw StorageException.damaged(directory.resolve(path), "its checksum or row count is wrong");

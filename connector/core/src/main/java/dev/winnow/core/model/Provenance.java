@@ -94,6 +94,23 @@ public record Provenance(
   }
 
   /**
+   * Whether a method has nothing left to strip from a field. The mark {@code drop} says so only of
+   * a top-level column, for format version 1 also gave it to nested fields that a rewrite had kept.
+   */
+  public boolean isStripped(int field, boolean isNested, StripMethod method) {
+    String mark = stripped.get(field);
+    return method.isDone(mark) && !(isNested && StripMethod.DROP.word().equals(mark));
+  }
+
+  /** After a method has been applied to every row of a field. */
+  public Provenance afterStripping(int field, boolean isNested, StripMethod method) {
+    return after(
+        field,
+        method.word(),
+        (isNested && method == StripMethod.DROP ? StripMethod.NULL : method).word());
+  }
+
+  /**
    * For new rows of which some are edited copies of those in other segments, and as much in doubt.
    */
   public Provenance copyingFrom(List<Segment> segments) {

@@ -8,6 +8,7 @@ import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IsoPeriod;
 import java.time.DateTimeException;
 import java.time.ZoneId;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -16,8 +17,7 @@ import java.util.OptionalLong;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.util.regex.Pattern;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The properties that Winnow reads, with their defaults. */
@@ -49,7 +49,17 @@ public record TableProperties(Map<String, String> values) {
   /** The properties that protect data, and so outlast dropping or replacing the table. */
   public static final List<String> PROTECTIVE = List.of(HOLD, BUFFER_PERIOD);
 
-  private static final Map<String, Consumer<TableProperties>> READERS =
+  /** The rest of the policy, which outlasts replacing the table but not dropping it. */
+  public static final List<String> POLICY =
+      List.of(
+          RETENTION_RULES,
+          STRIP_COLUMNS,
+          STRIP_AFTER,
+          STRIP_METHOD,
+          KILL_MAX_SEGMENTS,
+          SKIP_OFFSET);
+
+  private static final Map<String, Function<TableProperties, ?>> READERS =
       Map.ofEntries(
           Map.entry(SUBJECT, TableProperties::subject),
           Map.entry(GRANULARITY, TableProperties::granularity),
@@ -65,45 +75,40 @@ public record TableProperties(Map<String, String> values) {
           Map.entry(LATEST_BY, TableProperties::checkKind),
           Map.entry(RING_CAPACITY, TableProperties::checkKind),
           Map.entry(RETENTION_RULES, TableProperties::retentionRules),
-          Map.entry(STRIP_COLUMNS, TableProperties::stripAfter),
+          Map.entry(
+              STRIP_COLUMNS,
+              settings -> List.of(settings.stripAfter(), settings.columns(STRIP_COLUMNS))),
           Map.entry(STRIP_AFTER, TableProperties::stripAfter),
           Map.entry(STRIP_METHOD, TableProperties::stripMethod),
           Map.entry(KILL_MAX_SEGMENTS, TableProperties::killMaxSegments),
           Map.entry(SKIP_OFFSET, TableProperties::compactionSkipOffset));
 
-  private static final Pattern RESERVED =
-      Pattern.compile("(?i)(segment|retention|strip|kill|compaction|ring|key)[._-].*");
-
   public static SortedSet<String> names() {
     return new TreeSet<>(READERS.keySet());
   }
 
-  /** Refuses a bad value, and a name that looks like policy but would have no effect. */
+  /** Refuses a bad value of one of Winnow's properties. */
   public void validate() {
     for (String name : values.keySet()) {
-      Consumer<TableProperties> reader = READERS.get(name);
-      if (reader != null) {
-        try {
-          reader.accept(this);
-        } catch (InvalidInputException e) {
-          throw e.within("In the table property " + name);
-        }
-      } else if (looksLikePolicy(name)) {
-        throw Names.unknown("table property", name, "Winnow", names());
+      try {
+        read(name);
+      } catch (InvalidInputException e) {
+        throw e.within("In the table property " + name);
       }
     }
   }
 
-  private static boolean looksLikePolicy(String name) {
-    String family = name.split("[._-]", 2)[0];
-    return RESERVED.matcher(name).matches()
-        || names().stream()
-            .anyMatch(
-                known ->
-                    Names.distance(name, known)
-                        <= (known.length() > 7 ? 3 : known.length() > 4 ? 2 : 1))
-        || Stream.of("retention", "compaction", "segment")
-            .anyMatch(known -> Names.distance(family, known) <= 2);
+  /** Whether setting one of Winnow's properties to a value would change nothing. */
+  public boolean agreesWith(String name, String value) {
+    Map<String, String> changed = new HashMap<>(values);
+    changed.put(name, value);
+
+    return value.strip().equalsIgnoreCase(values.getOrDefault(name, "").strip())
+        || read(name).equals(new TableProperties(changed).read(name));
+  }
+
+  private Object read(String name) {
+    return READERS.getOrDefault(name, settings -> "").apply(this);
   }
 
   public TableKind kind() {
@@ -124,7 +129,7 @@ public record TableProperties(Map<String, String> values) {
   }
 
   /** A property of one kind would have no effect on another, which must not go unnoticed. */
-  private void checkKind() {
+  private List<Object> checkKind() {
     TableKind kind = kind();
     BiConsumer<Boolean, String> require =
         (holds, rule) -> {
@@ -148,6 +153,7 @@ public record TableProperties(Map<String, String> values) {
     require.accept(
         kind != TableKind.APPEND_ONLY || columns(STRIP_COLUMNS).isEmpty(),
         "an append-only table cannot have strip.columns");
+    return List.of(kind, key(), columns(LATEST_BY), positive(RING_CAPACITY));
   }
 
   public Optional<List<Rule>> retentionRules() {

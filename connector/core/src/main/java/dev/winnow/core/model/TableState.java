@@ -7,6 +7,7 @@ import dev.winnow.core.time.Times;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -25,6 +26,9 @@ public final class TableState {
   /** The state before the first commit, which is number 0. */
   public static final TableState EMPTY = new TableState();
 
+  /** How many of a stream's latest batches are remembered, to be compared with a replay. */
+  private static final int EPOCHS_KEPT = 100;
+
   private PVector<Commit> history = TreePVector.empty();
   private TreePMap<Long, Action.Define> definitions = TreePMap.empty();
   private TreePMap<String, Segment> segments = TreePMap.empty();
@@ -33,7 +37,7 @@ public final class TableState {
   private TreePMap<String, Action.Key> keys = TreePMap.empty();
 
   private TreePMap<Long, Erasure> erasures = TreePMap.empty();
-  private TreePMap<String, Action.Wrote> writes = TreePMap.empty();
+  private TreePMap<String, PVector<Action.Wrote>> writes = TreePMap.empty();
   private @Nullable String ledger;
 
   private TableState() {}
@@ -76,7 +80,9 @@ public final class TableState {
     } else if (action instanceof Action.LedgerFile file) {
       ledger = file.path();
     } else if (action instanceof Action.Wrote wrote) {
-      writes = writes.plus(wrote.incarnation() + wrote.writeId(), wrote);
+      String name = wrote.incarnation() + wrote.writeId();
+      PVector<Action.Wrote> epochs = writes.getOrDefault(name, TreePVector.empty()).plus(wrote);
+      writes = writes.plus(name, epochs.size() > EPOCHS_KEPT ? epochs.minus(0) : epochs);
     }
   }
 
@@ -86,7 +92,7 @@ public final class TableState {
             history.stream(),
             definitions.values().stream(),
             keys.values().stream(),
-            writes.values().stream(),
+            writes.values().stream().flatMap(List::stream),
             segments.values().stream().map(Action.Put::new),
             condemned.stream().map(Action.Condemn::new),
             erasures.values().stream().map(Action.Receipt::new),
@@ -137,6 +143,11 @@ public final class TableState {
         .toList();
   }
 
+  /** The commits that gave the table a definition, or dropped it. */
+  public NavigableSet<Long> definingCommits() {
+    return definitions.navigableKeySet();
+  }
+
   /** The latest settings, which go on protecting a table after it is dropped. */
   public TableProperties settings() {
     List<Definition> all = definitions();
@@ -181,10 +192,14 @@ public final class TableState {
 
   /** Whether the table, since it was last created, has committed a write. */
   public boolean hasWritten(WriteId id) {
+    return epochsOf(id).stream().anyMatch(wrote -> wrote.epoch() >= id.epoch());
+  }
+
+  /** The latest epochs that the table has committed under a write's name, oldest first. */
+  public List<Action.Wrote> epochsOf(WriteId id) {
     return definition()
-        .map(now -> writes.get(now.incarnation() + id.name()))
-        .filter(wrote -> wrote.epoch() >= id.epoch())
-        .isPresent();
+        .<List<Action.Wrote>>map(now -> writes.get(now.incarnation() + id.name()))
+        .orElse(List.of());
   }
 
   /** The ledger's file, unless the ledger is empty. */

@@ -41,6 +41,18 @@ public final class Secret implements Serializable {
     return HexFormat.of().formatHex(newMac().doFinal(new byte[] {(byte) 0xff}), 0, 8);
   }
 
+  /** The text of a secret for another purpose, which tells nothing of this one. */
+  String derive(String other) {
+    Mac mac = newMac();
+    mac.update(new byte[] {(byte) 0xff, (byte) 0xff});
+    return HexFormat.of().formatHex(mac.doFinal(other.getBytes(UTF_8)));
+  }
+
+  /** For a ledger's secret, the hash secret that its warehouse will make on first use. */
+  public Secret futureHashSecret() {
+    return new Secret(Secrets.HASH, derive(Secrets.HASH));
+  }
+
   /** Binds the table to this secret, in the commit that first depends on it. */
   public void recordIn(Transaction transaction) {
     Optional<String> recorded = transaction.state().keyFingerprint(purpose);

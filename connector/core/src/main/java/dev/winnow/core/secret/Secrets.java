@@ -51,7 +51,12 @@ public final class Secrets {
 
   /** The secret for a table to use, which is made if the warehouse has none. */
   public Secret obtain(TableState state, String purpose) {
-    return usedBy(state, purpose).or(() -> find(purpose)).orElseGet(() -> make(purpose));
+    return inForce(state, purpose).orElseGet(() -> make(purpose));
+  }
+
+  /** The table's secret, or else the warehouse's: a table can hold hashes that another has made. */
+  public Optional<Secret> inForce(TableState state, String purpose) {
+    return usedBy(state, purpose).or(() -> find(purpose));
   }
 
   /** The warehouse's secret, whether or not a given table has used it. */
@@ -79,7 +84,13 @@ public final class Secrets {
   private Secret make(String purpose) {
     byte[] key = new byte[KEY_BYTES];
     RANDOM.nextBytes(key);
-    String text = HexFormat.of().formatHex(key);
+    // Ledgers already list their subjects' hashes under the secret that theirs leads to.
+    String text =
+        Optional.of(purpose)
+            .filter(HASH::equals)
+            .flatMap(same -> find(LEDGER))
+            .map(ledger -> ledger.derive(HASH))
+            .orElse(HexFormat.of().formatHex(key));
     try {
       keys.makePrivate();
       LogStores.forWriting(keys)

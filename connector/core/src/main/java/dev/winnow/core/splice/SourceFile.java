@@ -14,6 +14,10 @@ import java.util.Optional;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
+import org.apache.parquet.filter2.bloomfilterlevel.BloomFilterImpl;
+import org.apache.parquet.filter2.predicate.FilterPredicate;
+import org.apache.parquet.filter2.predicate.LogicalInverseRewriter;
+import org.apache.parquet.filter2.statisticslevel.StatisticsFilter;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
@@ -112,6 +116,18 @@ public final class SourceFile implements Closeable {
 
   public List<BlockMetaData> rowGroups() {
     return reader.getRowGroups();
+  }
+
+  /** The row groups whose statistics and Bloom filters allow a match. */
+  public List<BlockMetaData> rowGroupsFor(FilterPredicate predicate) {
+    FilterPredicate withoutNot = LogicalInverseRewriter.rewrite(predicate);
+    return rowGroups().stream()
+        .filter(
+            group ->
+                !StatisticsFilter.canDrop(withoutNot, group.getColumns())
+                    && !BloomFilterImpl.canDrop(
+                        withoutNot, group.getColumns(), reader.getBloomFilterDataReader(group)))
+        .toList();
   }
 
   Map<String, String> keyValues() {

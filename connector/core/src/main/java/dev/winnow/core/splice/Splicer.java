@@ -20,6 +20,7 @@ import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnPath;
+import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 
@@ -55,18 +56,42 @@ public final class Splicer implements Closeable {
 
   /** Writes an edited copy of a whole file, and returns the number of rows in it. */
   public static long splice(SourceFile source, Edit edit, SealedOutput output) throws IOException {
-    List<Type> kept =
-        source.schema().getFields().stream()
-            .filter(field -> !edit.omitted().contains(field.getName()))
-            .toList();
-    try (Splicer splicer = new Splicer(output, new MessageType(source.schema().getName(), kept))) {
+    return splice(source, source.schema(), edit, output);
+  }
+
+  /** The same, without the fields at any depth that another schema lacks. */
+  public static long splice(SourceFile source, MessageType wanted, Edit edit, SealedOutput output)
+      throws IOException {
+    MessageType kept =
+        new MessageType(
+            source.schema().getName(),
+            within(source.schema(), wanted).stream()
+                .filter(field -> !edit.omitted().contains(field.getName()))
+                .toList());
+    try (Splicer splicer = new Splicer(output, kept)) {
       splicer.append(source, edit);
       Map<String, String> keyValues = new HashMap<>(source.keyValues());
-      if (kept.size() < source.schema().getFieldCount()) {
+      if (!kept.equals(source.schema())) {
         keyValues.remove(SPARK_SCHEMA);
       }
       return splicer.finish(keyValues);
     }
+  }
+
+  /** A group cannot be empty, so one that would be gets the wanted fields, which are null in it. */
+  private static List<Type> within(GroupType stored, GroupType wanted) {
+    return stored.getFields().stream()
+        .filter(field -> wanted.containsField(field.getName()))
+        .map(
+            field -> {
+              if (field.isPrimitive()) {
+                return field;
+              }
+              GroupType other = wanted.getType(field.getName()).asGroupType();
+              List<Type> inner = within(field.asGroupType(), other);
+              return inner.isEmpty() ? other : field.asGroupType().withNewFields(inner);
+            })
+        .toList();
   }
 
   /** An empty row group for this file, with a Bloom filter on each of some top-level columns. */

@@ -172,6 +172,38 @@ public final class Directory implements Serializable {
     return files;
   }
 
+  /** The paths directly inside a relative directory that sort after one of them. */
+  public List<String> pathsAfter(String directory, String path) {
+    try {
+      return storage().namesFrom(this, directory, path.substring(directory.length() + 1)).stream()
+          .map(name -> directory + "/" + name)
+          .filter(other -> other.compareTo(path) > 0)
+          .toList();
+    } catch (FileNotFoundException e) {
+      return List.of();
+    } catch (IOException e) {
+      throw new StorageException("Cannot list " + resolve(directory), e);
+    }
+  }
+
+  /** Where the storage may keep the bytes of deleted files, beyond {@link #everything}. */
+  public Optional<String> hiddenCopies() {
+    return storage().hiddenCopies();
+  }
+
+  /** What a symbolic link points at. Deleting the link leaves those bytes where they are. */
+  public Optional<String> linkTarget(String path) {
+    if (!isLocal() || !Files.isSymbolicLink(LocalFiles.of(resolve(path)))) {
+      return Optional.empty();
+    }
+    try {
+      java.nio.file.Path link = LocalFiles.of(resolve(path));
+      return Optional.of(link.resolveSibling(Files.readSymbolicLink(link)).normalize().toString());
+    } catch (IOException e) {
+      throw new StorageException("Cannot read the link " + resolve(path), e);
+    }
+  }
+
   /** Every file, and every {@link Remnant} of one. */
   public List<StoredFile> everything() {
     // In this order, an upload that ends meanwhile is among the files, and a file that goes among
@@ -186,10 +218,8 @@ public final class Directory implements Serializable {
 
   /** A link counts as a file, so that what it points at is never taken for the table's own. */
   private boolean leadsOutside(String path) {
-    return isLocal()
-        && !path.equals(Layout.DATA)
-        && !path.equals(Layout.LOG)
-        && Files.isSymbolicLink(LocalFiles.of(resolve(path)));
+    return !List.of(Layout.DATA, Layout.LOG, Layout.LEDGER).contains(path)
+        && linkTarget(path).isPresent();
   }
 
   public boolean isEmpty() {

@@ -4,7 +4,10 @@ import io.delta.storage.LogStore;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -29,5 +32,15 @@ record LocalStorage(FileSystem fileSystem) implements Storage {
   @Override
   public void delete(Path path) throws IOException {
     Files.deleteIfExists(LocalFiles.of(path));
+  }
+
+  /** Hadoop's listing would read the attributes of each file. */
+  @Override
+  public List<String> namesFrom(Directory directory, String path, String first) throws IOException {
+    try (Stream<java.nio.file.Path> files = Files.list(LocalFiles.of(directory.resolve(path)))) {
+      return files.map(file -> file.getFileName().toString()).toList();
+    } catch (NoSuchFileException e) {
+      return List.of();
+    }
   }
 }

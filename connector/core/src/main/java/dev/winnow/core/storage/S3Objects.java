@@ -202,6 +202,24 @@ final class S3Objects {
         .toList();
   }
 
+  /**
+   * The names in a directory that sort after one, which takes one request however many precede it.
+   */
+  List<String> namesFrom(String path, String first) {
+    String start = prefix + path + "/";
+    return call(
+        "list files",
+        "s3:ListBucket",
+        () ->
+            client
+                .listObjectsV2Paginator(
+                    request -> request.bucket(bucket).prefix(start).startAfter(start + first))
+                .contents()
+                .stream()
+                .map(object -> object.key().substring(start.length()))
+                .toList());
+  }
+
   private StoredFile stored(
       String key, Remnant.Kind kind, String id, long bytes, Instant modified) {
     return new StoredFile(

@@ -90,6 +90,21 @@ record S3Storage(FileSystem fileSystem) implements Storage {
   }
 
   @Override
+  public List<String> namesFrom(Directory directory, String path, String first) {
+    return bucket(directory).namesFrom(path, first);
+  }
+
+  /**
+   * MinIO lists an unfinished upload only to a client that gives its whole key (minio/minio 20989).
+   */
+  @Override
+  public Optional<String> hiddenCopies() {
+    return Optional.of(fileSystem.getConf().getTrimmed("fs.s3a.endpoint", ""))
+        .filter(endpoint -> !endpoint.isEmpty() && !endpoint.contains(".amazonaws.com"))
+        .map(endpoint -> "unfinished uploads, if the server is MinIO, which does not list them");
+  }
+
+  @Override
   public List<StoredFile> remnants(Directory directory, Remnant.Kind kind) {
     return kind == Remnant.Kind.UPLOAD
         ? bucket(directory).uploads()

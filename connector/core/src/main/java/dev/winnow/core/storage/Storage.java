@@ -60,6 +60,30 @@ interface Storage {
     return fileSystem().create(file, false);
   }
 
+  /** The names directly inside a directory. Those that sort before a given one may be left out. */
+  default List<String> namesFrom(Directory directory, String path, String first)
+      throws IOException {
+    return Stream.of(fileSystem().listStatus(directory.resolve(path)))
+        .map(status -> status.getPath().getName())
+        .toList();
+  }
+
+  /**
+   * Where this storage may keep the bytes of a deleted file, out of any listing that Winnow makes.
+   */
+  default Optional<String> hiddenCopies() {
+    return switch (fileSystem().getUri().getScheme()) {
+      case "gs" ->
+          Optional.of(
+              "the bucket's old versions and soft-deleted objects, which Google Cloud Storage keeps"
+                  + " for 7 days by default");
+      case "abfs", "abfss", "wasb", "wasbs" ->
+          Optional.of(
+              "the account's old versions and soft-deleted blobs, if Azure is set to keep them");
+      default -> Optional.empty();
+    };
+  }
+
   default void makeDirectory(Path directory) throws IOException {
     fileSystem().mkdirs(directory);
   }

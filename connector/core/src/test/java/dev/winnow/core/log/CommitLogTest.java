@@ -130,7 +130,7 @@ class CommitLogTest {
         "\"rows\":7|\"rows\":8|checksum is wrong",
         "\\{\"crc32.*\\n|''|cut short",
         "\\{\"put|{\"pot|line 3 cannot be read",
-        "\"format\":1|\"format\":2|format version 2"
+        "\"format\":2|\"format\":3|format version 3"
       })
   void aBadEntryIsRefusedByName(String pattern, String replacement, String cause)
       throws IOException {

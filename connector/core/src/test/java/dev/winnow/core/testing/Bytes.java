@@ -2,8 +2,9 @@ package dev.winnow.core.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdInputStream;
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -12,16 +13,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import org.apache.parquet.format.PageHeader;
-import org.apache.parquet.format.Util;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.hadoop.metadata.BlockMetaData;
-import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.io.LocalInputFile;
 
 /** Looks for values in storage without any of Winnow's own readers. */
 public final class Bytes {
+  private static final String ZSTD_MAGIC = latin(new byte[] {0x28, (byte) 0xb5, 0x2f, (byte) 0xfd});
+
   private Bytes() {}
 
   /** Every byte of every file, and every page decompressed, with one character for each byte. */
@@ -31,9 +27,7 @@ public final class Bytes {
       try {
         byte[] bytes = Files.readAllBytes(file);
         all.append(root.relativize(file)).append(latin(bytes));
-        if (latin(bytes).endsWith("PAR1")) {
-          appendPages(file, bytes, all);
-        }
+        appendFrames(bytes, all);
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -60,20 +54,19 @@ public final class Bytes {
     return new String(bytes, StandardCharsets.ISO_8859_1);
   }
 
-  private static void appendPages(Path file, byte[] bytes, StringBuilder all) throws IOException {
-    try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(file))) {
-      for (BlockMetaData rowGroup : reader.getRowGroups()) {
-        for (ColumnChunkMetaData chunk : rowGroup.getColumns()) {
-          InputStream in =
-              new ByteArrayInputStream(
-                  bytes, (int) chunk.getStartingPos(), (int) chunk.getTotalSize());
-          while (chunk.getCodec() == CompressionCodecName.ZSTD && in.available() > 0) {
-            PageHeader header = Util.readPageHeader(in);
-            byte[] page = in.readNBytes(header.getCompressed_page_size());
-            all.append(latin(Zstd.decompress(page, header.getUncompressed_page_size())));
-          }
-        }
+  /** Finds pages by their compression, since a half-written file has no footer to list them. */
+  private static void appendFrames(byte[] bytes, StringBuilder all) {
+    String text = latin(bytes);
+    for (int at = text.indexOf(ZSTD_MAGIC); at >= 0; at = text.indexOf(ZSTD_MAGIC, at + 1)) {
+      ByteArrayOutputStream page = new ByteArrayOutputStream();
+      try (InputStream in =
+          new ZstdInputStream(new ByteArrayInputStream(bytes, at, bytes.length - at))
+              .setContinuous(true)) {
+        in.transferTo(page);
+      } catch (IOException endOfFrame) {
+        // What follows a page is the next one's header.
       }
+      all.append(latin(page.toByteArray()));
     }
   }
 }

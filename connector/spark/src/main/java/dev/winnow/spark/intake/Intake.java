@@ -8,6 +8,7 @@ import dev.winnow.core.WinnowException;
 import dev.winnow.core.change.Lifecycle;
 import dev.winnow.core.change.Replacement;
 import dev.winnow.core.change.Swap;
+import dev.winnow.core.log.LostFiles;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Attribution;
@@ -34,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import java.util.function.UnaryOperator;
@@ -57,6 +59,10 @@ public final class Intake {
   private final Screening screening;
   private @Nullable WriteId id;
   private boolean isBatch = true;
+  private Consumer<TableState> precondition = state -> {};
+
+  /** Before the ledger or the table's kind took any. */
+  private long rowsGiven;
 
   /**
    * A commit, with what was left of the write in the end.
@@ -103,6 +109,12 @@ public final class Intake {
     return this;
   }
 
+  /** Adds a check of the state that the commit is to follow, which throws to refuse it. */
+  public Intake requiring(Consumer<TableState> check) {
+    precondition = check;
+    return this;
+  }
+
   public Definition definition() {
     return definition;
   }
@@ -135,9 +147,10 @@ public final class Intake {
           "Leave that out");
     }
     SegmentFormat format = table.in(rows.sparkSession()).format();
-    return isKeyed()
-        ? settle(format.writeAsTheyCome(staging().requiring(required), rows))
-        : format.write(writers().requiring(required), rows);
+    return settle(
+        isKeyed()
+            ? format.writeAsTheyCome(staging().requiring(required), rows)
+            : format.write(writers().requiring(required), rows));
   }
 
   private boolean isKeyed() {
@@ -155,8 +168,9 @@ public final class Intake {
             definition.withProperty(TableProperties.GRANULARITY, "all"), screening.blocklist());
   }
 
-  /** Writes a keyed table's staged rows properly, with one for each key. */
+  /** Counts the tasks' rows and, in a keyed table, writes them properly with one for each key. */
   private Written settle(Written staged) {
+    rowsGiven = staged.rows() + staged.rowsBlocked();
     if (!isKeyed()) {
       return staged;
     }
@@ -216,7 +230,8 @@ public final class Intake {
       Set<String> unnamed = new HashSet<>(masks);
       unnamed.addAll(written.paths());
       try {
-        if (isRepeat(latest)) {
+        if (id != null && isRepeat(latest)) {
+          id.requireSameBatch(latest.epochsOf(id), rowsGiven);
           table.directory().discard(unnamed);
           return new Landed(null, Written.NOTHING, 0, true);
         }
@@ -231,6 +246,7 @@ public final class Intake {
         if (failure instanceof UnknownOutcomeException) {
           throw failure;
         }
+        LostFiles.requireNotLost(failure, table.directory(), table.catalog()::state);
         boolean lostAFile =
             WinnowException.findIn(failure).orElse(null) instanceof StorageException
                 && table.catalog().state().condemnedAnySince(latest.commit());
@@ -296,11 +312,15 @@ public final class Intake {
                         .orElseGet(
                             () -> Lifecycle.create(transaction, read, definition, rows.added()));
                 transaction.blocked(written.rowsBlocked());
+                if (!transaction.isEmpty()) {
+                  precondition.accept(state);
+                }
                 Optional.ofNullable(id)
                     .ifPresent(
                         some ->
                             transaction.record(
-                                new Action.Wrote(target.incarnation(), some.name(), some.epoch())));
+                                new Action.Wrote(
+                                    target.incarnation(), some.name(), some.epoch(), rowsGiven)));
                 return target;
               });
       unnamed.removeAll(rows.newFiles());

@@ -6,6 +6,7 @@ import dev.winnow.core.storage.Directory;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
@@ -22,18 +23,24 @@ import org.jspecify.annotations.Nullable;
  * @param schema what the query asked for, position columns included
  * @param stored the same without the position columns, as files name it
  * @param time the time column, likewise
+ * @param keys filters whose values no log may show
  */
 record SegmentReaders(
     Directory directory,
     StructType schema,
     StructType stored,
     StructField time,
-    List<Filter> filters)
+    List<Filter> filters,
+    List<Filter> keys)
     implements PartitionReaderFactory {
 
   @Override
   public boolean supportColumnarReads(InputPartition partition) {
     return true;
+  }
+
+  List<Filter> allFilters() {
+    return Stream.concat(keys.stream(), filters.stream()).toList();
   }
 
   @Override

@@ -5,10 +5,10 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
-import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.apache.spark.sql.execution.datasources.FilePartition;
 import org.apache.spark.sql.internal.SQLConf;
@@ -18,9 +18,15 @@ import org.apache.spark.sql.types.StructType;
  * A scan of chosen segments, cut and packed into tasks by Spark's settings for files.
  *
  * @param rowWidth Spark's estimate for a row with every column
+ * @param conditions those that Spark offered to the scan
  */
-record SegmentScan(SegmentReaders readers, List<Split> segments, int segmentsInTable, int rowWidth)
-    implements Scan, Batch, SupportsReportStatistics {
+record SegmentScan(
+    SegmentReaders readers,
+    List<Split> segments,
+    int segmentsInTable,
+    int rowWidth,
+    List<Expression> conditions)
+    implements FilteredScan, Batch, SupportsReportStatistics {
 
   /** The splits that one task reads. */
   record Task(List<Split> splits) implements InputPartition {}
@@ -33,7 +39,7 @@ record SegmentScan(SegmentReaders readers, List<Split> segments, int segmentsInT
   @Override
   public String description() {
     List<String> filtered =
-        readers.filters().stream()
+        readers.allFilters().stream()
             .flatMap(filter -> Stream.of(filter.references()))
             .distinct()
             .toList();

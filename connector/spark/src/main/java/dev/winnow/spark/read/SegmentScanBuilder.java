@@ -27,6 +27,7 @@ import org.apache.spark.sql.connector.expressions.aggregate.CountStar;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.DataTypes;
@@ -46,6 +47,8 @@ public final class SegmentScanBuilder
   private final Columns columns;
   private final List<Segment> segments;
   private final List<Filter> fileFilters = new ArrayList<>();
+  private final List<Filter> keyFilters = new ArrayList<>();
+  private List<Expression> conditions = List.of();
   private List<Integer> chosen;
   private StructType requested;
   private int counts;
@@ -61,6 +64,7 @@ public final class SegmentScanBuilder
   /** Leaves to Spark every filter but those that the chosen segments' intervals settle. */
   @Override
   public Seq<Expression> pushFilters(Seq<Expression> filters) {
+    conditions = Catalyst.list(filters);
     TimeColumn time = columns.time();
     Map<Expression, TimeFilter> byTime = new LinkedHashMap<>();
     Catalyst.list(filters).forEach(filter -> byTime.put(filter, TimeFilter.of(filter, time)));
@@ -75,7 +79,10 @@ public final class SegmentScanBuilder
                         .map(segments::get)
                         .allMatch(requireNonNull(byTime.get(filter))::matchesAll))
             .toList();
-    open.forEach(filter -> forFiles(filter).ifPresent(fileFilters::add));
+    for (Expression filter : open) {
+      Expression revealed = KeySet.revealed(filter);
+      forFiles(revealed).ifPresent((revealed.equals(filter) ? fileFilters : keyFilters)::add);
+    }
     return Catalyst.seq(open);
   }
 
@@ -95,9 +102,15 @@ public final class SegmentScanBuilder
     if (unsafe || SubqueryExpression.hasSubquery(filter)) {
       return Optional.empty();
     }
+    // Otherwise dates and times become java.sql's, whose calendar lacks ten days of 1582.
+    SQLConf proleptic = new SQLConf();
+    proleptic.setConfString(SQLConf.DATETIME_JAVA8API_ENABLED().key(), "true");
     return scala.jdk.javaapi.OptionConverters.toJava(
-        org.apache.spark.sql.execution.datasources.DataSourceStrategy$.MODULE$.translateFilter(
-            withStoredNames(filter), true));
+        SQLConf.withExistingConf(
+            proleptic,
+            () ->
+                org.apache.spark.sql.execution.datasources.DataSourceStrategy$.MODULE$
+                    .translateFilter(withStoredNames(filter), true)));
   }
 
   /** A pushed filter holds Java strings, in which bytes that are not UTF-8 become others. */
@@ -150,10 +163,12 @@ public final class SegmentScanBuilder
               columns
                   .stored(new StructType().add(columns.time().name(), columns.time().type()))
                   .apply(0),
-              List.copyOf(fileFilters)),
+              List.copyOf(fileFilters),
+              List.copyOf(keyFilters)),
           whole,
           segments.size(),
-          columns.schema().defaultSize());
+          columns.schema().defaultSize(),
+          conditions);
     }
     Object[] row = new Object[counts];
     Arrays.fill(row, Segment.rows(chosen.stream().map(segments::get).toList()));

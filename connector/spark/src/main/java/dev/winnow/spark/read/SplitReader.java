@@ -2,6 +2,7 @@ package dev.winnow.spark.read;
 
 import dev.winnow.core.StorageException;
 import dev.winnow.core.WinnowException;
+import dev.winnow.core.log.LostFiles;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.splice.SourceFile;
@@ -104,13 +105,23 @@ final class SplitReader implements Closeable {
               stream);
       Optional<FilterPredicate> predicate = translate(scan.filters(), footer);
       predicate.ifPresent(some -> ParquetInputFormat.setFilterPredicate(settings, some));
+      // Parquet logs each predicate that its reader is given, so keys choose their row groups here.
+      Optional<FilterPredicate> keys = translate(scan.keys(), footer);
+      if (keys.isPresent()) {
+        footer =
+            new ParquetMetadata(
+                footer.getFileMetaData(),
+                SourceFile.of(input, stream, footer, HadoopReadOptions.builder(settings).build())
+                    .rowGroupsFor(keys.get()));
+      }
       StructType stored = scan.stored();
       Optional<Narrowing> narrowing =
-          !ParquetFiles.isSealed(stream) || scan.filters().stream().noneMatch(Narrowing::mayApply)
+          !ParquetFiles.isSealed(stream)
+                  || scan.allFilters().stream().noneMatch(Narrowing::mayApply)
               ? Optional.empty()
               : Narrowing.of(
                   SourceFile.of(input, stream, footer, HadoopReadOptions.builder(settings).build()),
-                  scan.filters(),
+                  scan.allFilters(),
                   scan.time().name());
       if (narrowing.isPresent()) {
         skipped.or(narrowing.get().leftOut());
@@ -232,7 +243,11 @@ final class SplitReader implements Closeable {
   }
 
   private static WinnowException unreadable(Directory directory, Content content, Exception cause) {
-    return StorageException.of("Cannot read " + directory.resolve(content.file().path()), cause);
+    String path = content.file().path();
+    WinnowException failure =
+        StorageException.ofReading("Cannot read " + directory.resolve(path), path, cause);
+    LostFiles.requireNotLost(failure, directory);
+    return failure;
   }
 
   @Override

@@ -3,10 +3,12 @@ package dev.winnow.spark.schema;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.spark.version.SparkInternals;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BinaryOperator;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
@@ -28,6 +30,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.ObjectType;
 import org.apache.spark.sql.types.StructType;
 import scala.jdk.javaapi.CollectionConverters;
 
@@ -192,6 +196,43 @@ public final class Catalyst {
     return Stream.concat(
         list(plan.expressions()).stream().flatMap(Catalyst::nodesWithSubqueries),
         list(plan.children()).stream().flatMap(Catalyst::nodes));
+  }
+
+  /** A plan and all below it, those of its subqueries included. */
+  public static Stream<LogicalPlan> plans(LogicalPlan root) {
+    return Stream.concat(
+        Stream.of(root),
+        Stream.concat(
+                list(root.children()).stream(),
+                list(root.expressions()).stream()
+                    .flatMap(Catalyst::nodes)
+                    .flatMap(
+                        node ->
+                            node instanceof SubqueryExpression subquery
+                                ? Stream.of(subquery.plan())
+                                : Stream.empty()))
+            .flatMap(Catalyst::plans));
+  }
+
+  /** Replaces the outermost nodes for which a function has a result. */
+  public static Expression replace(
+      Expression root, Function<Expression, Optional<Expression>> replacement) {
+    return replacement
+        .apply(root)
+        .orElseGet(() -> root.mapChildren(child -> replace(child, replacement)));
+  }
+
+  /**
+   * A call of a public object's method, which is null if its argument is. A plan shows only the
+   * object's {@code toString}, so the object can hold what no log may.
+   */
+  public static Column call(Serializable target, String method, DataType result, Column argument) {
+    return column(
+        SparkInternals.invoke(
+            new Literal(target, new ObjectType(target.getClass())),
+            method,
+            result,
+            ExpressionUtils.expression(argument)));
   }
 
   public static <T> scala.collection.immutable.Seq<T> seq(List<T> list) {

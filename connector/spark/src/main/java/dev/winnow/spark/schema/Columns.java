@@ -12,7 +12,9 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.Metadata;
@@ -48,7 +50,8 @@ public final class Columns implements Serializable {
         (StructType) DataType.fromJson(definition.schema()), definition.timeColumn());
   }
 
-  StructType annotated() {
+  /** The columns with the id and the stored name of each field. */
+  public StructType annotated() {
     return annotated;
   }
 
@@ -57,13 +60,14 @@ public final class Columns implements Serializable {
     return mapFields(
         annotated,
         field ->
-            withMetadata(
-                field,
-                new MetadataBuilder()
-                    .withMetadata(field.metadata())
-                    .remove(ID)
-                    .remove(STORED_NAME)
-                    .build()));
+            NestedLengths.withoutStaleNote(
+                withMetadata(
+                    field,
+                    new MetadataBuilder()
+                        .withMetadata(field.metadata())
+                        .remove(ID)
+                        .remove(STORED_NAME)
+                        .build())));
   }
 
   public List<String> names() {
@@ -77,6 +81,11 @@ public final class Columns implements Serializable {
 
   public Optional<StructField> byId(int id) {
     return Stream.of(annotated.fields()).filter(field -> id(field) == id).findFirst();
+  }
+
+  /** Whether the field with an id, at any depth, is NOT NULL. */
+  public boolean requires(int id) {
+    return fieldsIn(annotated).stream().anyMatch(field -> id(field) == id && !field.nullable());
   }
 
   /** A top-level column by its name, in any letter case. */
@@ -112,29 +121,6 @@ public final class Columns implements Serializable {
 
   public List<Integer> ids(List<String> names) {
     return names.stream().map(this::require).map(Columns::id).toList();
-  }
-
-  /**
-   * The path of a name, and those of the dropped fields that had it, in a definition for searching.
-   */
-  public List<List<StructField>> namesakes(String name) {
-    List<List<StructField>> paths = List.of(List.of());
-    for (StructField named : path(name)) {
-      paths = paths.stream().flatMap(parents -> namesakes(parents, named.name())).toList();
-    }
-    return paths;
-  }
-
-  private Stream<List<StructField>> namesakes(List<StructField> parents, String name) {
-    DataType parent = parents.isEmpty() ? annotated : parents.get(parents.size() - 1).dataType();
-    return Stream.of(parent instanceof StructType struct ? struct.fields() : new StructField[0])
-        .filter(
-            field ->
-                field.name().equalsIgnoreCase(name)
-                    || field
-                        .name()
-                        .equalsIgnoreCase(SearchDefinitions.droppedName(name, id(field))))
-        .map(field -> Stream.concat(parents.stream(), Stream.of(field)).toList());
   }
 
   /** Whether a name or a dotted path leads to a field. */
@@ -186,13 +172,43 @@ public final class Columns implements Serializable {
   /** The name of every field at every depth. */
   public Map<Integer, String> namesById() {
     Map<Integer, String> names = new HashMap<>();
-    mapFields(
-        annotated,
-        field -> {
-          names.put(id(field), field.name());
-          return field;
-        });
+    fieldsIn(annotated).forEach(field -> names.put(id(field), field.name()));
     return names;
+  }
+
+  /** The fields directly inside a type, or inside its elements, keys or values. */
+  public static List<StructField> children(DataType type) {
+    if (type instanceof MapType map) {
+      return Stream.concat(children(map.keyType()).stream(), children(map.valueType()).stream())
+          .toList();
+    }
+    return type instanceof ArrayType array
+        ? children(array.elementType())
+        : type instanceof StructType struct ? List.of(struct.fields()) : List.of();
+  }
+
+  /** The path of every field inside a type, outer ones first. */
+  public static List<List<StructField>> pathsIn(DataType type) {
+    return children(type).stream()
+        .flatMap(
+            field ->
+                Stream.concat(
+                    Stream.of(List.of(field)),
+                    pathsIn(field.dataType()).stream()
+                        .map(inner -> Stream.concat(Stream.of(field), inner.stream()).toList())))
+        .toList();
+  }
+
+  static List<StructField> fieldsIn(DataType type) {
+    return pathsIn(type).stream().map(Columns::last).toList();
+  }
+
+  public static StructField last(List<StructField> path) {
+    return path.get(path.size() - 1);
+  }
+
+  public static List<String> names(List<StructField> path) {
+    return path.stream().map(StructField::name).toList();
   }
 
   /** A schema as JSON for a Hadoop setting, where a name like ${x} would be expanded. */
@@ -247,6 +263,11 @@ public final class Columns implements Serializable {
 
   public static String storedName(StructField field) {
     return field.metadata().getString(STORED_NAME);
+  }
+
+  /** Whether a field is a CHAR, whose values Spark fills up with spaces. */
+  public static boolean isPadded(StructField field) {
+    return CharVarcharUtils.getRawType(field.metadata()).exists(CharType.class::isInstance);
   }
 
   static StructField withMetadata(StructField field, Metadata metadata) {

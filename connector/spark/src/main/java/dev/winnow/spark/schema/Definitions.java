@@ -1,16 +1,18 @@
 package dev.winnow.spark.schema;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.Names;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.ReservedNames;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.time.Granularity;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -43,11 +45,7 @@ public final class Definitions {
   private static final Map<String, String> GRANULARITIES =
       Map.of("hours", "hour", "days", "day", "months", "month", "years", "year");
   private static final Set<String> SPARK_PROPERTIES =
-      Set.of(
-          TableCatalog.PROP_PROVIDER,
-          TableCatalog.PROP_OWNER,
-          TableCatalog.PROP_LOCATION,
-          TableCatalog.PROP_EXTERNAL);
+      Set.of(TableCatalog.PROP_PROVIDER, TableCatalog.PROP_OWNER, TableCatalog.PROP_LOCATION);
 
   private Definitions() {}
 
@@ -57,6 +55,13 @@ public final class Definitions {
       StructType schema,
       Transform[] partitioning,
       Map<String, String> properties) {
+    Names.requireKnown(
+        "table option",
+        properties.keySet().stream()
+            .filter(name -> name.startsWith(TableCatalog.OPTION_PREFIX))
+            .map(name -> name.substring(TableCatalog.OPTION_PREFIX.length()))
+            .toList(),
+        TableProperties.names());
     Map<String, String> own = new HashMap<>(properties);
     own.keySet()
         .removeIf(
@@ -76,7 +81,15 @@ public final class Definitions {
           "Use hours, days, months or years of that column, and the cluster-by property for"
               + " others");
     }
-    own.putIfAbsent(TableProperties.GRANULARITY, granularity);
+    // Days stand for any granularity that Spark has no word for.
+    String given = own.computeIfAbsent(TableProperties.GRANULARITY, name -> granularity);
+    if (!granularity.equals("day")
+        && !Granularity.parse(given, ZoneOffset.UTC).name().equals(granularity)) {
+      throw new InvalidInputException(
+          "Cannot partition by " + transform.describe(),
+          TableProperties.GRANULARITY + " is " + given,
+          "Leave out the property, or partition by days");
+    }
     return create(state, schema, transform.references()[0].fieldNames()[0], own);
   }
 
@@ -98,24 +111,20 @@ public final class Definitions {
                             + String.join(", ", schema.fieldNames()),
                         "Name one with PARTITIONED BY (days(column)), or with the write option"
                             + " time-column"));
-    Map<String, String> all = new HashMap<>(state.settings().values());
-    all.keySet().retainAll(TableProperties.PROTECTIVE);
-    state
-        .settings()
-        .subject()
-        .filter(name -> Columns.find(schema, name).isPresent())
-        .ifPresent(name -> all.put(TableProperties.SUBJECT, name));
-    all.putAll(properties);
+    properties.keySet().forEach(ReservedNames::requireUsable);
     return checked(
-        keepingSubject(
-            state, new Definition(incarnation, annotated.json(), Columns.id(time), all)));
+        Inheritance.onCreate(
+            state, new Definition(incarnation, annotated.json(), Columns.id(time), properties)));
   }
 
   public static Definition alter(TableState state, Definition current, List<TableChange> changes) {
     changes.forEach(Definitions::requireSupported);
     StructType changed =
         CatalogV2Util.applySchemaChanges(
-            Columns.of(current).annotated(), Catalyst.seq(changes), Option.empty(), "ALTER TABLE");
+            NestedLengths.inTypes(Columns.of(current).annotated()),
+            Catalyst.seq(changes),
+            Option.empty(),
+            "ALTER TABLE");
     Definition altered =
         withColumns(
             current,
@@ -125,8 +134,8 @@ public final class Definitions {
     Definition result =
         altered.withProperties(
             CatalogV2Util.applyPropertiesChanges(altered.properties(), Catalyst.seq(changes)));
-    requireSameSubject(state, altered, result);
-    return checked(keepingSubject(state, result));
+    LedgerColumn.requireKept(state, altered, result);
+    return checked(LedgerColumn.asSubject(state, result));
   }
 
   /** A definition for one write or one job, with some properties of its own. */
@@ -134,38 +143,6 @@ public final class Definitions {
     Map<String, String> properties = new HashMap<>(definition.properties());
     properties.putAll(overrides);
     return checked(definition.withProperties(properties));
-  }
-
-  /**
-   * Refuses a change of properties that would switch the ledger off, or point it at another column.
-   */
-  public static void requireSameSubject(TableState state, Definition before, Definition after) {
-    Optional<String> subject =
-        before.settings().subject().filter(name -> Columns.of(after).find(name).isPresent());
-    if (state.ledger().isPresent()
-        && subject.isPresent()
-        && after.settings().subject().filter(subject.get()::equalsIgnoreCase).isEmpty()) {
-      throw new InvalidInputException(
-          "Cannot change the subject",
-          "the ledger keeps purged values of '" + subject.get() + "' out",
-          "Reinstate them first");
-    }
-  }
-
-  /**
-   * While there is a ledger, a column with the last subject's name is the subject again, however it
-   * came back.
-   */
-  public static Definition keepingSubject(TableState state, Definition definition) {
-    if (state.ledger().isEmpty() || definition.settings().subject().isPresent()) {
-      return definition;
-    }
-    return state.definitions().stream()
-        .flatMap(known -> known.settings().subject().stream())
-        .reduce((earlier, later) -> later)
-        .filter(name -> Columns.of(definition).find(name).isPresent())
-        .map(name -> definition.withProperty(TableProperties.SUBJECT, name))
-        .orElse(definition);
   }
 
   /** Refuses to strip or drop a column by which a keyed table tells its rows apart. */
@@ -215,6 +192,9 @@ public final class Definitions {
   }
 
   private static void requireSupported(TableChange change) {
+    if (change instanceof TableChange.SetProperty set) {
+      ReservedNames.requireUsable(set.property());
+    }
     if (change instanceof TableChange.UpdateColumnType update) {
       throw new InvalidInputException(
           "Cannot change the type of " + String.join(".", update.fieldNames()),
@@ -237,7 +217,7 @@ public final class Definitions {
     }
   }
 
-  private static Definition checked(Definition definition) {
+  public static Definition checked(Definition definition) {
     Columns columns = Columns.of(definition);
     TableProperties settings = definition.settings();
     settings.validate();

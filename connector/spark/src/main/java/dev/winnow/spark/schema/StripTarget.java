@@ -12,7 +12,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.connector.catalog.TableChange;
-import org.apache.spark.sql.expressions.UserDefinedFunction;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
@@ -36,14 +35,14 @@ public record StripTarget(List<StructField> path) implements Serializable {
 
   /** Checks that each named column can be stripped by a method. */
   public static List<StripTarget> resolve(Columns columns, List<String> names, StripMethod method) {
-    return of(columns, names.stream().map(columns::path).toList(), method);
+    List<List<StructField>> paths = names.stream().map(columns::path).toList();
+    paths.forEach(path -> new StripTarget(path).check(columns, method));
+    return outermost(paths);
   }
 
-  /** The same for the fields along some paths. */
-  public static List<StripTarget> of(
-      Columns columns, List<List<StructField>> paths, StripMethod method) {
+  /** The fields along some paths, but for those that are inside another. */
+  public static List<StripTarget> outermost(List<List<StructField>> paths) {
     List<StripTarget> all = paths.stream().map(StripTarget::new).distinct().toList();
-    all.forEach(target -> target.check(columns, method));
     return all.stream().filter(target -> all.stream().noneMatch(target::isInside)).toList();
   }
 
@@ -53,25 +52,19 @@ public record StripTarget(List<StructField> path) implements Serializable {
 
   private void check(Columns columns, StripMethod method) {
     String problem = "Cannot strip '" + String.join(".", names()) + "' by " + method.word();
-    DataType type =
-        field().dataType() instanceof ArrayType array ? array.elementType() : field().dataType();
     if (path.get(0).name().equals(columns.time().name())) {
       throw new InvalidInputException(
           problem, "it is the time column", "Remove the rows with reindex instead");
     }
-    if (!method.leavesNothing() && !(type instanceof StringType)) {
+    if (!suits(method)) {
       throw new InvalidInputException(
           problem,
-          "it is "
-              + field().dataType().sql()
-              + ", and the method is for strings and arrays of them",
+          valueType() instanceof StringType
+              ? "it has a limited length or a collation"
+              : "it is "
+                  + field().dataType().sql()
+                  + ", and the method is for strings and arrays of them",
           "Use null or drop");
-    }
-    if (!method.leavesNothing()
-        && (!type.equals(DataTypes.StringType)
-            || CharVarcharUtils.getRawType(field().metadata()).isDefined())) {
-      throw new InvalidInputException(
-          problem, "it has a limited length or a collation", "Use null or drop");
     }
     boolean takesNull =
         (field().dataType() instanceof ArrayType array && method == StripMethod.NETWORK)
@@ -83,6 +76,17 @@ public record StripTarget(List<StructField> path) implements Serializable {
           "it is NOT NULL",
           "Allow nulls with ALTER TABLE ... ALTER COLUMN ... DROP NOT NULL");
     }
+  }
+
+  /** Whether the field's type can hold what a method leaves. */
+  public boolean suits(StripMethod method) {
+    return method.leavesNothing()
+        || (valueType().equals(DataTypes.StringType)
+            && CharVarcharUtils.getRawType(field().metadata()).isEmpty());
+  }
+
+  private DataType valueType() {
+    return field().dataType() instanceof ArrayType array ? array.elementType() : field().dataType();
   }
 
   private StructField field() {
@@ -103,15 +107,7 @@ public record StripTarget(List<StructField> path) implements Serializable {
 
   /** Whether the log says that a method has nothing left to strip from some content. */
   public boolean isStripped(Content content, StripMethod method) {
-    return method.isDone(content.provenance().stripped().get(id()));
-  }
-
-  /** True for a row whose value could be what the method left. */
-  public Column looksStripped(StripMethod method) {
-    Column unchanged = functions.not(needs(method).eqNullSafe(true));
-    return method == StripMethod.HASH
-        ? unchanged.and(Catalyst.column(names()).isNotNull())
-        : unchanged;
+    return content.provenance().isStripped(id(), path.size() > 1, method);
   }
 
   /** True for a row whose value the method would change. */
@@ -120,17 +116,19 @@ public record StripTarget(List<StructField> path) implements Serializable {
     if (method.leavesNothing()) {
       return column.isNotNull();
     }
-    UserDefinedFunction changes =
-        functions.udf(
-            (UDF1<String, Boolean>)
-                value ->
-                    value != null
-                        && !(method == StripMethod.HASH
-                            ? KeyedHash.isHashed(value)
-                            : value.equals(Network.of(value))),
-            DataTypes.BooleanType);
     return field().dataType() instanceof ArrayType
-        ? functions.exists(column, element -> changes.apply(element))
-        : changes.apply(column);
+        ? functions.exists(column, element -> changes(method, element))
+        : changes(method, column);
+  }
+
+  /** True for a string that hashing or coarsening would change. */
+  public static Column changes(StripMethod method, Column text) {
+    UDF1<String, Boolean> changes =
+        value ->
+            value != null
+                && !(method == StripMethod.HASH
+                    ? KeyedHash.isHashed(value)
+                    : value.equals(Network.of(value)));
+    return functions.udf(changes, DataTypes.BooleanType).apply(text);
   }
 }

@@ -15,8 +15,8 @@ public record Abilities(String name, Set<Feature> features, String erasureCost, 
           "Winnow",
           Set.of(Feature.values()),
           "",
-          "source files, backups and snapshots of the storage, Spark's event logs, and copies in"
-              + " other tables");
+          "source files, backups and snapshots of the storage, Spark's event logs, other"
+              + " applications' cached tables, and copies in other tables");
 
   public boolean has(Feature feature) {
     return features.contains(feature);

@@ -83,14 +83,37 @@ public final class Matches {
       List<Segment> searched,
       List<Segment> whole,
       UnaryOperator<Dataset<Row>> search) {
-    List<Segment> unmasked =
-        searched.stream().map(segment -> segment.with(segment.content().withMask(null))).toList();
     return new Matches(
         table,
         definition,
         searched,
         whole,
-        () -> search.apply(table.format().read(definition, unmasked)));
+        () -> search.apply(table.format().read(definition, unmasked(searched))));
+  }
+
+  /** The same through the format's {@link Inspector}, which skips nothing. */
+  public static Matches byInspection(
+      StoredTable table,
+      Definition definition,
+      List<Segment> searched,
+      UnaryOperator<Dataset<Row>> search) {
+    return new Matches(
+        table,
+        definition,
+        searched,
+        List.of(),
+        () -> search.apply(table.format().inspector().read(definition, unmasked(searched))));
+  }
+
+  private static List<Segment> unmasked(List<Segment> segments) {
+    return segments.stream()
+        .map(segment -> segment.with(segment.content().withMask(null)))
+        .toList();
+  }
+
+  /** The rows that the search leaves, with whichever columns it keeps. */
+  public Dataset<Row> rows() {
+    return query.get();
   }
 
   /** Runs a task for each segment that has a match, and collects the results. */
@@ -139,6 +162,11 @@ public final class Matches {
               return new Count(segment, visible, rows.getLongCardinality() - visible);
             }));
     return counts;
+  }
+
+  /** The segments that have a match. */
+  public List<Segment> files() {
+    return map((segment, rows) -> segment);
   }
 
   private JavaPairRDD<Integer, RoaringBitmap> bitmaps() {

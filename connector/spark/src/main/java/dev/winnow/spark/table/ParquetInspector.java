@@ -47,6 +47,7 @@ record ParquetInspector(StoredTable table) implements Inspector {
     spark.conf().set(SQLConf.PARQUET_FILTER_PUSHDOWN_ENABLED().key(), false);
     spark.conf().set(SQLConf.PARQUET_FIELD_ID_READ_ENABLED().key(), false);
     spark.conf().set(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID().key(), true);
+    spark.conf().set(SQLConf.PARQUET_REBASE_MODE_IN_READ().key(), "CORRECTED");
     Map<String, Integer> plain = new HashMap<>();
     List<Dataset<Row>> parts = new ArrayList<>();
     for (int index = 0; index < files.size(); index++) {
@@ -94,7 +95,7 @@ record ParquetInspector(StoredTable table) implements Inspector {
       named.add(
           Catalyst.column(stored.apply(i).name())
               .cast(schema.apply(i).dataType())
-              .as(schema.apply(i).name()));
+              .as(schema.apply(i).name(), schema.apply(i).metadata()));
     }
     int prefix = directory.root().toUri().getPath().length() + 1;
     Broadcast<Map<String, Integer>> byPath = table.context().broadcast(indexes);

@@ -1,6 +1,9 @@
 package dev.winnow.spark.table;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.ParquetFiles;
 import dev.winnow.core.storage.StoredFile;
@@ -34,6 +37,11 @@ import org.apache.parquet.schema.Type;
 
 /** Looks in a file's dictionaries, statistics and page indexes, with Parquet's own reader. */
 record ParquetProbe(Directory directory) implements Inspector.Probe {
+  /** Parquet cuts a bound to 64 bytes, or to a few less so as not to split a character. */
+  private static final int LEAST_CUT_BYTES = 60;
+
+  private static final String DICTIONARY = "dictionary";
+
   private ParquetFileReader open(StoredFile file) throws IOException {
     var options =
         HadoopReadOptions.builder(directory.configuration())
@@ -110,7 +118,7 @@ record ParquetProbe(Directory directory) implements Inspector.Probe {
         (value, place) -> {
           String text = text(value);
           // Zero is what a scrubbed dictionary has in place of a number.
-          if (values.contains(text)
+          if ((values.contains(text) || values.contains(LetterCase.fold(text)))
               && !(value instanceof Number number && number.longValue() == 0)) {
             places.put(text, place);
           }
@@ -137,7 +145,7 @@ record ParquetProbe(Directory directory) implements Inspector.Probe {
               case INT64 -> dictionary.decodeToLong(id);
               default -> dictionary.decodeToBinary(id);
             },
-            "dictionary");
+            DICTIONARY);
       }
     }
     return places;
@@ -173,7 +181,8 @@ record ParquetProbe(Directory directory) implements Inspector.Probe {
               .getColumnReader(column);
       for (long entry = 0; entry < entries && !places.isEmpty(); entry++, rows.consume()) {
         if (rows.getCurrentDefinitionLevel() == column.getMaxDefinitionLevel()) {
-          places.remove(
+          removeExplained(
+              places,
               text(
                   switch (column.getPrimitiveType().getPrimitiveTypeName()) {
                     case INT32 -> rows.getInteger();
@@ -182,6 +191,26 @@ record ParquetProbe(Directory directory) implements Inspector.Probe {
                   }));
         }
       }
+    }
+  }
+
+  /**
+   * A row explains its own value, and a bound that was cut from it. An upper bound has its last
+   * character raised.
+   */
+  private static void removeExplained(Map<String, String> places, String row) {
+    places.remove(row);
+    if (row.length() > LEAST_CUT_BYTES / 4) {
+      places
+          .entrySet()
+          .removeIf(
+              place -> {
+                String bound = place.getKey();
+                return !place.getValue().equals(DICTIONARY)
+                    && row.length() > bound.length()
+                    && row.regionMatches(0, bound, 0, bound.length() - 1)
+                    && bound.getBytes(UTF_8).length >= LEAST_CUT_BYTES;
+              });
     }
   }
 }

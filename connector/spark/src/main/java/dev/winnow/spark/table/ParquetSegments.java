@@ -8,9 +8,9 @@ import dev.winnow.spark.read.SegmentScanBuilder;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.write.OpenFile;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
@@ -48,12 +48,13 @@ record ParquetSegments(StoredTable table) implements SegmentFormat {
   }
 
   @Override
-  public Rewriter rewriter(Definition definition) {
-    Set<Integer> dropped = new HashSet<>();
+  public SplicingRewriter rewriter(Definition definition) {
+    Map<Integer, Boolean> dropped = new HashMap<>();
     table.catalog().state().definitions().stream()
         .filter(other -> other.incarnation().equals(definition.incarnation()))
-        .forEach(other -> dropped.addAll(Columns.of(other).namesById().keySet()));
-    dropped.removeAll(Columns.of(definition).namesById().keySet());
+        .flatMap(other -> Columns.pathsIn(Columns.of(other).annotated()).stream())
+        .forEach(path -> dropped.put(Columns.id(Columns.last(path)), path.size() > 1));
+    dropped.keySet().removeAll(Columns.of(definition).namesById().keySet());
     return new SplicingRewriter(table.directory(), Columns.of(definition).stored(), dropped);
   }
 

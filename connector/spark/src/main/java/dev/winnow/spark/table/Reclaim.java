@@ -8,8 +8,10 @@ import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.splice.Edit;
-import dev.winnow.core.storage.Directory;
+import dev.winnow.spark.schema.DroppedColumns;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,8 +20,8 @@ import org.roaringbitmap.FastAggregation;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Splices out of a file the rows that no commit shows any more: those hidden in every record of it
- * that is left. The record that showed them was killed, so their buffer period has passed.
+ * Splices out of a file what has been out of view for the buffer period: dropped columns, and the
+ * rows hidden in every record of it that is left, since the record that showed them was killed.
  */
 public final class Reclaim {
   private Reclaim() {}
@@ -27,7 +29,10 @@ public final class Reclaim {
   /** Returns the number of rows. The old files are condemned, and left to the reaper. */
   public static long run(StoredTable table, Attribution by) {
     return new Rounds<FileSwap>(table, by)
-        .run(state -> new Round(table, state, FileSwap.byFile(state)))
+        .run(
+            state ->
+                new Round(
+                    table, state, FileSwap.byFile(state), new DroppedColumns(state, table.now())))
         .result();
   }
 
@@ -40,48 +45,39 @@ public final class Reclaim {
             .toList();
   }
 
-  private record Round(StoredTable table, TableState read, Map<String, List<Segment>> byFile)
+  private record Round(
+      StoredTable table, TableState read, Map<String, List<Segment>> byFile, DroppedColumns dropped)
       implements Rounds.Round<FileSwap, Long> {
     @Override
     public List<Segment> unexamined(Set<Content> examined) {
-      return candidates(read).stream()
-          .map(records -> records.get(0))
+      return Stream.concat(
+              candidates(read).stream().map(records -> records.get(0)),
+              byFile.values().stream()
+                  .map(records -> records.get(0))
+                  .filter(first -> !read.settings().hold() && dropped.areIn(first)))
+          .distinct()
           .filter(first -> !examined.contains(first.content()))
           .toList();
     }
 
     @Override
     public List<FileSwap> work(List<Segment> files) {
-      if (files.isEmpty()) {
-        return List.of();
-      }
-      Directory directory = table.directory();
-      SegmentFormat.Rewriter rewriter = table.format().rewriter(read.definitions().get(0));
-      List<List<Segment>> sharing =
+      Map<String, SplicingRewriter> rewriters = new HashMap<>();
+      List<Task> tasks =
           files.stream()
-              .map(file -> requireNonNull(byFile.get(file.content().file().path())))
+              .map(
+                  file ->
+                      new Task(
+                          rewriters.computeIfAbsent(
+                              read.incarnationOf(file),
+                              incarnation ->
+                                  new ParquetSegments(table).rewriter(dropped.kept(incarnation))),
+                          requireNonNull(byFile.get(file.content().file().path())),
+                          dropped.areIn(file)))
               .toList();
-      return table
-          .context()
-          .parallelize(sharing, sharing.size())
-          .flatMap(
-              records -> {
-                RoaringBitmap dead =
-                    FastAggregation.and(
-                        records.stream()
-                            .map(record -> record.content().readHidden(directory))
-                            .iterator());
-                return Stream.of(dead)
-                    .filter(rows -> !rows.isEmpty())
-                    .map(
-                        rows ->
-                            rewriter.editInPlace(
-                                records,
-                                Edit.removing(rows),
-                                records.get(0).content().provenance()))
-                    .iterator();
-              })
-          .collect();
+      return tasks.isEmpty()
+          ? List.of()
+          : table.context().parallelize(tasks, tasks.size()).flatMap(Task::run).collect();
     }
 
     @Override
@@ -93,6 +89,20 @@ public final class Reclaim {
     public Long commit(Transaction transaction, List<FileSwap> work, Set<Content> examined) {
       FileSwap.applyAll(transaction, work, read.commit());
       return work.stream().mapToLong(FileSwap::rowsRemoved).sum();
+    }
+  }
+
+  /** One file, by all of its records. */
+  private record Task(SplicingRewriter rewriter, List<Segment> records, boolean holdsDropped)
+      implements Serializable {
+    Iterator<FileSwap> run() {
+      RoaringBitmap dead =
+          FastAggregation.and(
+              records.stream().map(record -> rewriter.hidden(record.content())).iterator());
+      return Stream.of(dead)
+          .filter(rows -> holdsDropped || !rows.isEmpty())
+          .map(rows -> rewriter.reclaim(records, rows))
+          .iterator();
     }
   }
 }

@@ -6,6 +6,7 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.UnknownOutcomeException;
 import dev.winnow.core.WinnowException;
 import dev.winnow.core.change.Work;
+import dev.winnow.core.log.LostFiles;
 import dev.winnow.core.log.SegmentCatalog.Outcome;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
@@ -107,6 +108,7 @@ public final class Rounds<W extends Work> {
       return Optional.empty();
     }
     TableState latest = table.catalog().state();
+    LostFiles.requireNotLost(failure, table.directory(), () -> latest);
     // Losing an input's file to a purge or a kill is a lost race too.
     boolean filesWent = latest.condemnedAnySince(read.commit());
     if (!(failure instanceof ConflictException)

@@ -4,6 +4,7 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.change.FileSwap;
 import dev.winnow.core.change.Replacement;
 import dev.winnow.core.compact.Piece;
+import dev.winnow.core.log.LostFiles;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Mask;
@@ -20,12 +21,9 @@ import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.write.Shredder;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
-import org.apache.parquet.schema.Type;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -34,23 +32,20 @@ import org.roaringbitmap.RoaringBitmap;
  * Rewrites a segment with the page splicer.
  *
  * @param stored the columns that the table has, as files hold them
- * @param dropped the ids of those that it had once
+ * @param dropped the ids of those that it had once, each with whether it was inside another
  */
-record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dropped)
+record SplicingRewriter(Directory directory, StructType stored, Map<Integer, Boolean> dropped)
     implements SegmentFormat.Rewriter {
   @Override
   public long countVisible(Content content, RoaringBitmap rows) {
-    return RoaringBitmap.andNot(rows, content.readHidden(directory)).getLongCardinality();
+    return RoaringBitmap.andNot(rows, hidden(content)).getLongCardinality();
   }
 
   @Override
   public Optional<Content> rewrite(Content content, Edit edit) {
     Edit visibleOnly =
-        new Edit(
-            RoaringBitmap.or(content.readHidden(directory), edit.removed()),
-            edit.omitted(),
-            edit.changes());
-    return splice(content, visibleOnly, Set.of(stored.fieldNames())::contains)
+        new Edit(RoaringBitmap.or(hidden(content), edit.removed()), edit.omitted(), edit.changes());
+    return splice(content, visibleOnly, true)
         .map(
             file ->
                 new Content(content.interval(), file, null, withoutDropped(content.provenance())));
@@ -63,13 +58,38 @@ record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dro
 
   @Override
   public Provenance withoutDropped(Provenance provenance) {
-    return provenance.afterLosing(dropped, StripMethod.DROP);
+    Provenance result = provenance;
+    for (Map.Entry<Integer, Boolean> field : dropped.entrySet()) {
+      result = result.afterStripping(field.getKey(), field.getValue(), StripMethod.DROP);
+    }
+    return result;
   }
 
   @Override
   public FileSwap editInPlace(List<Segment> sharing, Edit edit, Provenance provenance) {
+    return swap(sharing, edit, provenance, false);
+  }
+
+  /** Takes some rows and the dropped fields out of a file, for all the records that share it. */
+  FileSwap reclaim(List<Segment> sharing, RoaringBitmap rows) {
+    return swap(
+        sharing, Edit.removing(rows), withoutDropped(sharing.get(0).content().provenance()), true);
+  }
+
+  /** The rows that a segment hides. */
+  RoaringBitmap hidden(Content content) {
+    try {
+      return content.readHidden(directory);
+    } catch (StorageException e) {
+      LostFiles.requireNotLost(e, directory);
+      throw e;
+    }
+  }
+
+  private FileSwap swap(
+      List<Segment> sharing, Edit edit, Provenance provenance, boolean leavesDropped) {
     List<Content> outputs =
-        splice(sharing.get(0).content(), edit, column -> true).stream()
+        splice(sharing.get(0).content(), edit, leavesDropped).stream()
             .flatMap(
                 file ->
                     sharing.stream()
@@ -114,7 +134,8 @@ record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dro
       splicer.append(
           source, Edit.removing(piece.leftOut(sizes, piece.content().readHidden(directory))));
     } catch (IOException | RuntimeException e) {
-      throw StorageException.of("Cannot copy " + directory.resolve(input.path()), e);
+      throw StorageException.ofReading(
+          "Cannot copy " + directory.resolve(input.path()), input.path(), e);
     }
   }
 
@@ -126,7 +147,7 @@ record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dro
     return hidden.isEmpty() ? null : Mask.write(directory, hidden);
   }
 
-  private Optional<DataFile> splice(Content content, Edit edit, Predicate<String> keepsColumn) {
+  private Optional<DataFile> splice(Content content, Edit edit, boolean leavesDropped) {
     DataFile input = content.file();
     if (edit.removed().getLongCardinality() == input.rows()) {
       return Optional.empty();
@@ -135,16 +156,17 @@ record SplicingRewriter(Directory directory, StructType stored, Set<Integer> dro
     SealedOutput output = new SealedOutput(directory, path);
     try (SourceFile source =
         SourceFile.open(ParquetFiles.input(directory, input.path(), input.bytes()))) {
-      Set<String> omitted = new HashSet<>(edit.omitted());
-      source.schema().getFields().stream()
-          .map(Type::getName)
-          .filter(keepsColumn.negate())
-          .forEach(omitted::add);
-      long rows = Splicer.splice(source, new Edit(edit.removed(), omitted, edit.changes()), output);
+      long rows =
+          Splicer.splice(
+              source,
+              leavesDropped ? Shredder.parquetSchema(stored) : source.schema(),
+              edit,
+              output);
       return Optional.of(new DataFile(path, output.bytes(), rows));
     } catch (IOException | RuntimeException e) {
       directory.discard(List.of(path));
-      throw StorageException.of("Cannot rewrite " + directory.resolve(input.path()), e);
+      throw StorageException.ofReading(
+          "Cannot rewrite " + directory.resolve(input.path()), input.path(), e);
     }
   }
 }

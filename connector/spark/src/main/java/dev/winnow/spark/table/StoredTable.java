@@ -3,6 +3,7 @@ package dev.winnow.spark.table;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.change.Reaper;
 import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.log.SegmentCatalog;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
@@ -13,9 +14,13 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.write.Blocklist;
 import java.io.Serializable;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -32,10 +37,15 @@ public final class StoredTable {
   /** This many small calls to the storage are made sooner than a Spark job could be started. */
   private static final int CALLS_PER_TASK = 32;
 
+  /** The names under which this JVM has scanned each directory: by path, or in any catalog. */
+  private static final Map<org.apache.hadoop.fs.Path, Set<List<String>>> SCANNED_AS =
+      new ConcurrentHashMap<>();
+
   private final SparkSession spark;
   private final CatalogPlugin plugin;
   private final Identifier identifier;
   private final BackEnd backEnd;
+  private Consumer<TableState> guard = state -> {};
 
   public StoredTable(
       SparkSession spark, CatalogPlugin plugin, Identifier identifier, BackEnd backEnd) {
@@ -48,6 +58,13 @@ public final class StoredTable {
   /** The same table, read and written through another session. */
   public StoredTable in(SparkSession session) {
     return new StoredTable(session, plugin, identifier, backEnd);
+  }
+
+  /** The same table, on which a check of the latest state can refuse each commit. */
+  public StoredTable guardedBy(Consumer<TableState> check) {
+    StoredTable guarded = in(spark);
+    guarded.guard = check;
+    return guarded;
   }
 
   public SparkSession spark() {
@@ -98,6 +115,16 @@ public final class StoredTable {
     return new Ledgers(directory(), catalog());
   }
 
+  /**
+   * What makes and finds the ledger's entries. The ledger's secret is made if the warehouse has
+   * none.
+   */
+  public SubjectDigests digests(TableState state) {
+    return new SubjectDigests(
+        secrets().obtain(state, Secrets.LEDGER),
+        secrets().inForce(state, Secrets.HASH).orElse(null));
+  }
+
   /** The ledger as of a state or later, ready for tasks; empty if there is nobody in it. */
   public Optional<Blocklist> blocklist(TableState state) {
     return ledgers()
@@ -107,7 +134,7 @@ public final class StoredTable {
                 new Blocklist(
                     current.path(),
                     secrets().usedBy(current.state(), Secrets.LEDGER).orElseThrow(),
-                    secrets().usedBy(current.state(), Secrets.HASH).orElse(null),
+                    secrets().inForce(current.state(), Secrets.HASH).orElse(null),
                     context().broadcast(current.ledger())));
   }
 
@@ -151,7 +178,14 @@ public final class StoredTable {
   }
 
   public <T> SegmentCatalog.Outcome<T> commit(Attribution by, Function<Transaction, T> change) {
-    SegmentCatalog.Outcome<T> outcome = catalog().commit(by, change);
+    SegmentCatalog.Outcome<T> outcome =
+        catalog()
+            .commit(
+                by,
+                transaction -> {
+                  guard.accept(transaction.state());
+                  return change.apply(transaction);
+                });
     if (outcome.changed()) {
       refreshCaches();
     }
@@ -163,10 +197,33 @@ public final class StoredTable {
     return Reaper.reap(catalog(), by.as("delete_files"), format()::delete);
   }
 
+  /** Notes that Spark is to scan the table under this name, and so may cache its rows. */
+  public void mayBeCached() {
+    SCANNED_AS
+        .computeIfAbsent(directory().root(), root -> ConcurrentHashMap.newKeySet())
+        .add(fullName());
+  }
+
+  private List<String> fullName() {
+    return Stream.concat(Stream.of(plugin.name()), parts().stream()).toList();
+  }
+
   /** Makes Spark let go of cached rows, which it does by itself only after its own commands. */
   private void refreshCaches() {
     var session = (org.apache.spark.sql.classic.SparkSession) spark;
-    List<String> name = Stream.concat(Stream.of(plugin.name()), parts().stream()).toList();
-    session.sharedState().cacheManager().recacheTableOrView(session, Catalyst.seq(name), true);
+    Set<List<String>> names = new HashSet<>(SCANNED_AS.getOrDefault(directory().root(), Set.of()));
+    names.add(fullName());
+    names.forEach(
+        name ->
+            session
+                .sharedState()
+                .cacheManager()
+                .recacheTableOrView(session, Catalyst.seq(name), true));
+  }
+
+  /** Where an erased row may live on. */
+  public String outOfReach() {
+    return directory().hiddenCopies().map(copies -> copies + "; ").orElse("")
+        + abilities().outOfReach();
   }
 }

@@ -7,6 +7,8 @@ import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.analysis.TableOutputResolver;
 import org.apache.spark.sql.catalyst.analysis.TableOutputResolver$;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.RebaseDateTime;
@@ -16,6 +18,7 @@ import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.TableInfo;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFilters;
 import org.apache.spark.sql.internal.LegacyBehaviorPolicy;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import scala.Option;
 import scala.collection.immutable.Map$;
@@ -62,6 +65,16 @@ public final class SparkInternals {
     var noRebase = new RebaseDateTime.RebaseSpec(LegacyBehaviorPolicy.CORRECTED(), Option.empty());
     return ByName.construct(
         ParquetFilters.class, schema, true, true, true, true, inThreshold, true, noRebase);
+  }
+
+  public static Expression invoke(
+      Expression target, String method, DataType result, Expression argument) {
+    return ByName.construct(
+        Invoke.class,
+        target,
+        method,
+        result,
+        scala.jdk.javaapi.CollectionConverters.asScala(List.of(argument)).toSeq());
   }
 
   public static boolean isCatalog(SparkSession spark, String name) {

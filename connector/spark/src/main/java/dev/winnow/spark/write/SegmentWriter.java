@@ -19,7 +19,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiPredicate;
 import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -44,7 +43,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   private final BasePredicate required;
   private final List<Content> finished = new ArrayList<>();
   private final List<String> begun = new ArrayList<>();
-  private final BiPredicate<InternalRow, Long> blocks;
+  private final java.util.function.Predicate<InternalRow> blocks;
   private final Set<Interval> chunks = new HashSet<>();
   private final Map<Integer, RoaringBitmap> deleted = new HashMap<>();
   private final UnaryOperator<InternalRow> projection;
@@ -82,19 +81,20 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
         "Filter the new rows by the same condition, or widen it");
   }
 
-  private BiPredicate<InternalRow, Long> screen(@Nullable Blocklist blocklist, Columns columns) {
+  private java.util.function.Predicate<InternalRow> screen(
+      @Nullable Blocklist blocklist, Columns columns) {
     if (blocklist == null) {
-      return (row, millis) -> false;
+      return row -> false;
     }
     StructField subject = columns.require(definition.settings().subject().orElseThrow());
     int ordinal = columns.names().indexOf(subject.name());
-    Blocklist.Check check = blocklist.new Check();
-    return (row, millis) -> {
+    Blocklist.Check check = blocklist.new Check(subject);
+    return row -> {
       Object value = row.isNullAt(ordinal) ? null : row.get(ordinal, subject.dataType());
       return value != null
           && check.blocks(
               value instanceof UTF8String text ? text.getBytes() : value.toString().getBytes(UTF_8),
-              millis);
+              time.micros(row.get(timeOrdinal, time.type())));
     };
   }
 
@@ -119,7 +119,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
     if (!required.eval(row)) {
       throw outsideOverwrite();
     }
-    if (blocks.test(row, millis)) {
+    if (blocks.test(row)) {
       rowsBlocked++;
       chunks.add(granularity.chunk(millis));
       return;

@@ -78,7 +78,7 @@ class DamageTest extends SparkTest {
     List<String> rows = new ArrayList<>();
     try (SplitReader reader =
         new SplitReader(
-            new SegmentReaders(directory, SCHEMA, SCHEMA, SCHEMA.apply(0), filters),
+            new SegmentReaders(directory, SCHEMA, SCHEMA, SCHEMA.apply(0), filters, List.of()),
             Split.whole(0, content))) {
       while (reader.next()) {
         reader.batch().rowIterator().forEachRemaining(row -> rows.add(row.copy().toString()));

@@ -1,0 +1,89 @@
+package dev.winnow.spark.schema;
+
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The fields that a table dropped more than its buffer period ago, whose values must leave the
+ * storage.
+ */
+public final class DroppedColumns {
+  private final TableState state;
+  private final ColumnLineage lineage;
+  private final Set<Integer> expired = new HashSet<>();
+  private final List<List<StructField>> paths;
+
+  public DroppedColumns(TableState state, long now) {
+    this.state = state;
+    this.lineage = new ColumnLineage(state);
+    Optional<String> incarnation = state.definition().map(Definition::incarnation);
+    Map<Integer, Long> droppedAt = new HashMap<>();
+    Set<Integer> before = Set.of();
+    for (long commit : state.definingCommits()) {
+      Set<Integer> ids =
+          state
+              .definitionAt(commit)
+              .filter(definition -> incarnation.equals(Optional.of(definition.incarnation())))
+              .map(definition -> Columns.of(definition).namesById().keySet())
+              .orElse(Set.of());
+      before.forEach(id -> droppedAt.put(id, state.commitAt(commit).time()));
+      droppedAt.keySet().removeAll(ids);
+      before = ids;
+    }
+    droppedAt.forEach(
+        (id, time) -> {
+          if (state.settings().bufferPeriod().hasPassed(time, now)) {
+            expired.add(id);
+          }
+        });
+    paths =
+        incarnation.stream()
+            .flatMap(live -> Columns.pathsIn(Columns.of(lineage.stored(live)).annotated()).stream())
+            .filter(path -> expired.contains(Columns.id(Columns.last(path))))
+            .toList();
+  }
+
+  /** Whether a segment's file may hold any of them. */
+  public boolean areIn(Segment segment) {
+    return paths.stream().anyMatch(path -> lineage.mayHold(segment.content().provenance(), path))
+        && state.incarnationOf(segment).equals(state.definition().orElseThrow().incarnation());
+  }
+
+  /** Every other field that an incarnation's files may hold. */
+  public Definition kept(String incarnation) {
+    Definition stored = lineage.stored(incarnation);
+    return stored.withSchema(without(Columns.of(stored).annotated()).json());
+  }
+
+  private DataType without(DataType type) {
+    if (type instanceof StructType struct) {
+      return new StructType(
+          Stream.of(struct.fields())
+              .filter(field -> !expired.contains(Columns.id(field)))
+              .map(
+                  field ->
+                      new StructField(
+                          field.name(), without(field.dataType()), true, field.metadata()))
+              .toArray(StructField[]::new));
+    }
+    if (type instanceof MapType map) {
+      return new MapType(without(map.keyType()), without(map.valueType()), true);
+    }
+    return type instanceof ArrayType array
+        ? new ArrayType(without(array.elementType()), true)
+        : type;
+  }
+}

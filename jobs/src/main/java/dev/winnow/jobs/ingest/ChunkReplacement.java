@@ -1,0 +1,110 @@
+package dev.winnow.jobs.ingest;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.time.Granularity;
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalSet;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.TimeColumn;
+import dev.winnow.spark.table.StoredTable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code ingest --replace} takes out. A day's file often has a few late rows of the day
+ * before, which would otherwise replace all of that day.
+ */
+final class ChunkReplacement {
+  /** Without an interval, a chunk must keep at least one row in this many. */
+  private static final int LEAST_SHARE = 10;
+
+  private final StoredTable table;
+  private final TableState read;
+  private final Granularity granularity;
+  private final @Nullable Interval interval;
+  private final List<String> listed = new ArrayList<>();
+
+  /** The interval is null to replace the chunks that get rows. */
+  ChunkReplacement(
+      StoredTable table, TableState read, Granularity granularity, @Nullable Interval interval) {
+    this.table = table;
+    this.read = read;
+    this.granularity = granularity;
+    this.interval = interval;
+  }
+
+  Load.Replaced asReplaced() {
+    Interval given = interval;
+    return (given == null
+            ? Load.Replaced.byChunks(IntervalSet::of)
+            : Load.Replaced.where(time -> time.within(given)))
+        .checkedBy(this::check);
+  }
+
+  /** After the load, each chunk that had rows to replace. */
+  List<String> listed() {
+    return listed;
+  }
+
+  private void check(Map<Interval, Long> written) {
+    rowsIn(interval == null ? IntervalSet.of(written.keySet()) : IntervalSet.of(interval))
+        .forEach(
+            (chunk, before) -> {
+              long after = written.getOrDefault(chunk, 0L);
+              if (interval == null && after * LEAST_SHARE < before) {
+                throw new InvalidInputException(
+                    "Will not replace the chunk " + chunk,
+                    "it has "
+                        + before
+                        + " rows and would be left with "
+                        + after
+                        + ", as when a file has late rows of an earlier day",
+                    "Say what is to be replaced with interval, or load the late rows without"
+                        + " replace");
+              }
+              listed.add(chunk + ": " + before + " replaced by " + after);
+            });
+  }
+
+  /**
+   * The table's rows in a range, by chunk. Only a segment that no one chunk of it contains is read.
+   */
+  private Map<Interval, Long> rowsIn(IntervalSet range) {
+    Map<Interval, Long> rows = new TreeMap<>(Comparator.comparingLong(Interval::start));
+    List<Segment> straddling = new ArrayList<>();
+    for (Segment segment : read.used()) {
+      if (range.overlaps(segment.interval())) {
+        boolean isInside =
+            range.contains(segment.interval())
+                && !segment.interval().equals(Interval.ETERNITY)
+                && granularity.chunk(segment.interval().start()).contains(segment.interval());
+        if (isInside) {
+          rows.merge(granularity.chunk(segment.interval().start()), segment.rows(), Long::sum);
+        } else {
+          straddling.add(segment);
+        }
+      }
+    }
+    if (!straddling.isEmpty()) {
+      Definition definition = read.definition().orElseThrow();
+      TimeColumn time = Columns.of(definition).time();
+      Load.countByChunk(
+              table
+                  .format()
+                  .read(definition, straddling)
+                  .filter(time.within(range))
+                  .select(time.column()),
+              time,
+              granularity)
+          .forEach((chunk, count) -> rows.merge(chunk, count, Long::sum));
+    }
+    return rows;
+  }
+}

@@ -1,0 +1,145 @@
+package dev.winnow.jobs.request;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+
+import dev.winnow.spark.read.KeySet;
+import dev.winnow.spark.schema.Catalyst;
+import dev.winnow.spark.schema.Columns;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Some keys, spelt as the columns of some rows may hold them. The keys reach tasks as data and
+ * never as literals, which Spark would print in its plans and its event log.
+ */
+final class KeyMatch {
+  /** Up to this many spellings are pushed to Bloom filters and dictionaries; more are joined. */
+  private static final int MOST_PUSHED = 2000;
+
+  private static final int MOST_BROADCAST = 2_500_000;
+  private static final int KEYS_PER_TASK = 100_000;
+  private static final String NUMBER = Columns.RESERVED_PREFIX + "key";
+
+  private final SparkSession spark;
+  private final List<StructField> fields;
+  private final List<Key> spellings;
+
+  /** For each form in which a row may have to be compared, what makes it from each column. */
+  private final List<List<UnaryOperator<Column>>> forms;
+
+  KeyMatch(
+      SparkSession spark,
+      List<StructField> fields,
+      List<Key> spellings,
+      List<List<UnaryOperator<Column>>> forms) {
+    this.spark = spark;
+    this.fields = fields;
+    this.spellings = spellings;
+    this.forms = forms;
+  }
+
+  /** True where the fields have one of the keys. */
+  Column test() {
+    return test(columns());
+  }
+
+  /** The same for other expressions of their types. */
+  Column test(List<Column> stored) {
+    if (spellings.isEmpty()) {
+      return lit(false);
+    }
+    boolean isSmall =
+        fields.size() == 1
+            && KeySet.takes(fields.get(0).dataType())
+            && spellings.size() <= MOST_PUSHED;
+    return Catalyst.anyOf(
+        forms.stream()
+            .map(form -> in(form, stored))
+            .map(
+                values ->
+                    isSmall
+                        ? KeySet.isIn(
+                            values[0], spellings.stream().map(key -> key.values()[0]).toList())
+                        : (values.length == 1 ? values[0] : functions.struct(values))
+                            .isin(frame().drop(NUMBER)))
+            .toList());
+  }
+
+  /** The numbers of the keys that some rows have. */
+  RoaringBitmap numbersIn(Dataset<Row> rows) {
+    RoaringBitmap numbers = new RoaringBitmap();
+    for (List<UnaryOperator<Column>> form : forms) {
+      Column[] values = in(form, columns());
+      Column equal =
+          Catalyst.allOf(
+              IntStream.range(0, values.length)
+                  .mapToObj(i -> values[i].equalTo(col(NUMBER + i)))
+                  .toList());
+      numbers.or(
+          rows.join(frame(), equal)
+              .select(NUMBER)
+              .queryExecution()
+              .toRdd()
+              .toJavaRDD()
+              .aggregate(
+                  new RoaringBitmap(),
+                  (found, row) -> {
+                    found.add(row.getInt(0));
+                    return found;
+                  },
+                  (left, right) -> RoaringBitmap.or(left, right)));
+    }
+    return numbers;
+  }
+
+  private List<Column> columns() {
+    return fields.stream().map(field -> Catalyst.column(field.name())).toList();
+  }
+
+  private static Column[] in(List<UnaryOperator<Column>> form, List<Column> stored) {
+    return IntStream.range(0, form.size())
+        .mapToObj(i -> form.get(i).apply(stored.get(i)))
+        .toArray(Column[]::new);
+  }
+
+  private Dataset<Row> frame() {
+    StructType schema =
+        DataTypes.createStructType(
+                IntStream.range(0, fields.size())
+                    .mapToObj(
+                        i ->
+                            DataTypes.createStructField(
+                                NUMBER + i, fields.get(i).dataType(), false))
+                    .toList())
+            .add(NUMBER, DataTypes.IntegerType, false);
+    JavaRDD<InternalRow> rows =
+        JavaSparkContext.fromSparkContext(spark.sparkContext())
+            .parallelize(spellings, 1 + spellings.size() / KEYS_PER_TASK)
+            .map(
+                key -> {
+                  Object[] values = Arrays.copyOf(key.values(), key.values().length + 1);
+                  values[key.values().length] = key.number();
+                  return new GenericInternalRow(values);
+                });
+    Dataset<Row> frame =
+        ((org.apache.spark.sql.classic.SparkSession) spark)
+            .internalCreateDataFrame(rows.rdd(), schema, false);
+    return spellings.size() <= MOST_BROADCAST ? functions.broadcast(frame) : frame;
+  }
+}

@@ -1,0 +1,108 @@
+package dev.winnow.jobs.request;
+
+import java.math.BigDecimal;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.AtomicType;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.DatetimeType;
+import org.apache.spark.sql.types.DayTimeIntervalType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.VariantType;
+import org.apache.spark.sql.types.YearMonthIntervalType;
+import scala.Option;
+
+/** Turns a key into a value of its column's type, and never into another key. */
+final class KeyTypes {
+  private KeyTypes() {}
+
+  /**
+   * The function takes and gives Spark's internal values. It gives nothing where the column's type
+   * has no value that is the key.
+   */
+  static Function<Object, Optional<Object>> converter(DataType from, DataType to, String zone) {
+    if (from.equals(to) || (from instanceof StringType && to instanceof StringType)) {
+      return Optional::of;
+    }
+    if (!isConvertible(from, to)) {
+      return key -> Optional.empty();
+    }
+    Function<Object, Optional<Object>> there = cast(from, to, zone);
+    if (to instanceof StringType) {
+      return there;
+    }
+    // A cast rounds a number and cuts a time, so the key is compared in a type that loses nothing.
+    if (from instanceof StringType) {
+      Function<Object, Optional<Object>> toTime = cast(from, DataTypes.TimestampNTZType, zone);
+      Function<Object, Optional<Object>> toDate =
+          converter(DataTypes.TimestampNTZType, DataTypes.DateType, zone);
+      return key ->
+          there
+              .apply(key)
+              .filter(
+                  value ->
+                      value instanceof Decimal decimal
+                          ? decimal
+                                  .toJavaBigDecimal()
+                                  .compareTo(new BigDecimal(key.toString().strip()))
+                              == 0
+                          : !(to instanceof DateType)
+                              || toTime
+                                  .apply(key)
+                                  .map(time -> toDate.apply(time).isPresent())
+                                  .orElse(true));
+    }
+    Function<Object, Optional<Object>> back = cast(to, from, zone);
+    boolean isInexact = to instanceof FloatType || to instanceof DoubleType;
+    return key ->
+        there
+            .apply(key)
+            .filter(
+                value ->
+                    (isInexact && from instanceof DecimalType)
+                        || back.apply(value).filter(key::equals).isPresent());
+  }
+
+  private static boolean isConvertible(DataType from, DataType to) {
+    return to instanceof AtomicType
+        && !(to instanceof VariantType)
+        && (to instanceof StringType
+            || (from instanceof StringType && !(to instanceof BinaryType))
+            || Stream.of(
+                    NumericType.class,
+                    DatetimeType.class,
+                    DayTimeIntervalType.class,
+                    YearMonthIntervalType.class)
+                .anyMatch(kind -> kind.isInstance(from) && kind.isInstance(to)))
+        && Cast.canAnsiCast(from, to);
+  }
+
+  private static Function<Object, Optional<Object>> cast(DataType from, DataType to, String zone) {
+    Cast cast =
+        new Cast(new BoundReference(0, from, false), to, Option.apply(zone), EvalMode.TRY());
+    return value -> Optional.ofNullable(cast.eval(new GenericInternalRow(new Object[] {value})));
+  }
+
+  /** One text for each value, whatever the session. */
+  static Function<Object, String> printer(DataType type) {
+    if (type instanceof BinaryType) {
+      return value -> HexFormat.of().formatHex((byte[]) value);
+    }
+    return converter(type, DataTypes.StringType, "UTC")
+        .andThen(text -> text.orElseThrow().toString());
+  }
+}

@@ -1,0 +1,73 @@
+package dev.winnow.jobs.request;
+
+import static org.apache.spark.sql.functions.col;
+
+import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.SubjectDigests;
+import dev.winnow.core.model.Definition;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.write.Blocklist;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructField;
+
+/** A request for the rows that a ledger would have kept out. */
+public record LedgerRows(String subject, Blocklist blocklist) implements Request {
+  @Override
+  public String identity() {
+    Ledger ledger = blocklist.ledger().value();
+    return ledger.fingerprint() + " " + ledger.size() + " " + ledger.hashCode();
+  }
+
+  @Override
+  public boolean uses(String name) {
+    return name.equalsIgnoreCase(subject);
+  }
+
+  @Override
+  public void check(Definition definition) {
+    fields(definition);
+  }
+
+  @Override
+  public List<List<StructField>> fields(Definition definition) {
+    return List.of(List.of(Columns.of(definition).require(subject)));
+  }
+
+  @Override
+  public RowTest test(Definition definition, Dataset<Row> rows, LostValues lost) {
+    Column blocked =
+        blocklist.blocks(Columns.find(rows.schema(), subject).orElseThrow(), col(FileGroup.MICROS));
+    Optional<Column> hashed =
+        lost.hashSecret() == null
+            ? LostValues.hashedInAny(List.of(List.of(subject)), rows.schema())
+            : Optional.empty();
+    return new RowTest(blocked, blocked, Optional.empty(), hashed.map(blocked::or));
+  }
+
+  @Override
+  public List<Keys> subjects(Definition definition) {
+    return List.of();
+  }
+
+  @Override
+  public Ledger ledgerEntries(
+      Definition definition, SubjectDigests digests, long until, String reference) {
+    return blocklist.ledger().value();
+  }
+
+  @Override
+  public boolean exceedsSubjects(Definition definition) {
+    return false;
+  }
+
+  @Override
+  public Map<String, Set<String>> values(Definition definition) {
+    return Map.of();
+  }
+}

@@ -1,0 +1,47 @@
+package dev.winnow.jobs.request;
+
+import static org.apache.spark.sql.functions.lit;
+
+import java.util.Optional;
+import java.util.function.BinaryOperator;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.functions;
+
+/**
+ * A request as conditions on rows, for each degree of certainty.
+ *
+ * @param selected as a query would see it, with hashes of the requested values added
+ * @param certain true whatever the row's lost and hashed values were
+ * @param ifTrusted true if its NULLs and coarsened values are real ones; empty if that adds no row
+ * @param ifUnhashed may be true of the values behind its hashes; empty if that adds no row
+ */
+public record RowTest(
+    Column selected, Column certain, Optional<Column> ifTrusted, Optional<Column> ifUnhashed) {
+
+  /** The rows that a caller can ask to have erased on top of the certain ones, and those. */
+  Column plausible() {
+    return ifTrusted.orElse(certain);
+  }
+
+  Column possible() {
+    return ifUnhashed.orElse(plausible());
+  }
+
+  /** Joins two tests by AND or by OR. */
+  RowTest join(RowTest other, BinaryOperator<Column> operator) {
+    return new RowTest(
+        operator.apply(selected, other.selected),
+        operator.apply(certain, other.certain),
+        ifTrusted
+            .or(() -> other.ifTrusted)
+            .map(some -> operator.apply(plausible(), other.plausible())),
+        ifUnhashed
+            .or(() -> other.ifUnhashed)
+            .map(some -> operator.apply(possible(), other.possible())));
+  }
+
+  /** True where a condition is false or NULL. */
+  static Column isNotTrue(Column condition) {
+    return functions.not(functions.coalesce(condition, lit(false)));
+  }
+}

@@ -1,0 +1,137 @@
+package dev.winnow.jobs.request;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.LetterCase;
+import dev.winnow.spark.schema.Columns;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructField;
+
+/**
+ * Looks for a request's values where the log would keep them: in free text, and in the names of
+ * fields.
+ */
+public final class ValueLeaks {
+  /** Shorter values turn up in any sentence. */
+  private static final int LEAST_CHARACTERS = 4;
+
+  private static final int MOST_CHARACTERS = 320;
+
+  /**
+   * A number is taken for a key, and not a ticket's, if chance would put it among the keys less
+   * often than one time in this many.
+   */
+  private static final double LONG_ODDS = 100_000;
+
+  private final Set<String> values;
+
+  /** How surely some text names a value. */
+  public enum Kind {
+    NONE,
+    /** A number, which could as well be that of a ticket. */
+    NUMBER,
+    /** Nothing but letters, which could as well be a word of the sentence. */
+    WORD,
+    PLAIN
+  }
+
+  public ValueLeaks(Set<String> values) {
+    this.values = values;
+  }
+
+  /** Refuses a reference that would keep one of a request's values in the log for good. */
+  public static void requireNoneIn(Attribution by, Request request, Definition definition) {
+    if (by.reference() == null) {
+      return;
+    }
+    Set<String> texts = request.texts(definition);
+    if (new ValueLeaks(texts)
+        .found(by.reference(), 2)
+        .anyMatch(
+            value ->
+                kind(value) != Kind.NUMBER
+                    || Math.pow(10, value.length()) >= LONG_ODDS * texts.size())) {
+      throw new InvalidInputException(
+          "Cannot run " + by.operation(),
+          "the reference holds one of the "
+              + (request instanceof Keys ? "keys" : "predicate's values")
+              + ", and would keep it in the log for good",
+          "Use a ticket's number");
+    }
+  }
+
+  /**
+   * A doubt for each column that has a field named by a requested value, as JSON whose keys are
+   * people gives. A plain word counts only if it is a subject or a key, and a nested name.
+   */
+  public static List<Doubt> inFieldNames(TableState state, Request request, Definition asked) {
+    Set<String> texts =
+        request.values(asked).values().stream().flatMap(Set::stream).collect(Collectors.toSet());
+    Set<String> keys =
+        request instanceof Keys
+            ? texts
+            : request.subjects(asked).stream()
+                .flatMap(some -> some.texts(asked).stream())
+                .collect(Collectors.toSet());
+    Predicate<List<StructField>> isValue =
+        path -> {
+          String name = Columns.last(path).name();
+          boolean isWord = name.matches("[\\p{L}_ ]+");
+          return (texts.contains(name) || texts.contains(LetterCase.fold(name)))
+              && (!isWord || (path.size() > 1 && keys.contains(name)));
+        };
+    return state.definitions().stream()
+        .flatMap(definition -> Columns.pathsIn(Columns.of(definition).annotated()).stream())
+        .filter(isValue)
+        .map(
+            path ->
+                path.size() == 1 || isValue.test(path.subList(0, 1))
+                    ? "a column"
+                    : "a field in " + path.get(0).name())
+        .distinct()
+        .map(where -> new Doubt(Doubt.Kind.FIELD_NAME, where, "", 0))
+        .toList();
+  }
+
+  public Kind in(String text) {
+    return found(text, LEAST_CHARACTERS)
+        .map(ValueLeaks::kind)
+        .max(Comparator.naturalOrder())
+        .orElse(Kind.NONE);
+  }
+
+  private static Kind kind(String value) {
+    return value.matches("\\d+") ? Kind.NUMBER : value.matches("\\p{L}+") ? Kind.WORD : Kind.PLAIN;
+  }
+
+  /** Tries each stretch of whole words, so the time does not depend on the number of values. */
+  private Stream<String> found(String text, int leastCharacters) {
+    int[] edges =
+        IntStream.rangeClosed(0, text.length())
+            .filter(at -> !isWordAt(text, at - 1) || !isWordAt(text, at))
+            .toArray();
+    return IntStream.range(0, edges.length)
+        .boxed()
+        .flatMap(
+            from ->
+                IntStream.range(from + 1, edges.length)
+                    .takeWhile(to -> edges[to] - edges[from] <= MOST_CHARACTERS)
+                    .mapToObj(to -> text.substring(edges[from], edges[to])))
+        .filter(
+            stretch ->
+                stretch.length() >= leastCharacters
+                    && (values.contains(stretch) || values.contains(LetterCase.fold(stretch))));
+  }
+
+  private static boolean isWordAt(String text, int index) {
+    return index >= 0 && index < text.length() && Character.isLetterOrDigit(text.charAt(index));
+  }
+}

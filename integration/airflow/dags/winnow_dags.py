@@ -92,6 +92,8 @@ with DAG(
     "winnow_erasure",
     description="Erases the keys in a file for good, verifies that, and stores a receipt.",
     schedule=None,
+    # It runs only when triggered, and a paused DAG would queue the run and erase nothing.
+    is_paused_upon_creation=False,
     max_active_runs=1,
     default_args=RETRIES,
     params={

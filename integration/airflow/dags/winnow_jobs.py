@@ -162,13 +162,17 @@ def _name(table: str) -> str:
     return ".".join("`" + part.replace("`", "``") + "`" for part in table.split("."))
 
 
+def _details(row: dict[str, Any]) -> list[str]:
+    return [text for name in ("failures", "findings", "reasons") for text in row.get(name) or []]
+
+
 def _reason(rows: Rows, errors: str) -> str:
     """The rest of Spark's log is left out: its plans and stack traces can quote a row's values."""
     lines = errors.splitlines()
     reasons = [
-        f"{row['table']}: " + " ".join(row.get("failures") or row.get("findings") or [row["note"]])
+        f"{row['table']}: " + " ".join(_details(row) or [row["note"]])
         for row in rows
-        if row.get("status") in ("failed", "found")
+        if row.get("status") in ("failed", "found", "incomplete", "inconclusive")
     ]
     reasons = reasons or [line for line in lines if line.startswith("winnow: ")]
     reasons = reasons or [line for line in lines if _LAUNCH_ERROR.match(line)][:1]

@@ -102,3 +102,11 @@ def test_erasure_is_tried_again_and_ends_in_a_receipt_without_keys(airflow, site
     assert KEY not in run.log + site.commands()
     for file in airflow.home.rglob("*"):
         assert not file.is_file() or KEY.encode() not in file.read_bytes(), file
+
+
+def test_a_triggered_erasure_is_not_left_in_a_paused_dag(airflow):
+    assert airflow.command({}, "dags", "reserialize").returncode == 0
+    assert dict(airflow.query("SELECT dag_id, is_paused FROM dag")) == {
+        "winnow_erasure": 0,
+        "winnow_maintenance": 1,
+    }

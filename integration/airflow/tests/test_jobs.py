@@ -3,6 +3,7 @@
 import json
 import logging
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,17 @@ def test_an_erasure_survives_a_lost_result_and_shows_no_key(site, caplog):
     handed_on = json.dumps([gate.value.rows, purged, verified, stored])
     for text in site.commands(), caplog.text, str(gate.value), handed_on:
         assert KEY not in text
+
+
+def test_a_doubt_fails_the_gate_with_its_command(site):
+    segment = next((Path(site.jobs.warehouse) / "db/events/data").glob("*.parquet"))
+    segment.write_bytes(b"damaged")
+    with pytest.raises(FinalError, match="cannot be read.*winnow mark_unused") as purge:
+        site.jobs.purge("db.events", site.keys_file(), "TICKET-1")
+    with pytest.raises(FinalError, match="cannot be read.*winnow mark_unused") as verify:
+        site.jobs.verify("db.events", site.keys_file())
+    statuses = [gate.value.rows[0]["status"] for gate in (purge, verify)]
+    assert statuses == ["incomplete", "inconclusive"]
 
 
 @pytest.mark.parametrize(

@@ -82,8 +82,8 @@ public final class Predicates {
   private static void refuseOuterAlone(Expression node) {
     boolean isSlip =
         node instanceof BinaryComparison comparison
-            ? comparison.left() instanceof OuterReference
-                && comparison.left().equals(comparison.right())
+            ? comparison.left().semanticEquals(comparison.right())
+                && Catalyst.nodes(comparison).anyMatch(OuterReference.class::isInstance)
             : (node instanceof ListQuery || node instanceof ScalarSubquery)
                 && Catalyst.plans(((SubqueryExpression) node).plan())
                     .anyMatch(Predicates::selectsOuterAlone);

@@ -1,5 +1,6 @@
 package dev.winnow.spark;
 
+import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
@@ -112,6 +113,7 @@ final class WinnowTable
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
     ReadOptions.check(options);
+    requireOwnPath(options);
     table.mayBeCached();
     return table.format().scan(columns, segments());
   }
@@ -145,10 +147,20 @@ final class WinnowTable
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
     WriteOptions options = new WriteOptions(info.options());
     options.requireMetBy(snapshot.definition());
+    requireOwnPath(info.options());
     WriteOptions effective = isByPath() ? options.withSessionOverwriteMode(table.spark()) : options;
     return snapshot.settings().kind() == TableKind.KEYED
         ? new TableWriteBuilder.Keyed(table, snapshot, info, effective)
         : new TableWriteBuilder(table, snapshot, info, effective);
+  }
+
+  private void requireOwnPath(CaseInsensitiveStringMap options) {
+    if (options.containsKey("path") && !isAt(table.directory().at(options.get("path")))) {
+      throw new InvalidInputException(
+          "Cannot use the option path",
+          name() + " is at " + table.directory(),
+          "Leave it out, or use format(\"winnow\")");
+    }
   }
 
   Snapshot snapshot() {

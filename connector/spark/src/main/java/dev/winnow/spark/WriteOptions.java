@@ -47,6 +47,10 @@ record WriteOptions(CaseInsensitiveStringMap options) {
                 OF_SPARK)
             .flatMap(Collection::stream)
             .toList());
+    Names.requireKnown(
+        OVERWRITE_MODE,
+        List.of(options.getOrDefault(OVERWRITE_MODE, "static")),
+        List.of("static", "dynamic"));
   }
 
   /** Those of an UPDATE, a MERGE or a DELETE. */
@@ -122,11 +126,7 @@ record WriteOptions(CaseInsensitiveStringMap options) {
 
   /** Whether an overwrite is to replace only the chunks that it writes. */
   boolean isDynamic() {
-    String mode = options.getOrDefault(OVERWRITE_MODE, "static");
-    if (!mode.equalsIgnoreCase("static") && !mode.equalsIgnoreCase("dynamic")) {
-      throw Names.unknown(OVERWRITE_MODE, mode, "Spark", List.of("static", "dynamic"));
-    }
-    return mode.equalsIgnoreCase("dynamic");
+    return "dynamic".equalsIgnoreCase(options.get(OVERWRITE_MODE));
   }
 
   /** A save to a path never asks for a dynamic overwrite, but Spark's setting means one there. */

@@ -63,13 +63,14 @@ class InstructionTest extends SparkTest {
       delimiter = '|',
       textBlock =
           """
-          replaceWhere        | id < 5 | REPLACE WHERE
+              replaceWhere        | id < 5 | REPLACE WHERE
+              partitionOverwriteMode | bogus | Unknown partitionOverwriteMode
           mergeSchema         | true   | Unknown write option 'mergeSchema'
-          writeId             | once   | nearest is 'write-id'
-          write-epoch         | 3      | there is no write-id
-          subject             | email  | this table's is not 'email'
-          segment.granularity | hour   | this table's is not 'hour'
-          time-column         | id     | time column is '__time'
+              writeId             | once   | nearest is 'write-id'
+              write-epoch         | 3      | there is no write-id
+              subject             | email  | this table's is not 'email'
+              segment.granularity | hour   | this table's is not 'hour'
+              time-column         | id     | time column is '__time'
           """)
   void aWriteOptionThatWouldDoNothingIsRefused(String name, String value, String message) {
     createEvents("'subject' = 'user'");
@@ -131,7 +132,9 @@ class InstructionTest extends SparkTest {
         "history.expire.max-snapshot-age-ms",
         "identifier.email",
         "data-subject",
-        "immutable"
+        "immutable",
+        "gdpr.delete-after",
+        "keep-days"
       })
   void aPropertyThatSoundsLikePolicyIsRefused(String name) {
     sql(
@@ -168,7 +171,9 @@ class InstructionTest extends SparkTest {
         "ALTER TABLE events SET LOCATION '/elsewhere'",
         "ALTER TABLE events ADD CONSTRAINT positive CHECK (n > 0)",
         "ALTER TABLE events ADD COLUMN m INT DEFAULT 5",
-        "ALTER TABLE events CLUSTER BY (n)"
+        "ALTER TABLE events CLUSTER BY (n)",
+        "ALTER TABLE events UNSET TBLPROPERTIES ('HOLD')",
+        "INSERT INTO events WITH (path = '/elsewhere') VALUES (now(), 1)"
       })
   void aClauseThatWouldDoNothingIsRefused(String statement) {
     sql("CREATE TABLE events" + COLUMNS);
@@ -194,6 +199,7 @@ class InstructionTest extends SparkTest {
     sql("INSERT INTO events (__time) VALUES (now())");
 
     sql("ALTER TABLE events ALTER COLUMN n SET DEFAULT 5");
+    sql("ALTER TABLE events ADD COLUMN m INT");
     sql("INSERT INTO events (__time) VALUES (now())");
 
     assertThat(rows("SELECT n FROM events")).containsExactly("5", "null");

@@ -51,6 +51,10 @@ class S3Suite extends Contract {
     stores("person1") shouldBe false
   }
 
+  test("on a server that is not AWS's, a result names the uploads that MinIO would not list") {
+    Seeded(store).job("purge", purge)("note").toString should include("if the server is MinIO")
+  }
+
   test("a server that ignores conditional writes is refused before the first commit") {
     val lake = new Lake(store)
     val refused = gateway.answering { case request if request.headers.contains("if-none-match") =>

@@ -106,7 +106,9 @@ public final class Eraser {
     long number =
         table.abilities().has(Feature.LEDGER)
             ? begin()
-            : table.commit(by, transaction -> open(transaction, 0, null)).result();
+            : table
+                .commit(by, transaction -> open(transaction, transaction.time(), 0, null))
+                .result();
     LOG.info("Erasure {} of {} has begun", number, table.name());
     try {
       new Rounds<FileSwaps.Swapped>(table, by)
@@ -158,9 +160,11 @@ public final class Eraser {
         read.erasures().values().stream()
             .filter(erasure -> hasRequest(erasure, digest))
             .findFirst();
+    // The receipt starts at the time of its ledger entries, by which verify tells whose they are.
+    long now = table.now();
     Optional<Ledger> subjects =
         erasing.subjects(
-            read, table.digests(read), table.now(), Objects.requireNonNullElse(by.reference(), ""));
+            read, table.digests(read), now, Objects.requireNonNullElse(by.reference(), ""));
     Optional<String> request =
         unfinished.isPresent() ? Optional.empty() : Optional.of(write(digest));
     return table
@@ -178,7 +182,7 @@ public final class Eraser {
               request.ifPresent(
                   path -> {
                     transaction.requireNotCondemned(Set.of(path), read.commit());
-                    open(transaction, subjects.map(Ledger::subjects).orElse(0L), path);
+                    open(transaction, now, subjects.map(Ledger::subjects).orElse(0L), path);
                   });
               return unfinished.map(Erasure::number).orElse(transaction.number());
             })
@@ -186,13 +190,14 @@ public final class Eraser {
   }
 
   /** Records a new receipt, and returns its number. */
-  private long open(Transaction transaction, long subjects, @Nullable String request) {
+  private long open(
+      Transaction transaction, long started, long subjects, @Nullable String request) {
     transaction.record(
         new Action.Receipt(
             new Erasure(
                 transaction.number(),
                 by,
-                transaction.time(),
+                started,
                 null,
                 Erasure.Stage.STARTED,
                 erasing.columns(),

@@ -74,6 +74,7 @@ public final class PurgeJob implements Job<Erased> {
     TableState state = table.catalog().state();
     Definition asked = request.columnsOf(state);
     request.checkRunnable(asked);
+    request.requireStable(table, asked);
     ValueLeaks.requireNoneIn(run.by(), request, asked);
     Purge purge = new Purge(run, name(), request, includesUncertain);
     if (!(request instanceof Keys keys)) {

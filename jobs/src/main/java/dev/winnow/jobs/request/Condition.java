@@ -8,6 +8,7 @@ import dev.winnow.jobs.Predicates;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Readings;
+import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,6 +25,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.ExpressionWithUnresolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.Star;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
@@ -37,6 +39,7 @@ import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.TryEval;
 import org.apache.spark.sql.catalyst.expressions.UnresolvedNamedLambdaVariable;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
@@ -63,10 +66,12 @@ public final class Condition implements Request {
     this.text = text;
     this.parsed = Predicates.syntax(spark, text);
     this.words = wordsIn(parsed);
-    if (Catalyst.nodes(parsed).anyMatch(node -> node instanceof Star)) {
+    if (Catalyst.nodes(parsed)
+        .anyMatch(
+            node -> node instanceof Star || node instanceof ExpressionWithUnresolvedIdentifier)) {
       throw new InvalidInputException(
-          "Cannot use * in the predicate",
-          "it would stand for other columns in older files",
+          "Cannot use * or IDENTIFIER in the predicate",
+          "the columns that it reads must be known, to find them in older files and behind hashes",
           "Name the columns");
     }
   }
@@ -107,6 +112,30 @@ public final class Condition implements Request {
     Predicates.parse(spark, text, Columns.of(definition));
   }
 
+  /** Only a subquery that refers to the row is still run anew for each search. */
+  @Override
+  public void requireStable(StoredTable table, Definition definition) {
+    Expression analysed =
+        Catalyst.analyse(spark, Columns.of(definition).schema(), Catalyst.column(fixed()))
+            .condition();
+    if (Catalyst.nodes(analysed)
+        .flatMap(
+            node ->
+                node instanceof SubqueryExpression subquery
+                    ? Catalyst.plans(subquery.plan())
+                    : Stream.empty())
+        .anyMatch(
+            plan ->
+                plan instanceof DataSourceV2Relation relation
+                    && relation.table().name().equals(table.name()))) {
+      throw new InvalidInputException(
+          "Cannot use the predicate",
+          "a subquery that refers to each row reads the table itself, so its answer would change as"
+              + " the rows go",
+          "Write it as IN (SELECT ...) without that reference, or make a view of the keys");
+    }
+  }
+
   @Override
   public List<List<StructField>> fields(Definition definition) {
     Columns columns = Columns.of(definition);
@@ -127,8 +156,7 @@ public final class Condition implements Request {
             path -> {
               // A lambda or an index reaches the fields inside an array or a map.
               List<List<StructField>> inner =
-                  Columns.pathsIn(Columns.last(path).dataType()).stream()
-                      .map(below -> Stream.concat(path.stream(), below.stream()).toList())
+                  Columns.pathsBelow(path)
                       .filter(
                           whole ->
                               !Readings.isInStructs(whole)
@@ -204,7 +232,7 @@ public final class Condition implements Request {
     private final Columns columns;
     private final Dataset<Row> rows;
     private final LostValues lost;
-    private final Map<Expression, DataType> types = new HashMap<>();
+    private final Map<Expression, StructField> operands = new HashMap<>();
 
     Tests(Columns columns, Dataset<Row> rows, LostValues lost) {
       this.columns = columns;
@@ -236,11 +264,7 @@ public final class Condition implements Request {
 
       List<List<String>> paths = paths(test, columns).stream().map(Columns::names).toList();
       boolean isExact = equality(test).isPresent() && !(test instanceof EqualNullSafe);
-      boolean seesHashes =
-          byHash.isPresent()
-              || test instanceof IsNull
-              || test instanceof IsNotNull
-              || strings(test).anyMatch(literal -> literal.startsWith(KeyedHash.PREFIX));
+      boolean seesHashes = byHash.isPresent() || isNullTest(test) || isAboutHashes(test);
       Optional<Column> hashed =
           seesHashes ? Optional.empty() : LostValues.hashedInAny(paths, rows.schema());
       // Without the secret, a hash is still not equal to a plain string, and needs no guard.
@@ -250,12 +274,15 @@ public final class Condition implements Request {
               .filter(some -> isGuarded)
               .map(some -> RowTest.isNotTrue(some).and(selected))
               .orElse(selected);
-      Optional<Column> stripped = lost.inAny(paths, rows.schema(), !isExact);
+      Optional<Column> stripped = lost.inAny(paths, rows.schema(), !isExact, !isNullTest(test));
       Column certain = stripped.map(some -> RowTest.isNotTrue(some).and(readable)).orElse(readable);
       Optional<Column> ifTrusted =
           stripped.filter(some -> !lost.inAll(paths)).map(some -> readable);
       return new RowTest(
-          selected, certain, ifTrusted, hashed.map(some -> some.or(ifTrusted.orElse(certain))));
+          certain,
+          ifTrusted,
+          hashed.map(some -> some.or(ifTrusted.orElse(certain))),
+          hashed.isPresent() ? paths : List.of());
     }
 
     /** True where a row has one of the values in hashed form; empty if that cannot be told. */
@@ -264,7 +291,8 @@ public final class Condition implements Request {
         return Optional.empty();
       }
       StructField field =
-          DataTypes.createStructField(equality.column(), DataTypes.StringType, true);
+          DataTypes.createStructField(
+              equality.column(), DataTypes.StringType, true, operand(equality).metadata());
       Column operand = Catalyst.column(equality.operand());
       return Optional.of(
           Catalyst.anyOf(
@@ -280,18 +308,40 @@ public final class Condition implements Request {
 
     /** Whether both sides are strings, compared byte for byte. */
     private boolean holdsText(Equality equality) {
-      DataType type =
-          types.computeIfAbsent(
-              equality.operand(),
-              operand -> rows.select(Catalyst.column(operand)).schema().apply(0).dataType());
+      DataType type = operand(equality).dataType();
       return DataTypes.StringType.equals(
               equality.inElements() && type instanceof ArrayType array ? array.elementType() : type)
           && areTexts(equality);
+    }
+
+    private StructField operand(Equality equality) {
+      return operands.computeIfAbsent(
+          equality.operand(), operand -> rows.select(Catalyst.column(operand)).schema().apply(0));
     }
   }
 
   private static boolean isAnd(Expression test) {
     return test instanceof org.apache.spark.sql.catalyst.expressions.And;
+  }
+
+  private static boolean isNullTest(Expression test) {
+    return (test instanceof IsNull || test instanceof IsNotNull)
+        && Equality.isAccess(test.children().apply(0));
+  }
+
+  /**
+   * Whether a test compares a column only with the text of hashes, as {@code e LIKE 'hmac:%'} does.
+   */
+  private static boolean isAboutHashes(Expression test) {
+    List<Expression> operands = Catalyst.list(test.children());
+    return operands.size() > 1
+        && Equality.isAccess(operands.get(0))
+        && operands.stream()
+            .skip(1)
+            .allMatch(
+                operand ->
+                    operand instanceof Literal literal
+                        && String.valueOf(literal.value()).startsWith(KeyedHash.PREFIX));
   }
 
   private Optional<Equality> equality(Expression test) {
@@ -370,6 +420,13 @@ public final class Condition implements Request {
                               .addAll(keys.textsFor(0, field)));
             });
     return values;
+  }
+
+  @Override
+  public boolean seeksOnlyValuesIn(String column) {
+    return parts(fixed(), node -> isAnd(node) || node instanceof Or)
+        .filter(test -> wordsIn(test).contains(column))
+        .allMatch(test -> equality(test).isPresent());
   }
 
   @Override

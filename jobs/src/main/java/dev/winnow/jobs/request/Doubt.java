@@ -36,14 +36,18 @@ public record Doubt(Kind kind, String about, String file, long rows) implements 
         "In {rows}, the request may mean an earlier or dropped column: {about}. If they are to go,"
             + " repeat the erasure with --include-uncertain: winnow {erasure} --table {table}"
             + " --include-uncertain ..."),
+    EARLIER_COPY(
+        "In {rows} from before the request's column was filled in, one of its values is in {about},"
+            + " and they may be earlier versions of the rows that it means. If so, ask by that"
+            + " column too: winnow {erasure} --table {table} --where ..."),
     HASHED(
         "In {rows}, {about} is hashed, and the request cannot see into a hash. Ask by keys, = or"
-            + " IN, which can; or destroy the hashes: winnow strip --table {table} --columns"
-            + " {'about'} --permanent"),
+            + " IN, which can; or null that column in every row of the table: winnow strip --table"
+            + " {table} --columns {'about'} --permanent"),
     NO_SECRET(
         "In {rows}, {about} is hashed, and the warehouse has no hash secret. Supply the secret that"
-            + " it was hashed with; or destroy the hashes: winnow strip --table {table} --columns"
-            + " {'about'} --permanent"),
+            + " it was hashed with; or null that column in every row of the table: winnow strip"
+            + " --table {table} --columns {'about'} --permanent"),
     EARLIER_TABLE(
         "In {rows} from before the table was replaced, the request cannot be put to {about}."
             + " Give up those versions: winnow kill --table {table} --buffer-period PT0S"),

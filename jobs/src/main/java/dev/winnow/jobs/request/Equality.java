@@ -48,7 +48,10 @@ record Equality(Expression operand, boolean inElements, List<Expression> values)
     boolean inElements =
         test instanceof UnresolvedFunction call
             && call.nameParts().last().equalsIgnoreCase("array_contains");
-    if (!(isSymmetric || inElements || test instanceof In || test instanceof InSubquery)
+    if (!(isSymmetric
+            || inElements
+            || test instanceof In
+            || (test instanceof InSubquery && operands.size() == 2))
         || operands.size() < 2
         || !isAccess(operands.get(0))) {
       return Optional.empty();
@@ -58,7 +61,8 @@ record Equality(Expression operand, boolean inElements, List<Expression> values)
         .filter(found -> values.stream().allMatch(Equality::isConstant));
   }
 
-  private static boolean isAccess(Expression operand) {
+  /** Whether an expression is a column, or a field or an element of one. */
+  static boolean isAccess(Expression operand) {
     return operand instanceof UnresolvedAttribute
         || (operand instanceof UnresolvedExtractValue inner
             && inner.extraction() instanceof Literal

@@ -4,6 +4,7 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.ColumnLineage;
@@ -22,7 +23,10 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Files that are searched alike, and the queries that put a request to them. Each query takes their
@@ -37,6 +41,7 @@ public final class FileGroup {
   private final Definition definition;
   private final List<Segment> segments;
   private final Views views;
+  private final @Nullable Secret hashSecret;
   private final boolean includesUncertain;
 
   /**
@@ -52,12 +57,18 @@ public final class FileGroup {
    *
    * @param primary empty if the request cannot be put to their columns
    * @param unfit the stored fields that the request may mean, and cannot be put to
+   * @param retyped the stored fields that have had the request's names and other types, with the
+   *     asked types
+   * @param copies the fields of other columns, in files that an edit has superseded and that lack
+   *     the request's
    * @param isOfLastTable false for files from before the table was replaced
    */
   record Views(
       Optional<View> primary,
       List<View> others,
-      List<List<StructField>> unfit,
+      List<SoughtValues> unfit,
+      Map<List<StructField>, DataType> retyped,
+      List<SoughtValues> copies,
       boolean isOfLastTable) {}
 
   /** Reads files and runs a query on their rows, as an erasure does or as a check does. */
@@ -71,7 +82,9 @@ public final class FileGroup {
       Definition definition,
       List<Segment> segments,
       Views views,
+      @Nullable Secret hashSecret,
       boolean includesUncertain) {
+    this.hashSecret = hashSecret;
     this.request = request;
     this.asked = asked;
     this.definition = definition;
@@ -129,21 +142,48 @@ public final class FileGroup {
                     fields,
                     reader.find(definition, files, stored -> query.apply(scope.apply(stored)))));
     Dataset<Row> sample = reader.find(definition, files, stored -> stored).rows();
-    Optional<RowTest> test = views.primary.map(view -> test(view, project(view.reading, sample)));
-    List<List<StructField>> fields = request.fields(asked);
-
-    if (!includesUncertain && test.flatMap(RowTest::ifTrusted).isPresent()) {
-      View view = views.primary.orElseThrow();
-      finder.find(
-          Doubt.Kind.LOST_VALUE,
-          describe(
-              fields.stream()
-                  .filter(
-                      path ->
-                          view.lost.losses().stream()
-                              .anyMatch(loss -> loss.covers(Columns.names(path))))),
-          stored ->
-              where(view, stored, some -> some.plausible().and(RowTest.isNotTrue(some.certain()))));
+    for (View view : all()) {
+      Dataset<Row> projected = project(view.reading, sample);
+      RowTest test = test(view, projected);
+      if (!includesUncertain && view.earlier.isEmpty() && test.ifTrusted().isPresent()) {
+        finder.find(
+            Doubt.Kind.LOST_VALUE,
+            describe(
+                request.fields(asked).stream()
+                    .filter(
+                        path ->
+                            view.lost.losses().stream()
+                                .anyMatch(
+                                    loss ->
+                                        loss.covers(Columns.names(path))
+                                            || loss.isInside(Columns.names(path))))),
+            stored ->
+                where(
+                    view, stored, some -> some.plausible().and(RowTest.isNotTrue(some.certain()))));
+      }
+      for (List<String> path : test.opaque()) {
+        // The test for a hash stands by itself too, since Parquet's statistics can then rule out
+        // most files.
+        LostValues.hashedInAny(List.of(path), projected.schema())
+            .ifPresent(
+                hashed ->
+                    finder.find(
+                        !view.earlier.isEmpty()
+                            ? unfitKind()
+                            : hashSecret == null ? Doubt.Kind.NO_SECRET : Doubt.Kind.HASHED,
+                        describe(
+                            view.earlier.isEmpty()
+                                ? Stream.of(Columns.of(asked).follow(path))
+                                : view.earlier.stream()),
+                        stored ->
+                            where(
+                                view,
+                                stored,
+                                some ->
+                                    hashed
+                                        .and(some.possible())
+                                        .and(RowTest.isNotTrue(some.plausible())))));
+      }
     }
     if (!includesUncertain && !views.others.isEmpty()) {
       finder.find(
@@ -154,46 +194,60 @@ public final class FileGroup {
                   union(views.others, stored, RowTest::plausible),
                   union(views.primary.stream().toList(), stored, RowTest::plausible)));
     }
-    boolean hasSecret = all().stream().anyMatch(view -> view.lost.hashSecret() != null);
-    for (View view : all()) {
-      Dataset<Row> projected = project(view.reading, sample);
-      if (test(view, projected).ifUnhashed().isPresent()) {
-        List<List<StructField>> texts =
-            fields.stream()
-                .filter(
-                    path ->
-                        LostValues.hashedInAny(List.of(Columns.names(path)), projected.schema())
-                            .isPresent())
-                .toList();
-        // The test for a hash stands by itself too, since Parquet's statistics can then rule out
-        // most files.
-        Column hashed =
-            LostValues.hashedInAny(texts.stream().map(Columns::names).toList(), projected.schema())
-                .orElseThrow();
-        finder.find(
-            hasSecret ? Doubt.Kind.HASHED : Doubt.Kind.NO_SECRET,
-            describe(
-                (view.earlier.isEmpty() ? texts : view.earlier)
-                    .stream().map(FileGroup::strippable)),
-            stored ->
-                where(
-                    view,
-                    stored,
-                    some -> hashed.and(some.possible()).and(RowTest.isNotTrue(some.plausible()))));
-      }
-    }
-    if (!views.unfit.isEmpty()) {
-      finder.find(
-          views.isOfLastTable ? Doubt.Kind.DROPPED_COLUMN : Doubt.Kind.EARLIER_TABLE,
-          describe(views.unfit.stream()),
-          stored ->
-              except(
-                  positionsOf(
-                      stored.filter(
-                          Catalyst.anyOf(views.unfit.stream().map(FileGroup::hasValue).toList()))),
-                  positions(stored)));
-    }
+    seek(finder, unfitKind(), views.unfit, sought -> Optional.of(hasValue(sought.stored())));
+    NestedValues.anyOf(
+            views.retyped.entrySet().stream()
+                .flatMap(field -> unconverted(field.getKey(), field.getValue()).stream()))
+        .ifPresent(
+            found ->
+                finder.find(
+                    unfitKind(),
+                    describe(views.retyped.keySet().stream()),
+                    stored -> except(positionsOf(stored.filter(found)), positions(stored))));
+    seek(finder, Doubt.Kind.EARLIER_COPY, views.copies, sought -> Optional.empty());
     return doubts;
+  }
+
+  private Doubt.Kind unfitKind() {
+    return views.isOfLastTable ? Doubt.Kind.DROPPED_COLUMN : Doubt.Kind.EARLIER_TABLE;
+  }
+
+  /**
+   * True where a stored value has no meaning in the asked type, and so was converted in some
+   * unknown way.
+   */
+  private static Optional<Column> unconverted(List<StructField> stored, DataType asked) {
+    return NestedValues.along(
+        new StructType(new StructField[] {stored.get(0)}),
+        Columns.names(stored),
+        NestedValues.inLeaves(
+            (value, type) ->
+                Optional.of(
+                    KeyTypes.isConvertible(type, asked)
+                        ? value.isNotNull().and(value.try_cast(asked).isNull())
+                        : value.isNotNull())));
+  }
+
+  /** The function gives the rows in doubt where the request is not for particular values. */
+  private void seek(
+      Finder finder,
+      Doubt.Kind kind,
+      List<SoughtValues> fields,
+      Function<SoughtValues, Optional<Column>> otherwise) {
+    NestedValues.anyOf(
+            fields.stream()
+                .flatMap(
+                    sought ->
+                        sought
+                            .foundIn(request, asked, hashSecret)
+                            .or(() -> otherwise.apply(sought))
+                            .stream()))
+        .ifPresent(
+            found ->
+                finder.find(
+                    kind,
+                    describe(fields.stream().map(SoughtValues::stored)),
+                    stored -> except(positionsOf(stored.filter(found)), positions(stored))));
   }
 
   private interface Finder {
@@ -210,7 +264,8 @@ public final class FileGroup {
 
   /** Throws if Spark cannot put the request to a view of some rows. */
   void check(View view, Dataset<Row> stored) {
-    where(view, stored, RowTest::selected);
+    // Constants are cast as the plan is optimised.
+    where(view, stored, RowTest::certain).queryExecution().optimizedPlan();
   }
 
   /** A NULL in an earlier column holds nothing that the request could mean. */

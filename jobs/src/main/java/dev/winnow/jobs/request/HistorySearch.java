@@ -1,6 +1,5 @@
 package dev.winnow.jobs.request;
 
-import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Provenance;
@@ -10,6 +9,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Failures;
+import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
 import dev.winnow.spark.schema.ColumnLineage;
@@ -22,13 +22,16 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.types.AtomicType;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -47,6 +50,10 @@ public final class HistorySearch {
 
   /** Beyond this many ways to read one file, its earlier columns are reported and not searched. */
   private static final int MOST_READINGS = 128;
+
+  /** The operations that retire segments and copy no value from one column to another. */
+  private static final Set<String> KEEPS_VALUES =
+      Set.of("compact", "strip", "reindex", "delete", "retain", "mark_unused", "append");
 
   private final StoredTable table;
   private final TableState state;
@@ -111,7 +118,7 @@ public final class HistorySearch {
       return Optional.empty();
     } catch (Exception e) {
       // Spark's checked exceptions come through Scala undeclared.
-      if (e instanceof InvalidInputException || e instanceof AnalysisException) {
+      if (Failures.status(e) == Job.Status.BAD_INPUT) {
         return Optional.of(Failures.message(e));
       }
       throw e;
@@ -130,17 +137,27 @@ public final class HistorySearch {
   /** Every one of the segments is in a group. */
   public List<FileGroup> groups(List<Segment> segments) {
     record Alike(String incarnation, FileGroup.Views views) {}
+    Set<String> edited =
+        state.segments().stream()
+            .filter(
+                record ->
+                    record.usage().retiredBy() != null
+                        && !KEEPS_VALUES.contains(
+                            state.commitAt(record.usage().retiredBy()).by().operation()))
+            .map(record -> record.content().file().path())
+            .collect(Collectors.toSet());
     Map<Alike, List<Segment>> grouped = new LinkedHashMap<>();
     Map<List<Object>, List<Segment>> byProvenance = new HashMap<>();
     for (Segment segment : segments) {
       String incarnation = state.incarnationOf(segment);
       Provenance provenance = segment.content().provenance();
+      boolean wasEdited = edited.contains(segment.content().file().path());
       byProvenance
           .computeIfAbsent(
-              List.of(incarnation, provenance),
+              List.of(incarnation, provenance, wasEdited),
               same ->
                   grouped.computeIfAbsent(
-                      new Alike(incarnation, views(incarnation, provenance)),
+                      new Alike(incarnation, views(incarnation, provenance, wasEdited)),
                       first -> new ArrayList<>()))
           .add(segment);
     }
@@ -152,7 +169,9 @@ public final class HistorySearch {
   /** Files that no commit names could be of any incarnation, so they are put to each. */
   public List<FileGroup> strayGroups(List<Segment> strays) {
     return incarnations()
-        .map(incarnation -> group(incarnation, strays, views(incarnation, Provenance.UNKNOWN)))
+        .map(
+            incarnation ->
+                group(incarnation, strays, views(incarnation, Provenance.UNKNOWN, false)))
         .toList();
   }
 
@@ -195,40 +214,54 @@ public final class HistorySearch {
 
   private FileGroup group(String incarnation, List<Segment> segments, FileGroup.Views views) {
     return new FileGroup(
-        request, asked, readings(incarnation).stored(), segments, views, includesUncertain);
+        request,
+        asked,
+        readings(incarnation).stored(),
+        segments,
+        views,
+        hashSecret,
+        includesUncertain);
   }
 
   /** The readings of the files of one incarnation and provenance. */
-  private FileGroup.Views views(String incarnation, Provenance provenance) {
+  private FileGroup.Views views(String incarnation, Provenance provenance, boolean wasEdited) {
     Readings all = readings(incarnation);
     List<StructField> read =
         fields.stream()
             .flatMap(
-                path ->
-                    Stream.concat(
-                        path.stream(),
-                        Columns.pathsIn(Columns.last(path).dataType()).stream().map(Columns::last)))
+                path -> Stream.concat(path.stream(), Columns.pathsBelow(path).map(Columns::last)))
             .distinct()
             .toList();
-    List<Map<Integer, List<StructField>>> choices = choices(all, provenance);
+    List<Map<List<StructField>, List<StructField>>> choices = choices(all, provenance);
     Optional<FileGroup.View> primary = Optional.empty();
     List<FileGroup.View> others = new ArrayList<>();
-    List<List<StructField>> unfit = new ArrayList<>();
-    for (Map<Integer, List<StructField>> choice :
-        choices.size() > MOST_READINGS ? choices.subList(0, 1) : choices) {
+    Set<SoughtValues> unfit = new LinkedHashSet<>();
+    for (Map<List<StructField>, List<StructField>> choice : choices) {
       Reading reading = all.with(choice);
-      boolean retypes = reading.retypes(read);
-      List<List<StructField>> sources =
+      List<SoughtValues> sources =
           choice.isEmpty()
-              ? fields.stream().flatMap(path -> reading.source(path.get(0)).stream()).toList()
-              : List.copyOf(choice.values());
+              ? fields.stream()
+                  .flatMap(
+                      path ->
+                          reading.source(path.get(0)).stream()
+                              .map(source -> new SoughtValues(path.get(0).name(), source)))
+                  .toList()
+              : choice.entrySet().stream()
+                  .map(chosen -> new SoughtValues(chosen.getKey().get(0).name(), chosen.getValue()))
+                  .toList();
+      List<List<StructField>> stored = sources.stream().map(SoughtValues::stored).toList();
+      boolean isReadable =
+          !reading.reshapes(read) && (choice.isEmpty() || choices.size() <= MOST_READINGS);
+      boolean retypes = reading.retypes(read);
       Optional<FileGroup.View> own =
-          Optional.of(view(reading, provenance, choice.isEmpty() ? List.of() : sources, retypes))
+          Optional.of(reading)
+              .filter(some -> isReadable)
+              .map(some -> view(some, provenance, choice.isEmpty() ? List.of() : stored, retypes))
               .filter(view -> !retypes || fits(incarnation, view));
       Optional<FileGroup.View> cast =
           Optional.of(reading.in(Reading.Mode.ASKED_TYPES))
-              .filter(some -> retypes)
-              .map(some -> view(some, provenance, sources, true))
+              .filter(some -> isReadable && retypes)
+              .map(some -> view(some, provenance, stored, true))
               .filter(view -> fits(incarnation, view));
       if (choice.isEmpty()) {
         primary = own;
@@ -240,25 +273,32 @@ public final class HistorySearch {
         unfit.addAll(sources);
       }
     }
-    if (choices.size() > MOST_READINGS) {
-      choices.forEach(choice -> unfit.addAll(choice.values()));
-    }
-    List<List<StructField>> dropped = droppedInside(all.primary(), provenance);
-    Optional.of(dropped)
+    Optional.of(droppedInside(all.primary(), provenance))
         .filter(some -> !some.isEmpty())
         .map(some -> view(all.primary().in(Reading.Mode.WITH_DROPPED), provenance, some, true))
         .filter(view -> fits(incarnation, view))
         .ifPresent(others::add);
+    List<SoughtValues> copies =
+        fields.stream()
+            .filter(path -> wasEdited && all.mayLack(provenance, Columns.last(path)))
+            .flatMap(
+                path ->
+                    all.copiedFrom(path).stream()
+                        .map(own -> new SoughtValues(path.get(0).name(), own)))
+            .toList();
     return new FileGroup.Views(
         primary,
         others,
-        unfit.stream().distinct().toList(),
+        List.copyOf(unfit),
+        retyped(all, provenance),
+        copies,
         incarnation.equals(asked.incarnation()));
   }
 
   /** Each way to take other stored fields for the request's, after the way that takes none. */
-  private List<Map<Integer, List<StructField>>> choices(Readings all, Provenance provenance) {
-    List<Map<Integer, List<StructField>>> choices = new ArrayList<>(List.of(Map.of()));
+  private List<Map<List<StructField>, List<StructField>>> choices(
+      Readings all, Provenance provenance) {
+    List<Map<List<StructField>, List<StructField>>> choices = new ArrayList<>(List.of(Map.of()));
     for (List<StructField> path : prefixes()) {
       StructField field = Columns.last(path);
       Optional<List<StructField>> source = all.primary().source(field);
@@ -276,11 +316,11 @@ public final class HistorySearch {
               .distinct()
               .toList();
       // Past the limit, it is enough to know each field once.
-      for (Map<Integer, List<StructField>> choice :
+      for (Map<List<StructField>, List<StructField>> choice :
           List.copyOf(choices.subList(0, choices.size() > MOST_READINGS ? 1 : choices.size()))) {
         for (List<StructField> option : options) {
-          Map<Integer, List<StructField>> wider = new HashMap<>(choice);
-          wider.put(Columns.id(field), option);
+          Map<List<StructField>, List<StructField>> wider = new HashMap<>(choice);
+          wider.put(path, option);
           choices.add(wider);
         }
       }
@@ -297,16 +337,30 @@ public final class HistorySearch {
         .toList();
   }
 
+  /** The request's single values that a file has under their names with other types. */
+  private Map<List<StructField>, DataType> retyped(Readings all, Provenance provenance) {
+    Map<List<StructField>, DataType> retyped = new HashMap<>();
+    for (List<StructField> path : fields) {
+      DataType type = Columns.last(path).dataType();
+      all.ownNamesakes(path).stream()
+          .filter(
+              own ->
+                  type instanceof AtomicType
+                      && Columns.last(own).dataType() instanceof AtomicType other
+                      && !other.equals(type)
+                      && lineage.mayHold(provenance, own))
+          .forEach(own -> retyped.put(own, type));
+    }
+    return retyped;
+  }
+
   /**
    * The dropped fields that a file may still hold inside the structs that the request reads whole.
    */
   private List<List<StructField>> droppedInside(Reading reading, Provenance provenance) {
     return fields.stream()
         .flatMap(path -> reading.source(Columns.last(path)).stream())
-        .flatMap(
-            source ->
-                Columns.pathsIn(Columns.last(source).dataType()).stream()
-                    .map(inner -> Stream.concat(source.stream(), inner.stream()).toList()))
+        .flatMap(Columns::pathsBelow)
         .filter(own -> !reading.sources().containsValue(own) && lineage.mayHold(provenance, own))
         .toList();
   }
@@ -316,7 +370,8 @@ public final class HistorySearch {
         group(
             incarnation,
             List.of(),
-            new FileGroup.Views(Optional.of(view), List.of(), List.of(), true));
+            new FileGroup.Views(
+                Optional.of(view), List.of(), List.of(), Map.of(), List.of(), true));
     return refusal(() -> group.check(view, table.format().read(group.definition(), List.of())))
         .isEmpty();
   }
@@ -324,11 +379,12 @@ public final class HistorySearch {
   private FileGroup.View view(
       Reading reading, Provenance provenance, List<List<StructField>> earlier, boolean retypes) {
     Set<LostValues.Loss> losses = new HashSet<>();
-    for (List<StructField> path : prefixes()) {
+    for (List<StructField> path :
+        Stream.concat(prefixes().stream(), fields.stream().flatMap(Columns::pathsBelow)).toList()) {
       List<String> names = Columns.names(path);
       Optional<List<StructField>> source = reading.source(Columns.last(path));
       if (source.isEmpty()) {
-        if (Columns.pathsIn(Columns.last(path).dataType()).stream()
+        if (Columns.pathsBelow(path)
             .allMatch(inner -> reading.source(Columns.last(inner)).isEmpty())) {
           losses.add(new LostValues.Loss(names, StripMethod.NULL, true));
         }

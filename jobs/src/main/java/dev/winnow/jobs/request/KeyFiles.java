@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataTypes;
@@ -26,20 +27,27 @@ import org.apache.spark.unsafe.types.UTF8String;
  *
  * @param known the columns that a header could name
  * @param keyColumns those that the user has named, or none
- * @param isKnown whether any of some lines, taken for keys, matches a row or a ledger's entry
+ * @param isKnown whether any of some keys matches a row or a ledger's entry
  */
 record KeyFiles(
-    SparkSession spark,
-    Set<String> known,
-    List<String> keyColumns,
-    Predicate<List<String>> isKnown) {
+    SparkSession spark, Set<String> known, List<String> keyColumns, Predicate<Keys> isKnown) {
   private static final int MOST_TITLES = 20;
+
+  /**
+   * With the non-breaking and zero-width spaces of a web page, and the byte-order mark of each of
+   * two joined files.
+   */
+  private static final Pattern SPACE_AROUND =
+      Pattern.compile("^[\\s\\p{Z}\\p{Cf}]++|[\\s\\p{Z}\\p{Cf}]++$");
+
   private static final Pattern COMMENT = Pattern.compile("(?s)\\s*(#|sep=).*");
   private static final Pattern LIKE_A_NAME = Pattern.compile("[\\p{L}_][\\p{L}_ -]*\\d?");
 
   /** What tells a heading from the keys under it, where they all agree in it. */
   private static final List<Pattern> TRAITS =
-      Stream.of("\\d", "\\p{L}", "@", " ", "_", "-", "\\.").map(Pattern::compile).toList();
+      Stream.of("\\d", "\\p{L}", "^\\p{Lu}", "@", " ", "_", "-", "\\.")
+          .map(Pattern::compile)
+          .toList();
 
   /**
    * Where a file's keys are.
@@ -48,7 +56,11 @@ record KeyFiles(
    * @param cells the place of each name in a row
    */
   private record Header(
-      int firstRow, int titles, List<String> names, List<Integer> cells, int width) {}
+      int firstRow, int titles, List<String> names, List<Integer> cells, int width) {
+    List<String> key(List<String> row) {
+      return cells.stream().map(cell -> cell < row.size() ? row.get(cell) : "").toList();
+    }
+  }
 
   Keys read(List<Source> files) {
     List<String> names = null;
@@ -59,6 +71,9 @@ record KeyFiles(
       List<List<String>> rows = PlainRows.read(file, Keys.MOST + MOST_TITLES + 1);
       if (rows.isEmpty()) {
         continue;
+      }
+      if (rows.stream().flatMap(List::stream).anyMatch(cell -> cell.indexOf(0) >= 0)) {
+        throw refusal(file, "it holds NUL characters, as UTF-16 does", "Save it as UTF-8");
       }
       Header header = header(file, rows);
       if (names != null && !names.equals(header.names)) {
@@ -78,17 +93,11 @@ record KeyFiles(
                   + " fields, and no header names a column of the table for each",
               "Give the file a header, and put quotes around a value that holds the separator");
         }
-        add(
-            count++,
-            header.cells.stream().map(cell -> cell < row.size() ? row.get(cell) : "").toList(),
-            keys);
+        add(count++, header.key(row), keys);
       }
     }
-    List<String> columns = Objects.requireNonNullElse(names, List.of());
-    return Keys.given(
-        spark,
-        columns,
-        Collections.nCopies(Math.max(1, columns.size()), DataTypes.StringType),
+    return asKeys(
+        Objects.requireNonNullElse(names, List.of()),
         keys,
         titles == 0
             ? ""
@@ -100,7 +109,7 @@ record KeyFiles(
    * which Unicode spells an accent. A key is looked for in each form, and as it stands.
    */
   private static void add(int number, List<String> row, List<Key> keys) {
-    List<String> stripped = row.stream().map(String::strip).toList();
+    List<String> stripped = row.stream().map(KeyFiles::trimmed).toList();
     Stream.of(
             stripped,
             normalised(stripped, Normalizer.Form.NFC),
@@ -132,11 +141,10 @@ record KeyFiles(
         if (names.stream().anyMatch(name -> Collections.frequency(named, name) > 1)) {
           throw refusal(file, "its header names a key column twice", "Keep one of them");
         }
-        if (named.size() == 1) {
-          requireOnlyTitles(file, rows.subList(0, i));
-        }
-        return new Header(
-            i + 1, i, names, names.stream().map(named::indexOf).toList(), named.size());
+        Header header =
+            new Header(i + 1, i, names, names.stream().map(named::indexOf).toList(), named.size());
+        requireOnlyTitles(file, rows, header);
+        return header;
       }
     }
     int comments =
@@ -163,11 +171,17 @@ record KeyFiles(
           "Give it a header that has each of key_columns");
     }
     for (List<String> row : top) {
-      if (row.stream().anyMatch(cell -> column(cell).isPresent() || isNearAColumn(cell))) {
+      if (row.stream().anyMatch(cell -> column(cell).isPresent() || isNearAColumn(cell))
+          && row.stream()
+              .allMatch(
+                  cell ->
+                      column(cell).isPresent()
+                          || cell.isBlank()
+                          || LIKE_A_NAME.matcher(trimmed(cell)).matches())) {
         String unknown =
             row.stream().filter(cell -> column(cell).isEmpty()).findFirst().orElseThrow();
         return Keys.unknownColumn(
-            unknown.strip(),
+            trimmed(unknown),
             "a line of " + file + " is taken for a header, and the table",
             known,
             row.size());
@@ -175,25 +189,16 @@ record KeyFiles(
     }
     return refusal(
         file,
-        "its first line names none of the table's columns",
-        "Start it with a header of key columns");
+        "its first line names none of the table's columns, or not only those",
+        "Start it with a header, and name the key columns with key_columns if it has others");
   }
 
   /** A heading that is read as a key would have the lines under it read as the subject's values. */
   private void requireNoHeading(Source file, List<List<String>> rows) {
-    String first = String.join(",", rows.get(0)).strip();
-    List<String> below = rows.stream().skip(1).map(row -> row.get(0).strip()).toList();
-    boolean isUnlike =
-        !below.isEmpty()
-            && !LetterCase.isIgnoredIn(first)
-            && first.chars().anyMatch(Character::isLetter)
-            && TRAITS.stream()
-                .anyMatch(
-                    trait ->
-                        below.stream()
-                            .noneMatch(
-                                line -> trait.matcher(line).find() == trait.matcher(first).find()));
-    if ((isUnlike || isNearAColumn(first)) && !isKnown.test(List.of(first))) {
+    String first = trimmed(String.join(",", rows.get(0)));
+    List<String> below = rows.stream().skip(1).map(row -> trimmed(row.get(0))).toList();
+    if ((isUnlike(first, below) || isNearAColumn(first))
+        && !isKnown(keyColumns, List.of(List.of(first)))) {
       String line =
           LIKE_A_NAME.matcher(first).matches()
               ? "its first line, '" + first + "',"
@@ -214,20 +219,59 @@ record KeyFiles(
   /**
    * In a bare list, a subject may be called "user"; the keys above it must not pass for a title.
    */
-  private void requireOnlyTitles(Source file, List<List<String>> above) {
-    List<String> lines =
-        above.stream()
-            .map(row -> row.get(0).strip())
-            .filter(line -> !line.isEmpty() && !COMMENT.matcher(line).matches())
+  private static boolean isUnlike(String first, List<String> below) {
+    return !below.isEmpty()
+        && !LetterCase.isIgnoredIn(first)
+        && first.chars().anyMatch(Character::isLetter)
+        && TRAITS.stream()
+            .anyMatch(
+                trait ->
+                    below.stream()
+                        .noneMatch(
+                            line -> trait.matcher(line).find() == trait.matcher(first).find()));
+  }
+
+  /**
+   * Sorting a file moves its header among the keys, and in a bare list a subject may be called
+   * "user". The keys above such a line must not pass for a title.
+   */
+  private void requireOnlyTitles(Source file, List<List<String>> rows, Header header) {
+    List<List<String>> above =
+        rows.subList(0, header.titles).stream()
+            .filter(row -> row.size() <= header.width && !COMMENT.matcher(row.get(0)).matches())
+            .map(row -> header.key(row).stream().map(KeyFiles::trimmed).toList())
+            .filter(key -> !key.contains(""))
             .toList();
-    if (!lines.isEmpty() && isKnown.test(lines)) {
+    if (above.isEmpty()) {
+      return;
+    }
+    List<String> below =
+        rows.stream().skip(header.firstRow).map(row -> trimmed(header.key(row).get(0))).toList();
+    if (above.stream().anyMatch(key -> !isUnlike(key.get(0), below))
+        || isKnown(header.names, above)
+        || (header.width == 1 && isKnown(List.of(), above))) {
       throw refusal(
           file,
           "row "
-              + (above.size() + 1)
+              + header.firstRow
               + " names a column, so it is ambiguous whether the rows above it are a title or keys",
           "Put the header on the first line, and start any title with #");
     }
+  }
+
+  private boolean isKnown(List<String> names, List<List<String>> rows) {
+    List<Key> keys = new ArrayList<>();
+    IntStream.range(0, rows.size()).forEach(number -> add(number, rows.get(number), keys));
+    return isKnown.test(asKeys(names, keys, ""));
+  }
+
+  private Keys asKeys(List<String> names, List<Key> keys, String remark) {
+    return Keys.given(
+        spark,
+        names,
+        Collections.nCopies(Math.max(1, names.size()), DataTypes.StringType),
+        keys,
+        remark);
   }
 
   private static InvalidInputException refusal(Source file, String cause, String remedy) {
@@ -237,18 +281,27 @@ record KeyFiles(
   private boolean isNearAColumn(String cell) {
     return !cell.matches(".*\\d.*")
         && known.stream()
-            .anyMatch(name -> Names.distance(name, cell.strip()) <= Math.min(2, name.length() / 4));
+            .anyMatch(
+                name -> Names.distance(name, trimmed(cell)) <= Math.min(2, name.length() / 4));
   }
 
   /** The column that a header's cell names, whatever its letter case and separators. */
   private Optional<String> column(String cell) {
-    return (known.contains(cell.strip())
-            ? Optional.of(cell.strip())
+    return (known.contains(trimmed(cell))
+            ? Optional.of(trimmed(cell))
             : known.stream().filter(name -> squeezed(name).equals(squeezed(cell))).findFirst())
         .map(name -> name.toLowerCase(Locale.ROOT));
   }
 
   private static String squeezed(String name) {
     return name.toLowerCase(Locale.ROOT).replaceAll("[\\s_-]", "");
+  }
+
+  static String trimmed(String text) {
+    boolean isBare =
+        text.isEmpty()
+            || (Character.isLetterOrDigit(text.charAt(0))
+                && Character.isLetterOrDigit(text.charAt(text.length() - 1)));
+    return isBare ? text : SPACE_AROUND.matcher(text).replaceAll("");
   }
 }

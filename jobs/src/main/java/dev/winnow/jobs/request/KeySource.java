@@ -87,12 +87,8 @@ final class KeySource {
     return relation(text).map(this::collect).orElseGet(() -> values(text));
   }
 
-  /**
-   * Whether any of some lines, as a bare list of keys, matches a row or a ledger's entry in any
-   * table.
-   */
-  private boolean isKnown(List<String> lines) {
-    Keys probe = bare(Parameter.Given.of(lines));
+  /** Whether any of some keys matches a row or a ledger's entry in any table. */
+  private boolean isKnown(Keys probe) {
     for (StoredTable table : tables) {
       try {
         TableState state = table.catalog().state();
@@ -201,7 +197,8 @@ final class KeySource {
             "Check the name; if it is itself the key, put a comma after it");
       }
     }
-    return bare(Parameter.Given.of(Stream.of(text.split(",")).map(String::strip).toList()));
+    return bare(
+        Parameter.Given.of(Stream.of(text.split(",\\s*|\\R+")).map(KeyFiles::trimmed).toList()));
   }
 
   private Keys bare(Parameter.Given given) {

@@ -77,18 +77,20 @@ final class KeyTypes {
                         || back.apply(value).filter(key::equals).isPresent());
   }
 
-  private static boolean isConvertible(DataType from, DataType to) {
-    return to instanceof AtomicType
-        && !(to instanceof VariantType)
-        && (to instanceof StringType
-            || (from instanceof StringType && !(to instanceof BinaryType))
-            || Stream.of(
-                    NumericType.class,
-                    DatetimeType.class,
-                    DayTimeIntervalType.class,
-                    YearMonthIntervalType.class)
-                .anyMatch(kind -> kind.isInstance(from) && kind.isInstance(to)))
-        && Cast.canAnsiCast(from, to);
+  /** Whether values of one type have a plain meaning in another, unlike a number as a time. */
+  static boolean isConvertible(DataType from, DataType to) {
+    return from.equals(to)
+        || (to instanceof AtomicType
+            && !(to instanceof VariantType)
+            && (to instanceof StringType
+                || from instanceof StringType
+                || Stream.of(
+                        NumericType.class,
+                        DatetimeType.class,
+                        DayTimeIntervalType.class,
+                        YearMonthIntervalType.class)
+                    .anyMatch(kind -> kind.isInstance(from) && kind.isInstance(to)))
+            && Cast.canAnsiCast(from, to));
   }
 
   private static Function<Object, Optional<Object>> cast(DataType from, DataType to, String zone) {

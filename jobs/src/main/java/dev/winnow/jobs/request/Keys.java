@@ -208,26 +208,17 @@ public final class Keys implements Request {
 
   @Override
   public void check(Definition definition) {
+    checkRunnable(definition);
     List<StructField> fields = columns(definition);
     for (int column = 0; column < fields.size(); column++) {
-      StructField field = fields.get(column);
-      String problem =
-          "Cannot match keys with the column '"
-              + field.name()
-              + "', which is "
-              + field.dataType().sql();
-      if (field.dataType() instanceof StringType && types.get(column) instanceof NumericType) {
-        throw new InvalidInputException(
-            problem, "they are numbers, and 7 could mean '7' or '007'", "Give them as strings");
-      }
-      Function<Object, Optional<Object>> converter = converter(column, field);
+      Function<Object, Optional<Object>> converter = converter(column, fields.get(column));
       BitSet fitting = new BitSet();
       for (Key key : keys) {
         converter.apply(key.values()[column]).ifPresent(value -> fitting.set(key.number()));
       }
       if (fitting.cardinality() < count()) {
-        throw new InvalidInputException(
-            problem,
+        throw misfit(
+            fields.get(column),
             "key " + (fitting.nextClearBit(0) + 1) + " is not of that type",
             "Mend it, or check the keys' header");
       }
@@ -236,7 +227,28 @@ public final class Keys implements Request {
 
   @Override
   public void checkRunnable(Definition definition) {
-    columns(definition);
+    List<StructField> fields = columns(definition);
+    for (int column = 0; column < fields.size(); column++) {
+      StructField field = fields.get(column);
+      if (field.dataType() instanceof StringType && types.get(column) instanceof NumericType) {
+        throw misfit(
+            field, "they are numbers, and 7 could mean '7' or '007'", "Give them as strings");
+      }
+      if (!KeyTypes.isConvertible(types.get(column), field.dataType())) {
+        throw misfit(
+            field, "they are " + types.get(column).sql(), "Give keys of that type, or use where");
+      }
+    }
+  }
+
+  private static InvalidInputException misfit(StructField field, String cause, String remedy) {
+    return new InvalidInputException(
+        "Cannot match keys with the column '"
+            + field.name()
+            + "', which is "
+            + field.dataType().sql(),
+        cause,
+        remedy);
   }
 
   /** A CHAR's values are compared without their padding. */
@@ -352,14 +364,24 @@ public final class Keys implements Request {
   public RowTest test(Definition definition, Dataset<Row> rows, LostValues lost) {
     List<List<String>> paths = fields(definition).stream().map(Columns::names).toList();
     Column equal = against(definition, rows, lost.hashSecret()).test();
-    Optional<Column> coarsened = lost.inAny(paths, rows.schema(), false);
-    Optional<Column> hashed =
-        lost.hashSecret() == null ? LostValues.hashedInAny(paths, rows.schema()) : Optional.empty();
+    Optional<Column> coarsened = lost.inAny(paths, rows.schema(), false, false);
+    // A collation takes spellings for the same that have other hashes.
+    List<List<String>> opaque =
+        paths.stream()
+            .filter(
+                path ->
+                    lost.hashSecret() == null
+                        || !Columns.find(rows.schema(), path.get(0))
+                            .orElseThrow()
+                            .dataType()
+                            .equals(DataTypes.StringType))
+            .toList();
+    Optional<Column> hashed = LostValues.hashedInAny(opaque, rows.schema());
     return new RowTest(
-        equal,
         coarsened.map(some -> RowTest.isNotTrue(some).and(equal)).orElse(equal),
         coarsened.map(some -> equal),
-        hashed.map(equal::or));
+        hashed.map(equal::or),
+        opaque);
   }
 
   /** The numbers of the keys that some matching rows have. */
@@ -432,5 +454,10 @@ public final class Keys implements Request {
         .map(Object::toString)
         .flatMap(text -> Stream.of(text, LetterCase.fold(text)))
         .collect(Collectors.toSet());
+  }
+
+  @Override
+  public boolean seeksOnlyValuesIn(String column) {
+    return true;
   }
 }

@@ -47,7 +47,11 @@ public record LedgerRows(String subject, Blocklist blocklist) implements Request
         lost.hashSecret() == null
             ? LostValues.hashedInAny(List.of(List.of(subject)), rows.schema())
             : Optional.empty();
-    return new RowTest(blocked, blocked, Optional.empty(), hashed.map(blocked::or));
+    return new RowTest(
+        blocked,
+        Optional.empty(),
+        hashed.map(blocked::or),
+        hashed.isPresent() ? List.of(List.of(subject)) : List.of());
   }
 
   @Override
@@ -69,5 +73,10 @@ public record LedgerRows(String subject, Blocklist blocklist) implements Request
   @Override
   public Map<String, Set<String>> values(Definition definition) {
     return Map.of();
+  }
+
+  @Override
+  public boolean seeksOnlyValuesIn(String column) {
+    return false;
   }
 }

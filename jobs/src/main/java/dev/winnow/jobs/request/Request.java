@@ -76,20 +76,20 @@ public sealed interface Request permits Keys, Condition, LedgerRows {
     check(definition);
   }
 
+  /** Refuses a request whose rows would change while an erasure takes them out of a table. */
+  default void requireStable(StoredTable table, Definition definition) {}
+
   /** The paths of the fields that it reads; or an error, if the table lacks one. */
   List<List<StructField>> fields(Definition definition);
 
   /** The test for rows that have those fields under those names, of whatever type. */
   RowTest test(Definition definition, Dataset<Row> rows, LostValues lost);
 
-  /**
-   * Narrows a table's rows to those that a query would select, and those that it would but for a
-   * hash.
-   */
+  /** Narrows a table's rows to those that match, with every NULL taken for a real one. */
   default UnaryOperator<Dataset<Row>> selection(StoredTable table, Snapshot snapshot) {
     LostValues none =
         LostValues.none(table.secrets().inForce(snapshot.state(), Secrets.HASH).orElse(null));
-    return rows -> rows.filter(test(snapshot.definition(), rows, none).selected());
+    return rows -> rows.filter(test(snapshot.definition(), rows, none).certain());
   }
 
   /** The subjects whose every row it asks for, as one list of keys for each part of the request. */
@@ -111,6 +111,12 @@ public sealed interface Request permits Keys, Condition, LedgerRows {
 
   /** The values that it looks for by equality, for each top-level column. */
   Map<String, Set<String>> values(Definition definition);
+
+  /**
+   * Whether a row can match only by having one of {@link #values} in a top-level column, if at all
+   * by that column.
+   */
+  boolean seeksOnlyValuesIn(String column);
 
   /** Every text in it that may be a person's. */
   default Set<String> texts(Definition definition) {

@@ -70,32 +70,31 @@ public final class ValueLeaks {
 
   /**
    * A doubt for each column that has a field named by a requested value, as JSON whose keys are
-   * people gives. A plain word counts only if it is a subject or a key, and a nested name.
+   * people gives. A table's own names are often its values too, so a nested name counts only if it
+   * is a key, a subject or an address, and a column's only if it is a subject that is no plain
+   * word, or an address.
    */
   public static List<Doubt> inFieldNames(TableState state, Request request, Definition asked) {
-    Set<String> texts =
-        request.values(asked).values().stream().flatMap(Set::stream).collect(Collectors.toSet());
-    Set<String> keys =
-        request instanceof Keys
-            ? texts
-            : request.subjects(asked).stream()
-                .flatMap(some -> some.texts(asked).stream())
-                .collect(Collectors.toSet());
+    Set<String> texts = request.texts(asked);
+    Set<String> subjects =
+        request.subjects(asked).stream()
+            .flatMap(some -> some.texts(asked).stream())
+            .collect(Collectors.toSet());
     Predicate<List<StructField>> isValue =
         path -> {
-          String name = Columns.last(path).name();
-          boolean isWord = name.matches("[\\p{L}_ ]+");
-          return (texts.contains(name) || texts.contains(LetterCase.fold(name)))
-              && (!isWord || (path.size() > 1 && keys.contains(name)));
+          String name = LetterCase.fold(Columns.last(path).name());
+          return texts.contains(name)
+              && (LetterCase.isIgnoredIn(name)
+                  || (path.size() > 1
+                      ? request instanceof Keys || subjects.contains(name)
+                      : subjects.contains(name) && !name.matches("[\\p{L}_ ]+")));
         };
     return state.definitions().stream()
         .flatMap(definition -> Columns.pathsIn(Columns.of(definition).annotated()).stream())
         .filter(isValue)
         .map(
             path ->
-                path.size() == 1 || isValue.test(path.subList(0, 1))
-                    ? "a column"
-                    : "a field in " + path.get(0).name())
+                isValue.test(path.subList(0, 1)) ? "a column" : "a field in " + path.get(0).name())
         .distinct()
         .map(where -> new Doubt(Doubt.Kind.FIELD_NAME, where, "", 0))
         .toList();

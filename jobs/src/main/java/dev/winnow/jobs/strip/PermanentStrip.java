@@ -59,8 +59,10 @@ final class PermanentStrip implements Erasing {
     this.includesUncertain = includesUncertain;
     this.where = new Condition(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
     TableState state = table.catalog().state();
-    where.check(where.columnsOf(state));
-    ValueLeaks.requireNoneIn(run.by(), where, where.columnsOf(state));
+    Definition asked = where.columnsOf(state);
+    where.check(asked);
+    where.requireStable(table, asked);
+    ValueLeaks.requireNoneIn(run.by(), where, asked);
     StripTarget.resolve(
         Columns.of(named(new ColumnLineage(state))), request.columns(), request.method());
     state

@@ -6,6 +6,7 @@ import dev.winnow.core.change.FileSwap;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Erasure;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.KeyedHash;
@@ -26,6 +27,7 @@ import dev.winnow.spark.table.Matches;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.table.UnreadableFiles;
+import dev.winnow.spark.write.Blocklist;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -230,15 +232,7 @@ final class Inspection {
                   collect(find(group.definition(), files, group::matches));
               List<Segment> matching = List.copyOf(found.keySet());
               keysMatched.or(history.keysMatched(this::find, group, matching));
-              cameBack(matching)
-                  .ifPresent(
-                      isLater ->
-                          returned.putAll(
-                              collect(
-                                  find(
-                                      group.definition(),
-                                      matching,
-                                      rows -> isLater.apply(group.matches(rows))))));
+              returned.putAll(cameBack(group, matching));
               uncertain.addAll(group.doubts(this::find, files, rows -> rows));
               matches.putAll(found);
             });
@@ -253,30 +247,60 @@ final class Inspection {
   }
 
   /**
-   * Narrows matching rows to those of people who came back. A finished purge has left no row of its
-   * subjects, so one that the ledger lets in was committed since; an unfinished one may have.
+   * Those of some files whose rows a purge of their subjects cannot have missed. One that ended as
+   * gone has missed none, and an incomplete one none that arrived after it began.
    */
-  private Optional<UnaryOperator<Dataset<Row>>> cameBack(List<Segment> matching) {
-    boolean isOnlyOfSubjects = !request.exceedsSubjects(asked);
-    if (!isOnlyOfSubjects
-        || purges.isEmpty()
-        || matching.isEmpty()
-        || state.erasures().values().stream()
-            .anyMatch(erasure -> erasure.finished() == null && erasure.subjectsInLedger() > 0)) {
-      return Optional.empty();
-    }
-    String subject = asked.settings().subject().orElseThrow();
-    return table
-        .blocklist(state)
+  private List<Segment> sincePurge(List<Segment> files) {
+    List<Erasure> open =
+        state.erasures().values().stream()
+            .filter(
+                erasure ->
+                    erasure.subjectsInLedger() > 0
+                        && erasure.stage() != Erasure.Stage.GONE
+                        && (erasure.finished() == null
+                            || purges.stream()
+                                .anyMatch(
+                                    entry ->
+                                        entry.until() >= erasure.started()
+                                            && entry.until() <= erasure.finished())))
+            .toList();
+    return purges.isEmpty() || request.exceedsSubjects(asked)
+        ? List.of()
+        : files.stream()
+            .filter(
+                file ->
+                    open.stream()
+                        .allMatch(
+                            erasure ->
+                                erasure.finished() != null
+                                    && file.arrival()
+                                        >= state.commitAt(erasure.number()).arrivals()))
+            .toList();
+  }
+
+  /** The rows of people who came back: those of purged subjects that the ledger has let in. */
+  private Map<Segment, RoaringBitmap> cameBack(FileGroup group, List<Segment> matching) {
+    List<Segment> files = sincePurge(matching);
+    return (files.isEmpty() ? Optional.<Blocklist>empty() : table.blocklist(state))
         .map(
             ledger ->
-                rows -> {
-                  StructField field = Columns.find(rows.schema(), subject).orElseThrow();
-                  return rows.filter(
-                      ledger
-                          .lists(field)
-                          .and(functions.not(ledger.blocks(field, col(FileGroup.MICROS)))));
-                });
+                collect(
+                    find(
+                        group.definition(),
+                        files,
+                        stored -> {
+                          Dataset<Row> rows = group.matches(stored);
+                          StructField subject =
+                              Columns.find(rows.schema(), asked.settings().subject().orElseThrow())
+                                  .orElseThrow();
+                          return rows.filter(
+                              ledger
+                                  .lists(subject)
+                                  .and(
+                                      functions.not(
+                                          ledger.blocks(subject, col(FileGroup.MICROS)))));
+                        })))
+        .orElse(Map.of());
   }
 
   private void classify(

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Not found is not gone. Each doubt is followed by the command that its reason gives. */
 class VerdictTest extends JobTest {
@@ -198,8 +199,20 @@ class VerdictTest extends JobTest {
             + " tags FROM events");
 
     assertInDoubt("keys => array(7), key_columns => 'id'", "In 1 row", "column: id.");
-    assertSettled(where("id = 7"));
+    assertInDoubt(where("id = 7"), "In 1 row", "cannot be put to id");
     assertThat(rows("SELECT id FROM events VERSION AS OF 1")).containsExactly("abc");
+    killNow();
+    assertSettled(where("id = 7"));
+  }
+
+  @Test
+  void aValueThatAnEarlierTypeCouldNotHoldIsNoReason() {
+    create("id BIGINT", "", "7");
+    sql("CREATE OR REPLACE TABLE events AS SELECT __time, string(id) AS id FROM events");
+
+    assertSettled(where("id = 'abc'"));
+    assertSettled(where("id = '7'"));
+    assertThat(rows("SELECT id FROM events VERSION AS OF 1")).isEmpty();
   }
 
   @Test
@@ -316,5 +329,164 @@ class VerdictTest extends JobTest {
 
     assertThat(stored("kim@")).isFalse();
     assertThat(column("s.k")).containsExactly("1");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          array(e)     | v[0] AS mail     | mail = '%s'
+          map('k', e)  | v['k'] AS mail   | mail IN ('%s')
+          e            | array(v) AS mail | array_contains(mail, '%s')
+          array(e)     | v[0] AS v        | v = '%s'
+          """)
+  void aValueThatMovedIntoOrOutOfAnArrayIsAReason(String stored, String moved, String predicate) {
+    sql(
+        "CREATE TABLE events AS SELECT "
+            + T
+            + " AS __time, "
+            + stored
+            + " AS v FROM VALUES ('kim@example.org') AS people(e)");
+    sql("CREATE OR REPLACE TABLE events AS SELECT __time, " + moved + " FROM events");
+    String request = where(predicate.formatted("kim@example.org"));
+
+    assertSettled(where(predicate.formatted("nobody@example.org")));
+    assertInDoubt(request, "cannot be put to v");
+    killNow();
+
+    assertSettled(request);
+    assertThat(stored("kim@")).isFalse();
+  }
+
+  @Test
+  void theVersionOfARowFromBeforeItsSubjectWasFilledInIsAReason() {
+    create("e STRING, age INT", "", "'kim@example.org', 30");
+    sql("ALTER TABLE events ADD COLUMN u STRING");
+    sql("UPDATE events SET u = e");
+    sql("ALTER TABLE events DROP COLUMN age");
+    String request = where("u = 'kim@example.org'");
+
+    assertInDoubt(request, "one of its values is in e,");
+    purge(where("e = 'kim@example.org'"));
+
+    assertSettled(request);
+  }
+
+  @Test
+  void onlyTheColumnThatCannotBeSeenIntoIsNamed() {
+    create("u STRING, e STRING, plain STRING", "", KIM + ", 'x'");
+    hash("u,e");
+
+    Map<String, Object> result = purge(where("u = 'u1' AND concat(plain, e) LIKE 'xkim%'"));
+
+    assertThat(reasons(result)).containsOnlyOnce("is hashed").contains("--columns e --permanent");
+    assertThat(
+            sql("CALL winnow.system.delete('events', " + where("e NOT LIKE 'kim%'") + ")")
+                .collectAsList())
+        .isEmpty();
+  }
+
+  @Test
+  void aValueThatWasConvertedInAnUnknownWayIsAReason() {
+    create("d STRING, t BIGINT", "", "'31/12/2020', 1609372800000");
+    sql(
+        "CREATE OR REPLACE TABLE events AS SELECT __time, to_date(d, 'dd/MM/yyyy') AS d,"
+            + " timestamp_millis(t) AS t FROM events");
+
+    assertInDoubt(where("d = DATE '2020-12-31'"), "cannot be put to d");
+    assertInDoubt(
+        "keys => array(TIMESTAMP '2020-12-31'), key_columns => 't'", "cannot be put to t");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "regexp_substr(e, 'kim@') IS NOT NULL",
+        "regexp_substr(e, '@') IS NULL",
+        "lower(e) IN ('kim@example.org', 'hmac:0')",
+        "(e, 'erase') IN (SELECT * FROM VALUES ('kim@example.org', 'keep'))"
+      })
+  void noTestOfAHashIsTakenForOneOfItsValue(String predicate) {
+    createPeople(KIM);
+    hash("e");
+
+    assertInDoubt(where(predicate), "e is hashed");
+
+    assertThat(column("u")).containsExactly("u1");
+    assertSettled(where("e LIKE 'hmac:%'"));
+  }
+
+  @Test
+  void aHashIsNoticedInACharOrACollatedColumn() {
+    sql("CREATE TABLE origin AS SELECT " + T + " AS __time, explode(array('alice', 'bob')) AS u");
+    sql("CALL winnow.system.strip('origin', columns => 'u', method => 'hash')");
+    create("c CHAR(40), l STRING COLLATE UTF8_LCASE", "");
+    sql("INSERT INTO events SELECT __time, u, u FROM origin");
+
+    assertInDoubt(where("c LIKE 'ali%'"), "c is hashed");
+    assertInDoubt("keys => array('ALICE'), key_columns => 'l'", "l is hashed");
+    assertThat(purge(where("c = 'alice'")))
+        .containsEntry("status", "gone")
+        .containsEntry("rows_matched", 1L);
+  }
+
+  @Test
+  void aLostFieldIsNoRealNullWhenItsStructIsReadWhole() {
+    create("s STRUCT<k: INT, consent: STRING>", "", "struct(1, 'yes')");
+    call("strip", "columns => 's.consent'");
+
+    assertInDoubt(where("to_json(s) NOT LIKE '%consent%'"), "value of s,");
+
+    assertThat(column("s.k")).containsExactly("1");
+    assertSettled(where("s IS NOT NULL"));
+  }
+
+  @Test
+  void aRowThatAnIncompletePurgeMissedHasNotComeBack() throws IOException {
+    createPeople();
+    sql("INSERT INTO events VALUES (timestamp'2099-01-01', 'alice', 'old')");
+    Path file = dataFiles("events").get(0);
+    byte[] whole = Files.readAllBytes(file);
+    Files.write(file, new byte[whole.length]);
+    assertThat(purge("keys => array('alice')")).containsEntry("status", "incomplete");
+    Files.write(file, whole);
+    sql("INSERT INTO events VALUES (timestamp'2098-01-01', 'alice', 'new')");
+
+    assertThat(call("verify", "keys => array('alice')"))
+        .containsEntry("status", "found")
+        .containsEntry("visible_rows", 1L)
+        .containsEntry("returned_rows", 1L);
+  }
+
+  @Test
+  void aValueThatIsAlsoAColumnsNameIsNoReason() {
+    create("metric STRING, p95 DOUBLE", "", "'p95', 1");
+
+    assertSettled(where("metric = 'p95'"));
+  }
+
+  @Test
+  void amongSeveralTablesNoneIsCertifiedThatCannotTakeTheKeys() {
+    Map.of("text", "'007'", "number", "7", "bytes", "binary('7')", "list", "array('7')")
+        .forEach(
+            (table, id) ->
+                sql("CREATE TABLE " + table + " AS SELECT " + T + " AS __time, " + id + " AS id"));
+    String verify =
+        "CALL winnow.system.verify(all => true, key_columns => 'id', keys => array(%s))";
+
+    assertThat(rows(sql(verify.formatted("7")).select("status", "table")))
+        .containsExactly(
+            "failed,default.bytes",
+            "failed,default.list",
+            "failed,default.text",
+            "found,default.number");
+    assertThat(rows(sql(verify.formatted("'7'")).select("status", "table")))
+        .containsExactly(
+            "clean,default.text",
+            "failed,default.list",
+            "found,default.bytes",
+            "found,default.number");
   }
 }

@@ -23,9 +23,10 @@ class LedgerTest extends JobTest {
       quoteCharacter = '~',
       textBlock =
           """
-          |CREATE OR REPLACE TABLE events TBLPROPERTIES ('subject' = 'u') AS SELECT * FROM events
-          |CREATE OR REPLACE TABLE events AS SELECT __time, acct AS account, u FROM events
-          DROP TABLE events|CREATE TABLE events (__time TIMESTAMP, u BIGINT) TBLPROPERTIES ('subject' = 'u')
+              |CREATE OR REPLACE TABLE events TBLPROPERTIES ('subject' = 'u') AS SELECT * FROM events
+              |CREATE OR REPLACE TABLE events AS SELECT __time, acct AS account, u FROM events
+              DROP TABLE events|CREATE TABLE events (__time TIMESTAMP, u BIGINT) TBLPROPERTIES ('subject' = 'u')
+              DROP TABLE events|CREATE TABLE events (__time TIMESTAMP, account BIGINT)
           ALTER TABLE events DROP COLUMN acct|ALTER TABLE events SET TBLPROPERTIES ('subject' = 'u')
           """)
   void itIsNeverTurnedOnAnotherColumn(String first, String refused) {
@@ -154,5 +155,25 @@ class LedgerTest extends JobTest {
     assertThat(refusal("ingest", from))
         .contains(ledger.toString(), "export_ledger")
         .doesNotContain("again");
+  }
+
+  @Test
+  void anUpdateIntoAPurgedSubjectLosesNoRow() {
+    createPeople("'alice', 'a'", "'bob', 'b'");
+    purge(ALICE);
+
+    assertThat(failure("UPDATE events SET u = 'alice'")).contains("and so be lost");
+
+    assertThat(column("u")).containsExactly("bob");
+  }
+
+  @Test
+  void aComparisonOfSeveralColumnsAddsNobody() {
+    createPeople("'alice', 'a'");
+
+    purge(where("(u, 'erase') IN (SELECT * FROM VALUES ('alice', 'erase'), ('bob', 'keep'))"));
+    insert("'bob', 'b'", "'erase', 'c'");
+
+    assertThat(column("u")).containsExactly("bob", "erase");
   }
 }

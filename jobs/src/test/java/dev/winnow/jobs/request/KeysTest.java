@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class KeysTest extends JobTest {
   private long matched(String keys) {
@@ -193,5 +194,45 @@ class KeysTest extends JobTest {
                     file("bare.txt", "C0") + ", key_columns => 'country'")
                 .map(this::matched))
         .containsExactly(12L, 1L, 24L, 2L, 28L);
+  }
+
+  @Test
+  void invisibleCharactersAroundAKeyAreNoPartOfIt() {
+    createEvents("'subject' = 'user'");
+
+    assertThat(
+            Stream.of(
+                    file("pasted.txt", "user\u00a0\nuser1\u00a0\nBOMuser2\u200b"),
+                    "'user1\\nuser2'")
+                .map(this::matched))
+        .containsOnly(24L);
+    assertThat(refusal("purge", "keys => " + file("wide.txt", "u\0s\0e\0r\0" + "1\0")))
+        .contains("UTF-16");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "mail1@example.org\nemail\nmail2@example.org",
+        "nobody@example.org\nemail\nmail2@example.org",
+        "1,mail1@example.org\nid,email\n2,mail2@example.org"
+      })
+  void keysAboveTheHeaderOfASortedFileAreNoTitle(String text) {
+    createEvents("'subject' = 'user'");
+
+    assertThat(refusal("purge", "keys => " + file("sorted.csv", text)))
+        .contains("ambiguous whether the rows above");
+  }
+
+  @Test
+  void aLineOfDataIsNotQuotedAsAHeader() {
+    createEvents("'subject' = 'user'");
+
+    assertThat(
+            refusal(
+                "purge",
+                "keys => " + file("keys.csv", "ann@example.org,email\nbob@example.org,phone")))
+        .contains("Start it with a header")
+        .doesNotContain("ann@");
   }
 }

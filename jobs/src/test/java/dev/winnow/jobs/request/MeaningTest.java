@@ -171,6 +171,14 @@ class MeaningTest extends JobTest {
     createPeople("'alice', 'bot'", "'alice', 'x'", "'bob', 'x'");
     Files.copy(dataFiles("events").get(0), directory("events").resolve("stray.parquet"));
 
+    assertThat(
+            refusal(
+                "purge",
+                where(
+                    "EXISTS (SELECT 1 FROM (SELECT u AS bot FROM events WHERE e = 'bot') WHERE bot"
+                        + " = u)")))
+        .contains("reads the table itself");
+
     assertThat(purge(where("concat(u) IN (SELECT u FROM events WHERE e = 'bot')")))
         .containsEntry("strays_deleted", 1L);
     assertThat(stored("alice")).isFalse();
@@ -202,6 +210,10 @@ class MeaningTest extends JobTest {
             "compares each row with itself",
             where("concat_ws(',', *) LIKE '%0%'"),
             "Name the columns",
+            where("IDENTIFIER('u') = 'a'"),
+            "Name the columns",
+            where("EXISTS (SELECT 1 FROM asked WHERE lower(u) = lower(u))"),
+            "compares each row with itself",
             where("lower(e) = 'kim@example.org'") + ", reference => 'erase Kim@example.org'",
             "the reference holds",
             where("e LIKE '%kim@example.org%'") + ", reference => 'for kim@example.org.'",

@@ -17,7 +17,7 @@ public final class ReservedNames {
           String.join(
               "|",
               "(segment|retention|strip|kill|compaction|ring|key)-.*",
-              "(.*-)?((legal)?holds?|retention|retain|ttl|expir\\w+|max-age|purge|eras\\w+|vacuum|immutable|read-?only|append-?only|redact\\w*|anonymi\\w+|encrypt\\w*)(-.*)?",
+              "(.*-)?((legal)?holds?|retention|retain|ttl|expir\\w+|max-age|purge|delete|keep|eras\\w+|vacuum|immutable|read-?only|append-?only|redact\\w*|anonymi\\w+|encrypt\\w*)(-.*)?",
               "(.*-)?subjects?(-(col\\w*|ids?|key))?",
               "identifiers?|mentions?|enforce|location|external|format-version|compression"));
 

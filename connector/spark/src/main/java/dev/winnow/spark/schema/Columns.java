@@ -199,6 +199,12 @@ public final class Columns implements Serializable {
         .toList();
   }
 
+  /** The whole path of every field inside one. */
+  public static Stream<List<StructField>> pathsBelow(List<StructField> path) {
+    return pathsIn(last(path).dataType()).stream()
+        .map(inner -> Stream.concat(path.stream(), inner.stream()).toList());
+  }
+
   static List<StructField> fieldsIn(DataType type) {
     return pathsIn(type).stream().map(Columns::last).toList();
   }

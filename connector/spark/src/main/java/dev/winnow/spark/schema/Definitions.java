@@ -119,11 +119,17 @@ public final class Definitions {
 
   public static Definition alter(TableState state, Definition current, List<TableChange> changes) {
     changes.forEach(Definitions::requireSupported);
+    for (TableChange change : changes) {
+      if (change instanceof TableChange.RemoveProperty unset
+          && !current.properties().containsKey(unset.property())) {
+        ReservedNames.requireUsable(unset.property());
+      }
+    }
     StructType changed =
         CatalogV2Util.applySchemaChanges(
             NestedLengths.inTypes(Columns.of(current).annotated()),
             Catalyst.seq(changes),
-            Option.empty(),
+            Option.apply("parquet"),
             "ALTER TABLE");
     Definition altered =
         withColumns(
@@ -200,6 +206,12 @@ public final class Definitions {
           "Cannot change the type of " + String.join(".", update.fieldNames()),
           "segments are immutable",
           "Add a column of the new type, or replace the table");
+    }
+    if (change instanceof TableChange.AddColumn add && add.defaultValue() != null) {
+      throw new InvalidInputException(
+          "Cannot add " + String.join(".", add.fieldNames()) + " with a default",
+          "the rows that are there would not get it",
+          "Add it without one, and use UPDATE");
     }
     if (change instanceof TableChange.AddColumn add && !add.isNullable()) {
       throw new InvalidInputException(

@@ -19,6 +19,9 @@ public final class Inheritance {
   /** Adds to a new definition whatever its statement has not restated. */
   static Definition onCreate(TableState state, Definition stated) {
     Columns columns = Columns.of(stated);
+    state.definitions().stream()
+        .reduce((earlier, later) -> later)
+        .ifPresent(last -> requireNotRenamed(state, last, stated));
     Map<String, String> properties = select(state.settings(), TableProperties.PROTECTIVE);
     state
         .settings()
@@ -29,7 +32,6 @@ public final class Inheritance {
         .definition()
         .ifPresent(
             replaced -> {
-              requireNotRenamed(state, replaced, stated);
               properties.putAll(select(replaced.settings(), TableProperties.POLICY));
               stripOnly(
                   properties,
@@ -112,7 +114,9 @@ public final class Inheritance {
       return;
     }
     for (String name : replaced.settings().columns(TableProperties.STRIP_COLUMNS)) {
-      if (!columns.has(name) && !stated.properties().containsKey(TableProperties.STRIP_COLUMNS)) {
+      if (state.definition().isPresent()
+          && !columns.has(name)
+          && !stated.properties().containsKey(TableProperties.STRIP_COLUMNS)) {
         throw new InvalidInputException(
             "Cannot replace the table",
             "its policy strips '" + name + "', which the new table lacks or has under another name",
@@ -125,11 +129,11 @@ public final class Inheritance {
         replaced.settings().subject().filter(name -> columns.find(name).isEmpty());
     if (subject.isPresent() && state.ledger().isPresent()) {
       throw new InvalidInputException(
-          "Cannot replace the table",
+          "Cannot create the table",
           "the ledger keeps purged values of '"
               + subject.get()
               + "' out, and the new table lacks that column or has it under another name",
-          "Rename or drop it with ALTER TABLE first");
+          "Keep the column, which ALTER TABLE can then rename or drop; or reinstate them first");
     }
   }
 }

@@ -10,10 +10,12 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.AtomicType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.VariantType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +52,30 @@ public record Reading(StructType asked, Map<Integer, List<StructField>> sources,
                 source(field)
                     .filter(path -> !isSameKind(field.dataType(), Columns.last(path).dataType()))
                     .isPresent());
+  }
+
+  /**
+   * Whether any of some fields is stored as another kind of thing, such as an array for one value.
+   */
+  public boolean reshapes(Collection<StructField> fields) {
+    return fields.stream()
+        .anyMatch(
+            field ->
+                source(field)
+                    .filter(path -> !isSameShape(field.dataType(), Columns.last(path).dataType()))
+                    .isPresent());
+  }
+
+  private static boolean isSameShape(DataType asked, DataType stored) {
+    if (asked instanceof ArrayType array && stored instanceof ArrayType other) {
+      return isSameShape(array.elementType(), other.elementType());
+    }
+    if (asked instanceof MapType map && stored instanceof MapType other) {
+      return isSameShape(map.valueType(), other.valueType());
+    }
+    return asked.getClass() == stored.getClass()
+        || Stream.of(asked, stored)
+            .allMatch(type -> type instanceof AtomicType && !(type instanceof VariantType));
   }
 
   private static boolean isSameKind(DataType asked, DataType stored) {

@@ -13,9 +13,11 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.VariantType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,9 +58,10 @@ public final class Readings {
         .orElse(true);
   }
 
-  /** The same, but for some fields, by their ids. */
-  public Reading with(Map<Integer, List<StructField>> chosen) {
-    Map<Integer, List<StructField>> sources = new HashMap<>(chosen);
+  /** The same, but with other stored fields for some asked ones. */
+  public Reading with(Map<List<StructField>, List<StructField>> chosen) {
+    Map<Integer, List<StructField>> sources = new HashMap<>();
+    chosen.forEach((path, own) -> sources.put(Columns.id(Columns.last(path)), own));
     bind(asked, List.of(), sources);
     return new Reading(asked, sources, Reading.Mode.OWN_TYPES);
   }
@@ -155,12 +158,50 @@ public final class Readings {
         .allMatch(field -> field.dataType() instanceof StructType);
   }
 
+  /**
+   * The stored fields of today's columns that an asked field's values may have been copied from.
+   */
+  public List<List<StructField>> copiedFrom(List<StructField> path) {
+    StructField field = Columns.last(path);
+    return Columns.pathsIn(storedType).stream()
+        .filter(
+            own ->
+                isInStructs(own)
+                    && !(Columns.last(own).dataType() instanceof StructType)
+                    && isAnother(field, Columns.last(own))
+                    && holdAlike(field.dataType(), Columns.last(own).dataType()))
+        .toList();
+  }
+
+  /** A struct's fields are compared one by one, and so it is like nothing but another struct. */
   private static boolean holdAlike(DataType first, DataType second) {
-    if (first instanceof ArrayType array && second instanceof ArrayType other) {
-      return holdAlike(array.elementType(), other.elementType());
+    if (first instanceof StructType || second instanceof StructType) {
+      return first.getClass() == second.getClass();
     }
-    return first.getClass() == second.getClass()
-        || Stream.of(first, second)
-            .allMatch(type -> type instanceof StringType || type instanceof IntegralType);
+    return leaves(first)
+        .anyMatch(
+            one ->
+                leaves(second)
+                    .anyMatch(
+                        other ->
+                            one.getClass() == other.getClass()
+                                || Stream.of(one, other)
+                                    .allMatch(
+                                        type ->
+                                            type instanceof StringType
+                                                || type instanceof IntegralType)
+                                || one instanceof VariantType
+                                || other instanceof VariantType));
+  }
+
+  private static Stream<DataType> leaves(DataType type) {
+    if (type instanceof MapType map) {
+      return Stream.concat(leaves(map.keyType()), leaves(map.valueType()));
+    }
+    return type instanceof ArrayType array
+        ? leaves(array.elementType())
+        : type instanceof StructType struct
+            ? Stream.of(struct.fields()).flatMap(field -> leaves(field.dataType()))
+            : Stream.of(type);
   }
 }

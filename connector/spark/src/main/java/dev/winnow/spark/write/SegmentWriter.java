@@ -112,6 +112,19 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
     insert(row);
   }
 
+  /** An updated row that the ledger turned away would be lost, for its old version is hidden. */
+  @Override
+  public void reinsert(InternalRow metadata, InternalRow row) throws IOException {
+    long before = rowsBlocked;
+    insert(row);
+    if (rowsBlocked > before) {
+      throw new InvalidInputException(
+          "Cannot update a row",
+          "it would be of a purged subject and dated up to their purge, and so be lost",
+          "Leave it out, or reinstate the subject");
+    }
+  }
+
   @Override
   public void insert(InternalRow given) throws IOException {
     InternalRow row = projection.apply(given);

@@ -4,6 +4,7 @@ import dev.winnow.core.time.Interval;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.DateTimeException;
+import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.Month;
 import java.time.ZoneOffset;
@@ -12,13 +13,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Times as people and programs write them. One without an offset is in UTC. */
-final class TimeText {
+public final class TimeText {
   /** The ways in which some text could be meant. */
   enum Reading {
     /** It can be meant in only one way. */
@@ -84,6 +86,27 @@ final class TimeText {
   static boolean isWrittenTime(String text) {
     return Stream.of(Reading.PLAIN, Reading.DAY_FIRST, Reading.MONTH_FIRST)
         .anyMatch(reading -> micros(text, reading).isPresent());
+  }
+
+  /**
+   * Text that starts with a whole date which can be meant in only one way, with that date as ISO
+   * 8601 writes it. Any time of day and zone stay as they are.
+   */
+  public static Optional<String> withIsoDate(String written) {
+    String text = written.strip();
+    try {
+      return PLAIN.stream()
+          .map(pattern -> pattern.matcher(text))
+          .filter(Matcher::lookingAt)
+          .findFirst()
+          .map(
+              date ->
+                  LocalDate.of(
+                          number(date, "year"), month(part(date, "month")), number(date, "day"))
+                      + text.substring(Math.max(date.end("year"), date.end("day"))));
+    } catch (DateTimeException noSuchDate) {
+      return Optional.empty();
+    }
   }
 
   /** The microseconds that text stands for under each reading that is likely. */

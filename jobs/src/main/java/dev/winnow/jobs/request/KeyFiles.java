@@ -106,7 +106,8 @@ record KeyFiles(
 
   /**
    * Space around a value is nearly always the file's, and so is the choice between the two ways in
-   * which Unicode spells an accent. A key is looked for in each form, and as it stands.
+   * which Unicode spells an accent, and a non-breaking space. A key is looked for in each form, and
+   * as it stands.
    */
   private static void add(int number, List<String> row, List<Key> keys) {
     List<String> stripped = row.stream().map(KeyFiles::trimmed).toList();
@@ -114,6 +115,7 @@ record KeyFiles(
             stripped,
             normalised(stripped, Normalizer.Form.NFC),
             normalised(stripped, Normalizer.Form.NFD),
+            stripped.stream().map(value -> value.replace('\u00a0', ' ')).toList(),
             row)
         .distinct()
         .forEach(

@@ -1,5 +1,7 @@
 package dev.winnow.jobs.request;
 
+import dev.winnow.jobs.input.TimeText;
+import dev.winnow.spark.schema.TimeColumn;
 import java.math.BigDecimal;
 import java.util.HexFormat;
 import java.util.Optional;
@@ -24,6 +26,7 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.VariantType;
 import org.apache.spark.sql.types.YearMonthIntervalType;
+import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
 
 /** Turns a key into a value of its column's type, and never into another key. */
@@ -41,40 +44,40 @@ final class KeyTypes {
     if (!isConvertible(from, to)) {
       return key -> Optional.empty();
     }
+    if (from instanceof StringType) {
+      return parser(to, zone);
+    }
     Function<Object, Optional<Object>> there = cast(from, to, zone);
-    if (to instanceof StringType) {
+    if (to instanceof StringType
+        || (from instanceof DecimalType && (to instanceof FloatType || to instanceof DoubleType))) {
       return there;
     }
-    // A cast rounds a number and cuts a time, so the key is compared in a type that loses nothing.
-    if (from instanceof StringType) {
-      Function<Object, Optional<Object>> toTime = cast(from, DataTypes.TimestampNTZType, zone);
-      Function<Object, Optional<Object>> toDate =
-          converter(DataTypes.TimestampNTZType, DataTypes.DateType, zone);
-      return key ->
-          there
-              .apply(key)
-              .filter(
-                  value ->
-                      value instanceof Decimal decimal
-                          ? decimal
-                                  .toJavaBigDecimal()
-                                  .compareTo(new BigDecimal(key.toString().strip()))
-                              == 0
-                          : !(to instanceof DateType)
-                              || toTime
-                                  .apply(key)
-                                  .map(time -> toDate.apply(time).isPresent())
-                                  .orElse(true));
-    }
+    // A cast rounds a number and cuts a time, so the key must survive the way back.
     Function<Object, Optional<Object>> back = cast(to, from, zone);
-    boolean isInexact = to instanceof FloatType || to instanceof DoubleType;
     return key ->
-        there
-            .apply(key)
+        there.apply(key).filter(value -> back.apply(value).filter(key::equals).isPresent());
+  }
+
+  private static Function<Object, Optional<Object>> parser(DataType to, String zone) {
+    if (to instanceof DateType) {
+      Function<Object, Optional<Object>> atMidnight =
+          converter(DataTypes.TimestampNTZType, to, zone);
+      return parser(DataTypes.TimestampNTZType, zone).andThen(time -> time.flatMap(atMidnight));
+    }
+    Function<Object, Optional<Object>> cast = cast(DataTypes.StringType, to, zone);
+    if (TimeColumn.accepts(to)) {
+      // Spark would take a spreadsheet's day 45365 for a year.
+      return key -> TimeText.withIsoDate(key.toString()).map(UTF8String::fromString).flatMap(cast);
+    }
+    return key ->
+        cast.apply(key)
             .filter(
                 value ->
-                    (isInexact && from instanceof DecimalType)
-                        || back.apply(value).filter(key::equals).isPresent());
+                    !(value instanceof Decimal decimal)
+                        || decimal
+                                .toJavaBigDecimal()
+                                .compareTo(new BigDecimal(key.toString().strip()))
+                            == 0);
   }
 
   /** Whether values of one type have a plain meaning in another, unlike a number as a time. */

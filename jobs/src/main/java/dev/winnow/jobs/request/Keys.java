@@ -10,6 +10,7 @@ import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.TimeColumn;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -220,7 +221,9 @@ public final class Keys implements Request {
         throw misfit(
             fields.get(column),
             "key " + (fitting.nextClearBit(0) + 1) + " is not of that type",
-            "Mend it, or check the keys' header");
+            TimeColumn.accepts(fields.get(column).dataType())
+                ? "Write its date as 2024-01-31, which cannot be meant in two ways"
+                : "Mend it, or check the keys' header");
       }
     }
   }

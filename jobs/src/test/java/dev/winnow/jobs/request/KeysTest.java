@@ -235,4 +235,18 @@ class KeysTest extends JobTest {
         .contains("Start it with a header")
         .doesNotContain("ann@");
   }
+
+  @Test
+  void aDateIsReadInAnySpellingThatHasOneMeaning() {
+    create("name STRING, day DATE", "", "'Ann Lee', DATE '2024-03-04'");
+
+    for (String day :
+        List.of("2024-03-04", "04.03.2024", "2024/3/4", "4 Mar 2024", "2024-03-04 00:00:00")) {
+      assertThat(matched(file("keys.csv", "name,day\nAnn\u00a0Lee," + day))).as(day).isEqualTo(1);
+    }
+    for (String day : List.of("45355", "2024", "04/03/2024", "30.02.2024")) {
+      assertThat(refusal("purge", "keys => " + file("keys.csv", "name,day\nAnn Lee," + day)))
+          .contains("Write its date as 2024-01-31");
+    }
+  }
 }

@@ -7,9 +7,7 @@ import dev.winnow.core.secret.LetterCase;
 import dev.winnow.jobs.Predicates;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Readings;
 import dev.winnow.spark.table.StoredTable;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -17,9 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -27,8 +23,6 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.ExpressionWithUnresolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.Star;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
@@ -38,7 +32,6 @@ import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.TryEval;
-import org.apache.spark.sql.catalyst.expressions.UnresolvedNamedLambdaVariable;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
@@ -46,7 +39,6 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** A request by predicate. Spark evaluates the predicate as it was written, as in a query. */
@@ -65,7 +57,7 @@ public final class Condition implements Request {
     this.spark = spark;
     this.text = text;
     this.parsed = Predicates.syntax(spark, text);
-    this.words = wordsIn(parsed);
+    this.words = NamedFields.wordsIn(parsed);
     if (Catalyst.nodes(parsed)
         .anyMatch(
             node -> node instanceof Star || node instanceof ExpressionWithUnresolvedIdentifier)) {
@@ -140,84 +132,7 @@ public final class Condition implements Request {
   public List<List<StructField>> fields(Definition definition) {
     Columns columns = Columns.of(definition);
     Predicates.columnsIn(parsed).forEach(columns::require);
-    return paths(fixed(), columns);
-  }
-
-  /**
-   * The innermost fields that an expression names. A name in a lambda or a subquery may be
-   * something else's, and is taken for the table's to be safe.
-   */
-  private static List<List<StructField>> paths(Expression expression, Columns columns) {
-    Set<String> named = wordsIn(expression);
-    List<List<StructField>> paths = new ArrayList<>();
-    collectPaths(expression, columns, paths);
-    return paths.stream()
-        .flatMap(
-            path -> {
-              // A lambda or an index reaches the fields inside an array or a map.
-              List<List<StructField>> inner =
-                  Columns.pathsBelow(path)
-                      .filter(
-                          whole ->
-                              !Readings.isInStructs(whole)
-                                  && named.contains(Columns.last(whole).name()))
-                      .toList();
-              return inner.isEmpty() ? Stream.of(path) : inner.stream();
-            })
-        .distinct()
-        .toList();
-  }
-
-  private static void collectPaths(
-      Expression node, Columns columns, List<List<StructField>> paths) {
-    List<StructField> path = columns.follow(names(node));
-    if (!path.isEmpty()) {
-      paths.add(path);
-      return;
-    }
-    Catalyst.list(node.children()).forEach(child -> collectPaths(child, columns, paths));
-    if (node instanceof SubqueryExpression subquery) {
-      Catalyst.nodes(subquery.plan())
-          .map(inner -> columns.follow(names(inner)))
-          .filter(inner -> !inner.isEmpty())
-          .forEach(paths::add);
-    }
-  }
-
-  private static List<String> names(Expression node) {
-    if (node instanceof UnresolvedExtractValue field
-        && field.extraction() instanceof Literal name
-        && name.value() instanceof UTF8String text) {
-      List<String> parents = names(field.child());
-      return parents.isEmpty()
-          ? parents
-          : Stream.concat(parents.stream(), Stream.of(text.toString())).toList();
-    }
-    return node instanceof UnresolvedAttribute column
-        ? Catalyst.list(column.nameParts())
-        : node instanceof UnresolvedNamedLambdaVariable variable
-            ? Catalyst.list(variable.nameParts())
-            : List.of();
-  }
-
-  /** Whatever an expression may use as the name of a column or a field, in any letter case. */
-  private static Set<String> wordsIn(Expression expression) {
-    return Catalyst.nodesWithSubqueries(expression)
-        .flatMap(
-            node ->
-                node instanceof UnresolvedExtractValue field
-                    ? strings(field.extraction())
-                    : names(node).stream())
-        .collect(Collectors.toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER)));
-  }
-
-  private static Stream<String> strings(Expression expression) {
-    return Catalyst.nodesWithSubqueries(expression)
-        .flatMap(
-            node ->
-                node instanceof Literal literal && literal.value() instanceof UTF8String text
-                    ? Stream.of(text.toString())
-                    : Stream.empty());
+    return NamedFields.paths(fixed(), columns);
   }
 
   @Override
@@ -262,7 +177,8 @@ public final class Condition implements Request {
               .map(hashed -> truth ? plain.or(hashed) : plain.and(RowTest.isNotTrue(hashed)))
               .orElse(plain);
 
-      List<List<String>> paths = paths(test, columns).stream().map(Columns::names).toList();
+      List<List<String>> paths =
+          NamedFields.paths(test, columns).stream().map(Columns::names).toList();
       boolean isExact = equality(test).isPresent() && !(test instanceof EqualNullSafe);
       boolean seesHashes = byHash.isPresent() || isNullTest(test) || isAboutHashes(test);
       Optional<Column> hashed =
@@ -297,7 +213,7 @@ public final class Condition implements Request {
       return Optional.of(
           Catalyst.anyOf(
               keys(equality).stream()
-                  .map(keys -> keys.against(List.of(field), lost.hashSecret(), true))
+                  .map(keys -> keys.spellings().against(List.of(field), lost.hashSecret(), true))
                   .map(
                       match ->
                           equality.inElements()
@@ -417,7 +333,7 @@ public final class Condition implements Request {
                       keys ->
                           values
                               .computeIfAbsent(column.name(), name -> new HashSet<>())
-                              .addAll(keys.textsFor(0, field)));
+                              .addAll(keys.spellings().textsFor(0, field)));
             });
     return values;
   }
@@ -425,7 +341,7 @@ public final class Condition implements Request {
   @Override
   public boolean seeksOnlyValuesIn(String column) {
     return parts(fixed(), node -> isAnd(node) || node instanceof Or)
-        .filter(test -> wordsIn(test).contains(column))
+        .filter(test -> NamedFields.wordsIn(test).contains(column))
         .allMatch(test -> equality(test).isPresent());
   }
 
@@ -433,7 +349,7 @@ public final class Condition implements Request {
   public Set<String> texts(Definition definition) {
     Set<String> texts = new HashSet<>(Request.super.texts(definition));
     // Without the wildcards and anchors of a pattern.
-    strings(parsed)
+    NamedFields.strings(parsed)
         .map(literal -> literal.replaceAll("^[%^]+|[%$]+$|\\\\", ""))
         .filter(literal -> !uses(literal))
         .map(LetterCase::fold)

@@ -4,7 +4,6 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
@@ -14,24 +13,18 @@ import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Reading;
 import dev.winnow.spark.schema.Readings;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.spark.sql.types.AtomicType;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -47,9 +40,6 @@ public final class HistorySearch {
           "include_uncertain",
           "Also erase what matches only by a NULL that may stand for a lost value, or under an"
               + " earlier or dropped column.");
-
-  /** Beyond this many ways to read one file, its earlier columns are reported and not searched. */
-  private static final int MOST_READINGS = 128;
 
   /** The operations that retire segments and copy no value from one column to another. */
   private static final Set<String> KEEPS_VALUES =
@@ -157,7 +147,7 @@ public final class HistorySearch {
               List.of(incarnation, provenance, wasEdited),
               same ->
                   grouped.computeIfAbsent(
-                      new Alike(incarnation, views(incarnation, provenance, wasEdited)),
+                      new Alike(incarnation, views(incarnation).of(provenance, wasEdited)),
                       first -> new ArrayList<>()))
           .add(segment);
     }
@@ -171,7 +161,7 @@ public final class HistorySearch {
     return incarnations()
         .map(
             incarnation ->
-                group(incarnation, strays, views(incarnation, Provenance.UNKNOWN, false)))
+                group(incarnation, strays, views(incarnation).of(Provenance.UNKNOWN, false)))
         .toList();
   }
 
@@ -223,146 +213,14 @@ public final class HistorySearch {
         includesUncertain);
   }
 
-  /** The readings of the files of one incarnation and provenance. */
-  private FileGroup.Views views(String incarnation, Provenance provenance, boolean wasEdited) {
-    Readings all = readings(incarnation);
-    List<StructField> read =
-        fields.stream()
-            .flatMap(
-                path -> Stream.concat(path.stream(), Columns.pathsBelow(path).map(Columns::last)))
-            .distinct()
-            .toList();
-    List<Map<List<StructField>, List<StructField>>> choices = choices(all, provenance);
-    Optional<FileGroup.View> primary = Optional.empty();
-    List<FileGroup.View> others = new ArrayList<>();
-    Set<SoughtValues> unfit = new LinkedHashSet<>();
-    for (Map<List<StructField>, List<StructField>> choice : choices) {
-      Reading reading = all.with(choice);
-      List<SoughtValues> sources =
-          choice.isEmpty()
-              ? fields.stream()
-                  .flatMap(
-                      path ->
-                          reading.source(path.get(0)).stream()
-                              .map(source -> new SoughtValues(path.get(0).name(), source)))
-                  .toList()
-              : choice.entrySet().stream()
-                  .map(chosen -> new SoughtValues(chosen.getKey().get(0).name(), chosen.getValue()))
-                  .toList();
-      List<List<StructField>> stored = sources.stream().map(SoughtValues::stored).toList();
-      boolean isReadable =
-          !reading.reshapes(read) && (choice.isEmpty() || choices.size() <= MOST_READINGS);
-      boolean retypes = reading.retypes(read);
-      Optional<FileGroup.View> own =
-          Optional.of(reading)
-              .filter(some -> isReadable)
-              .map(some -> view(some, provenance, choice.isEmpty() ? List.of() : stored, retypes))
-              .filter(view -> !retypes || fits(incarnation, view));
-      Optional<FileGroup.View> cast =
-          Optional.of(reading.in(Reading.Mode.ASKED_TYPES))
-              .filter(some -> isReadable && retypes)
-              .map(some -> view(some, provenance, stored, true))
-              .filter(view -> fits(incarnation, view));
-      if (choice.isEmpty()) {
-        primary = own;
-      } else {
-        own.ifPresent(others::add);
-      }
-      cast.ifPresent(others::add);
-      if (own.isEmpty() && cast.isEmpty()) {
-        unfit.addAll(sources);
-      }
-    }
-    Optional.of(droppedInside(all.primary(), provenance))
-        .filter(some -> !some.isEmpty())
-        .map(some -> view(all.primary().in(Reading.Mode.WITH_DROPPED), provenance, some, true))
-        .filter(view -> fits(incarnation, view))
-        .ifPresent(others::add);
-    List<SoughtValues> copies =
-        fields.stream()
-            .filter(path -> wasEdited && all.mayLack(provenance, Columns.last(path)))
-            .flatMap(
-                path ->
-                    all.copiedFrom(path).stream()
-                        .map(own -> new SoughtValues(path.get(0).name(), own)))
-            .toList();
-    return new FileGroup.Views(
-        primary,
-        others,
-        List.copyOf(unfit),
-        retyped(all, provenance),
-        copies,
-        incarnation.equals(asked.incarnation()));
-  }
-
-  /** Each way to take other stored fields for the request's, after the way that takes none. */
-  private List<Map<List<StructField>, List<StructField>>> choices(
-      Readings all, Provenance provenance) {
-    List<Map<List<StructField>, List<StructField>>> choices = new ArrayList<>(List.of(Map.of()));
-    for (List<StructField> path : prefixes()) {
-      StructField field = Columns.last(path);
-      Optional<List<StructField>> source = all.primary().source(field);
-      boolean isLacking = all.mayLack(provenance, field);
-      List<StructField> parent =
-          path.size() == 1
-              ? List.of()
-              : all.primary().source(path.get(path.size() - 2)).orElse(List.of());
-      List<List<StructField>> options =
-          Stream.concat(
-                  all.namesakes(path).stream()
-                      .filter(own -> own.subList(0, own.size() - 1).equals(parent)),
-                  isLacking ? all.renamedFrom(path).stream() : Stream.empty())
-              .filter(own -> !source.equals(Optional.of(own)) && lineage.mayHold(provenance, own))
-              .distinct()
-              .toList();
-      // Past the limit, it is enough to know each field once.
-      for (Map<List<StructField>, List<StructField>> choice :
-          List.copyOf(choices.subList(0, choices.size() > MOST_READINGS ? 1 : choices.size()))) {
-        for (List<StructField> option : options) {
-          Map<List<StructField>, List<StructField>> wider = new HashMap<>(choice);
-          wider.put(path, option);
-          choices.add(wider);
-        }
-      }
-    }
-    return choices;
-  }
-
-  /** The request's fields, and those that they are inside. */
-  private List<List<StructField>> prefixes() {
-    return fields.stream()
-        .flatMap(
-            path -> IntStream.rangeClosed(1, path.size()).mapToObj(depth -> path.subList(0, depth)))
-        .distinct()
-        .toList();
-  }
-
-  /** The request's single values that a file has under their names with other types. */
-  private Map<List<StructField>, DataType> retyped(Readings all, Provenance provenance) {
-    Map<List<StructField>, DataType> retyped = new HashMap<>();
-    for (List<StructField> path : fields) {
-      DataType type = Columns.last(path).dataType();
-      all.ownNamesakes(path).stream()
-          .filter(
-              own ->
-                  type instanceof AtomicType
-                      && Columns.last(own).dataType() instanceof AtomicType other
-                      && !other.equals(type)
-                      && lineage.mayHold(provenance, own))
-          .forEach(own -> retyped.put(own, type));
-    }
-    return retyped;
-  }
-
-  /**
-   * The dropped fields that a file may still hold inside the structs that the request reads whole.
-   */
-  private List<List<StructField>> droppedInside(Reading reading, Provenance provenance) {
-    return fields.stream()
-        .flatMap(path -> reading.source(Columns.last(path)).stream())
-        .flatMap(Columns::pathsBelow)
-        .filter(own -> !reading.sources().containsValue(own) && lineage.mayHold(provenance, own))
-        .toList();
+  private FileViews views(String incarnation) {
+    return new FileViews(
+        lineage,
+        readings(incarnation),
+        fields,
+        hashSecret,
+        incarnation.equals(asked.incarnation()),
+        view -> fits(incarnation, view));
   }
 
   private boolean fits(String incarnation, FileGroup.View view) {
@@ -374,33 +232,5 @@ public final class HistorySearch {
                 Optional.of(view), List.of(), List.of(), Map.of(), List.of(), true));
     return refusal(() -> group.check(view, table.format().read(group.definition(), List.of())))
         .isEmpty();
-  }
-
-  private FileGroup.View view(
-      Reading reading, Provenance provenance, List<List<StructField>> earlier, boolean retypes) {
-    Set<LostValues.Loss> losses = new HashSet<>();
-    for (List<StructField> path :
-        Stream.concat(prefixes().stream(), fields.stream().flatMap(Columns::pathsBelow)).toList()) {
-      List<String> names = Columns.names(path);
-      Optional<List<StructField>> source = reading.source(Columns.last(path));
-      if (source.isEmpty()) {
-        if (Columns.pathsBelow(path)
-            .allMatch(inner -> reading.source(Columns.last(inner)).isEmpty())) {
-          losses.add(new LostValues.Loss(names, StripMethod.NULL, true));
-        }
-        continue;
-      }
-      StructField stored = Columns.last(source.get());
-      boolean isEmpty = !lineage.mayHold(provenance, source.get());
-      provenance.altered().getOrDefault(Columns.id(stored), Set.of()).stream()
-          .map(StripMethod::of)
-          .filter(method -> method != StripMethod.HASH)
-          .forEach(method -> losses.add(new LostValues.Loss(names, method, isEmpty)));
-      if (lineage.mayLack(provenance, stored)) {
-        losses.add(new LostValues.Loss(names, StripMethod.NULL, isEmpty));
-      }
-    }
-    return new FileGroup.View(
-        reading, new LostValues(losses, hashSecret, retypes || !earlier.isEmpty()), earlier);
   }
 }

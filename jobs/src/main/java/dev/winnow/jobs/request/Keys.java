@@ -6,13 +6,11 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.ledger.Subject;
 import dev.winnow.core.model.Definition;
-import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
 import java.security.MessageDigest;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
@@ -22,9 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.IntFunction;
-import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -32,9 +27,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
-import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
@@ -48,25 +40,22 @@ import org.roaringbitmap.RoaringBitmap;
 public final class Keys implements Request {
   static final int MOST = 10_000_000;
 
-  private final SparkSession spark;
   private final List<String> names;
   private final List<DataType> types;
   private final List<Key> keys;
-  private final boolean anyCase;
+  private final KeySpellings spellings;
   private final String remark;
 
   private Keys(
-      SparkSession spark,
       List<String> names,
       List<DataType> types,
       List<Key> keys,
-      boolean anyCase,
+      KeySpellings spellings,
       String remark) {
-    this.spark = spark;
     this.names = names;
     this.types = types;
     this.keys = keys;
-    this.anyCase = anyCase;
+    this.spellings = spellings;
     this.remark = remark;
   }
 
@@ -91,12 +80,18 @@ public final class Keys implements Request {
             "Take it out; to match nulls, use where");
       }
     }
-    return new Keys(spark, names, types, requireFew(keys), true, remark);
+    return new Keys(
+        names, types, requireFew(keys), new KeySpellings(spark, types, keys, true), remark);
   }
 
   /** The values that a predicate compares a column with, which match as they are spelt. */
   static Keys exact(SparkSession spark, String column, DataType type, List<Key> keys) {
-    return new Keys(spark, List.of(column), List.of(type), requireFew(keys), false, "");
+    return new Keys(
+        List.of(column),
+        List.of(type),
+        requireFew(keys),
+        new KeySpellings(spark, List.of(type), keys, false),
+        "");
   }
 
   private static List<Key> requireFew(List<Key> keys) {
@@ -111,11 +106,15 @@ public final class Keys implements Request {
     return keys.isEmpty() ? 0 : keys.get(keys.size() - 1).number() + 1;
   }
 
+  KeySpellings spellings() {
+    return spellings;
+  }
+
   /** What was understood and found, for a result to repeat. */
   public String describe(Definition definition, long matched, boolean hasHashes) {
     boolean isCaseless =
         IntStream.range(0, types.size())
-            .anyMatch(column -> anyText(column, LetterCase::isIgnoredIn));
+            .anyMatch(column -> spellings.anyText(column, LetterCase::isIgnoredIn));
     return "Read %d %s for %s, of which %d matched a row.%s%s"
         .formatted(
             count(),
@@ -157,7 +156,7 @@ public final class Keys implements Request {
           "it could mean the table's key or its subject",
           "Name the column with key_columns");
     }
-    return new Keys(spark, key, types, keys, anyCase, remark);
+    return new Keys(key, types, keys, spellings, remark);
   }
 
   @Override
@@ -212,7 +211,8 @@ public final class Keys implements Request {
     checkRunnable(definition);
     List<StructField> fields = columns(definition);
     for (int column = 0; column < fields.size(); column++) {
-      Function<Object, Optional<Object>> converter = converter(column, fields.get(column));
+      Function<Object, Optional<Object>> converter =
+          spellings.converter(column, fields.get(column));
       BitSet fitting = new BitSet();
       for (Key key : keys) {
         converter.apply(key.values()[column]).ifPresent(value -> fitting.set(key.number()));
@@ -254,108 +254,8 @@ public final class Keys implements Request {
         remedy);
   }
 
-  /** A CHAR's values are compared without their padding. */
-  private Function<Object, Optional<Object>> converter(int column, StructField field) {
-    Function<Object, Optional<Object>> converter =
-        KeyTypes.converter(
-            types.get(column),
-            field.dataType(),
-            spark.sessionState().conf().sessionLocalTimeZone());
-    return Columns.isPadded(field)
-        ? converter.andThen(value -> value.map(text -> ((UTF8String) text).trimRight()))
-        : converter;
-  }
-
-  /** The keys that fit some columns, with each string replaced by what a function makes of it. */
-  private Stream<Key> spellings(
-      List<StructField> fields, Function<UTF8String, Stream<UTF8String>> forms) {
-    Stream<Key> spelt = keys.stream();
-    for (int i = 0; i < fields.size(); i++) {
-      int column = i;
-      Function<Object, Optional<Object>> converter = converter(column, fields.get(column));
-      spelt =
-          spelt.flatMap(
-              key ->
-                  converter.apply(key.values()[column]).stream()
-                      .<Object>flatMap(
-                          value ->
-                              value instanceof UTF8String text
-                                  ? forms.apply(text)
-                                  : Stream.of(value))
-                      .map(form -> key.with(column, form)));
-    }
-    return spelt;
-  }
-
-  private boolean anyText(int column, Predicate<String> test) {
-    return keys.stream()
-        .anyMatch(
-            key -> key.values()[column] instanceof UTF8String text && test.test(text.toString()));
-  }
-
-  /**
-   * Prepares to compare the keys with some columns.
-   *
-   * @param hashesOnly whether to leave the keys' plain spelling to the caller
-   */
-  KeyMatch against(List<StructField> fields, @Nullable Secret hashSecret, boolean hashesOnly) {
-    KeyedHash hash = hashSecret == null ? null : new KeyedHash(hashSecret);
-    List<Key> spellings =
-        spellings(
-                fields,
-                text ->
-                    Stream.concat(
-                            hashesOnly
-                                ? Stream.empty()
-                                : Stream.of(anyCase ? Respelling.lowerIfCaseless(text) : text),
-                            hash == null
-                                ? Stream.empty()
-                                : hash.forms(text.toString()).stream().map(UTF8String::fromString))
-                        .distinct())
-            .toList();
-    List<List<UnaryOperator<Column>>> forms = new ArrayList<>();
-    forms.add(
-        eachColumn(
-            fields,
-            column ->
-                anyCase && anyText(column, LetterCase::isIgnoredIn)
-                    ? Respelling.folded(fields.get(column).dataType())
-                    : text -> text));
-    // A key that is itself a hash, copied from the table, must find the rows that are not hashed.
-    if (hashSecret != null
-        && IntStream.range(0, fields.size())
-            .anyMatch(column -> anyText(column, KeyedHash::isHashed))) {
-      Stream.of(false, true)
-          .forEach(
-              asSpelt ->
-                  forms.add(
-                      eachColumn(
-                          fields,
-                          column ->
-                              Respelling.hashed(
-                                  fields.get(column).dataType(), hashSecret, asSpelt))));
-    }
-    return new KeyMatch(spark, fields, spellings, forms);
-  }
-
-  private static List<UnaryOperator<Column>> eachColumn(
-      List<StructField> fields, IntFunction<UnaryOperator<Column>> ofString) {
-    return IntStream.range(0, fields.size())
-        .<UnaryOperator<Column>>mapToObj(
-            column -> {
-              if (!(fields.get(column).dataType() instanceof StringType)) {
-                return value -> value;
-              }
-              UnaryOperator<Column> respelt = ofString.apply(column);
-              return Columns.isPadded(fields.get(column))
-                  ? text -> respelt.apply(functions.rtrim(text))
-                  : respelt;
-            })
-        .toList();
-  }
-
   private KeyMatch against(Definition definition, Dataset<Row> rows, @Nullable Secret hashSecret) {
-    return against(
+    return spellings.against(
         columns(definition).stream()
             .map(field -> Columns.find(rows.schema(), field.name()).orElseThrow())
             .toList(),
@@ -408,32 +308,7 @@ public final class Keys implements Request {
 
   /** These keys of the subject column, as ledgers spell them. */
   Stream<Subject> asSubjects(Definition definition) {
-    List<StructField> fields = columns(definition);
-    int width =
-        CharVarcharUtils.getRawType(fields.get(0).metadata()).getOrElse(() -> DataTypes.StringType)
-                instanceof CharType fixed
-            ? fixed.length()
-            : 0;
-    BitSet seen = new BitSet();
-    return spellings(
-            fields,
-            text ->
-                Stream.of(
-                        text,
-                        text.rpad(Math.max(width, text.numChars()), UTF8String.blankString(1)))
-                    .distinct())
-        .map(
-            key -> {
-              boolean isAlias = seen.get(key.number());
-              seen.set(key.number());
-              Object value = key.values()[0];
-              return new Subject(
-                  value instanceof UTF8String text
-                      ? text.getBytes()
-                      : value.toString().getBytes(UTF_8),
-                  anyCase,
-                  isAlias);
-            });
+    return spellings.asSubjects(columns(definition));
   }
 
   @Override
@@ -441,22 +316,9 @@ public final class Keys implements Request {
     List<StructField> fields = columns(definition);
     Map<String, Set<String>> values = new HashMap<>();
     for (int column = 0; column < fields.size(); column++) {
-      values.put(fields.get(column).name(), textsFor(column, fields.get(column)));
+      values.put(fields.get(column).name(), spellings.textsFor(column, fields.get(column)));
     }
     return values;
-  }
-
-  /** One column's strings and numbers, as text. */
-  Set<String> textsFor(int column, StructField field) {
-    Function<Object, Optional<Object>> converter = converter(column, field);
-    return keys.stream()
-        .flatMap(key -> converter.apply(key.values()[column]).stream())
-        .filter(
-            value ->
-                field.dataType() instanceof StringType || field.dataType() instanceof NumericType)
-        .map(Object::toString)
-        .flatMap(text -> Stream.of(text, LetterCase.fold(text)))
-        .collect(Collectors.toSet());
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.winnow.jobs;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Map;

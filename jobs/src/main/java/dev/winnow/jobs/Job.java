@@ -1,7 +1,8 @@
 package dev.winnow.jobs;
 
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Feature;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.execution.SparkErrors;
 import java.util.List;
 import java.util.Set;
 
@@ -22,14 +23,14 @@ public interface Job<R extends Record> {
 
   List<R> run(Warehouse warehouse, Arguments arguments);
 
-  /** What a back end must have for this job. */
-  default Set<Feature> needs() {
+  /** What this job needs of Winnow's commit log. */
+  default Set<LogFeature> needs() {
     return Set.of();
   }
 
   /** Runs the job, unless the warehouse cannot support it. */
   default List<R> call(Warehouse warehouse, Arguments arguments) {
-    needs().forEach(feature -> warehouse.abilities().require(feature, "run " + name()));
+    needs().forEach(feature -> warehouse.require(feature, "run " + name()));
     return run(warehouse, arguments);
   }
 
@@ -50,6 +51,10 @@ public interface Job<R extends Record> {
 
     Status(int exitStatus) {
       this.exitStatus = exitStatus;
+    }
+
+    public static Status of(Throwable failure) {
+      return SparkErrors.isBadInput(failure) ? BAD_INPUT : FAILED;
     }
   }
 }

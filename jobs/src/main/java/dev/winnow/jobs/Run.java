@@ -1,14 +1,22 @@
 package dev.winnow.jobs;
 
 import dev.winnow.core.ByteSize;
-import dev.winnow.core.log.SegmentCatalog.Outcome;
+import dev.winnow.core.erase.ErasureOutcome;
+import dev.winnow.core.erase.ErasureProtocol;
+import dev.winnow.core.erase.ErasureSpec;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.Operation;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.RewriteProtocol;
+import dev.winnow.core.rewrite.RewriteResult;
+import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.Interval;
-import dev.winnow.spark.table.Rewrite;
+import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.table.StoredTable;
 import java.util.Collection;
 import java.util.List;
@@ -25,50 +33,72 @@ import org.jspecify.annotations.Nullable;
  *
  * @param range holds the segments that it may change, and is all that it locks
  */
-public record Run(StoredTable table, Attribution by, boolean dryRun, Interval range) {
+public record Run(StoredTable table, Operation operation, boolean dryRun, Interval range) {
   public Run(StoredTable table, Attribution by, boolean dryRun) {
-    this(table, by, dryRun, Interval.ETERNITY);
+    this(table, SparkExecutor.operation(table, by), dryRun, Interval.ETERNITY);
+  }
+
+  public Attribution by() {
+    return operation.by();
   }
 
   public Run within(Interval interval) {
-    return new Run(table, by, dryRun, interval);
+    return new Run(table, operation, dryRun, interval);
   }
 
   /** The same run, whose commits are refused by a check of the state that each would follow. */
   public Run guardedBy(Consumer<TableState> check) {
-    return new Run(table.guardedBy(check), by, dryRun, range);
+    return new Run(table, operation.guardedBy(check), dryRun, range);
   }
 
   /** Takes several steps under one lock. A dry run takes none. */
   public <T> T locked(Supplier<T> steps) {
-    return dryRun ? steps.get() : table.catalog().locked(by, range, steps);
+    return dryRun ? steps.get() : table.store().locked(by(), range, steps);
   }
 
   /** The same run, for the history to call by another name. */
-  public Run as(String operation) {
-    return new Run(table, by.as(operation), dryRun, range);
+  public Run as(String name) {
+    return new Run(
+        table,
+        new Operation(table.store(), operation.executor(), by().as(name), operation.guard()),
+        dryRun,
+        range);
   }
 
   /** Commits a change, or in a dry run only works out its result. */
-  public <T> Outcome<T> commit(Function<Transaction, T> change) {
-    return dryRun ? table.catalog().preview(change) : table.commit(by, change);
+  public <T> Outcome<T> commit(Function<StoreTransaction, T> change) {
+    return dryRun ? table.store().preview(change) : operation.commit(change);
   }
 
-  public Rewrite.Done rewrite(Function<Snapshot, Rewrite.Plan> planner) {
-    return dryRun ? Rewrite.preview(table, planner) : Rewrite.run(table, by, range, planner);
+  /** The same for a job that {@link Job#needs} the commit log. */
+  public <T> Outcome<T> commitToLog(Function<Transaction, T> change) {
+    return commit(transaction -> change.apply((Transaction) transaction));
+  }
+
+  public RewriteResult rewrite(Function<Snapshot, RewritePlan> planner) {
+    Snapshot snapshot = table.snapshot();
+    return dryRun
+        ? RewriteResult.preview(planner.apply(snapshot), snapshot.state())
+        : RewriteProtocol.run(operation, snapshot.definition(), range, planner);
+  }
+
+  /** Carries out an erasure if it is confirmed, and otherwise previews it. */
+  public ErasureOutcome erase(ErasureSpec spec, boolean isConfirmed) {
+    ErasureProtocol protocol = new ErasureProtocol(operation, spec);
+    return isConfirmed ? protocol.erase() : protocol.preview();
   }
 
   /** The visible rows after this run's commit, or now if it made none. */
   public long rowsAfter(@Nullable Long commit) {
-    TableState state = table.catalog().state();
-    long number = commit == null ? state.commit() : commit;
     return Segment.rows(
-        state.segments().stream().filter(segment -> segment.usage().usedAt(number)).toList());
+        table.state().segments().stream()
+            .filter(segment -> commit == null ? segment.isUsed() : segment.usage().usedAt(commit))
+            .toList());
   }
 
   /** Deletes whatever has been condemned, and returns the paths. */
-  public Set<String> reap() {
-    return dryRun ? Set.of() : table.reap(by);
+  public Set<String> deleteCondemned() {
+    return dryRun ? Set.of() : operation.deleteCondemned();
   }
 
   /** A result's note, from its sentences. */
@@ -96,6 +126,6 @@ public record Run(StoredTable table, Attribution by, boolean dryRun, Interval ra
             retired.size(),
             retired.size() == 1 ? "segment" : "segments",
             ByteSize.format(Segment.bytes(retired)),
-            table.catalog().state().settings().bufferPeriod());
+            table.state().settings().bufferPeriod());
   }
 }

@@ -1,7 +1,8 @@
 package dev.winnow.jobs;
 
 import dev.winnow.core.Names;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.execution.SparkErrors;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.List;
@@ -80,7 +81,7 @@ public record Tables(List<StoredTable> tables, boolean isSingle) {
         if (isSingle) {
           throw e;
         }
-        rows.add(failed.apply(table, Failures.message(e)));
+        rows.add(failed.apply(table, SparkErrors.message(e)));
       }
     }
     return rows;

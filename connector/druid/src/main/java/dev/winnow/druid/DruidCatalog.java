@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.HadoopSettings;
-import dev.winnow.druid.catalog.Datasource;
+import dev.winnow.druid.catalog.Site;
 import dev.winnow.druid.cluster.Cluster;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.WarehouseCatalog;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.catalog.WarehouseCatalog;
 import dev.winnow.spark.version.SparkVersion;
 import java.time.Clock;
 import java.util.OptionalInt;
@@ -61,7 +61,7 @@ public final class DruidCatalog extends WarehouseCatalog {
     return new DruidWarehouse(
         spark,
         this,
-        new Datasource.Site(
+        new Site(
             JavaSparkContext.fromSparkContext(spark.sparkContext()),
             requireNonNull(cluster),
             anywhere,

@@ -2,9 +2,10 @@ package dev.winnow.druid;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.druid.catalog.Datasource;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Abilities;
+import dev.winnow.druid.catalog.Site;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Clock;
 import java.util.Arrays;
@@ -21,8 +22,7 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 /**
  * A cluster's datasources, in one namespace. Their names keep their letter case, and may hold dots.
  */
-record DruidWarehouse(
-    SparkSession spark, CatalogPlugin catalog, Datasource.Site site, OptionalInt sample)
+record DruidWarehouse(SparkSession spark, CatalogPlugin catalog, Site site, OptionalInt sample)
     implements Warehouse {
   /** Druid's own rule, which also keeps a name one part of a path. */
   private static final Pattern NAME = Pattern.compile("(?!\\.)[^/\\p{Cc}]+");
@@ -38,8 +38,8 @@ record DruidWarehouse(
   }
 
   @Override
-  public Abilities abilities() {
-    return Datasource.ABILITIES;
+  public void require(LogFeature feature, String action) {
+    throw feature.missingIn(Datasource.NAME, action);
   }
 
   @Override
@@ -86,11 +86,13 @@ record DruidWarehouse(
           "Druid has no namespaces, and a datasource's name has no slash and no dot in front",
           "Give the datasource's name alone");
     }
+    Datasource datasource = new Datasource(site, identifier.name(), sample);
     return new StoredTable(
         spark,
         catalog,
         Identifier.of(new String[0], identifier.name()),
-        new Datasource(site, identifier.name(), sample));
+        datasource,
+        datasource::format);
   }
 
   @Override

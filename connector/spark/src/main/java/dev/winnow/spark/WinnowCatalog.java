@@ -4,6 +4,9 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.storage.Directory;
+import dev.winnow.spark.catalog.DirectoryWarehouse;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.catalog.WarehouseCatalog;
 import dev.winnow.spark.version.SparkVersion;
 import java.io.IOException;
 import java.time.Clock;
@@ -69,7 +72,7 @@ public class WinnowCatalog extends WarehouseCatalog implements SupportsNamespace
   @Override
   public Identifier[] listTables(String[] namespace) throws NoSuchNamespaceException {
     return warehouse().tables(existingNamespace(namespace)).stream()
-        .filter(table -> table.catalog().state().definition().isPresent())
+        .filter(table -> table.state().definition().isPresent())
         .map(table -> Identifier.of(namespace, table.directory().root().getName()))
         .toArray(Identifier[]::new);
   }

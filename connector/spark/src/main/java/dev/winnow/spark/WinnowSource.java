@@ -3,6 +3,10 @@ package dev.winnow.spark;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.TableKind;
 import dev.winnow.core.model.TableProperties;
+import dev.winnow.spark.catalog.PathCatalog;
+import dev.winnow.spark.source.PathSink;
+import dev.winnow.spark.source.WinnowTable;
+import dev.winnow.spark.source.WriteOptions;
 import dev.winnow.spark.version.SparkVersion;
 import java.util.HashMap;
 import java.util.Map;
@@ -25,11 +29,10 @@ import scala.jdk.javaapi.CollectionConverters;
 /** {@code format("winnow")}: a table by its path. */
 public final class WinnowSource
     implements SupportsCatalogOptions, DataSourceRegister, RelationProvider, StreamSinkProvider {
-  static final String NAME = "winnow";
 
   @Override
   public String shortName() {
-    return NAME;
+    return WinnowTable.FORMAT;
   }
 
   /** A write can shuffle by chunk only through a catalog, so the session is given one. */
@@ -38,8 +41,8 @@ public final class WinnowSource
     SparkVersion.requireSupported();
     SparkSession.active()
         .conf()
-        .set("spark.sql.catalog." + PathCatalog.NAME, PathCatalog.class.getName());
-    return PathCatalog.NAME;
+        .set("spark.sql.catalog." + WinnowTable.PATH_CATALOG, PathCatalog.class.getName());
+    return WinnowTable.PATH_CATALOG;
   }
 
   @Override
@@ -53,7 +56,7 @@ public final class WinnowSource
           "Give one to load or save, or name the table in a Winnow catalog");
     }
     return Identifier.of(
-        new String[0], BaseCatalog.directory(SparkSession.active(), path).toString());
+        new String[0], PathCatalog.directory(SparkSession.active(), path).toString());
   }
 
   @Override

@@ -1,5 +1,5 @@
 /**
- * The classes that users name in Spark's settings, and the tables that they hand to Spark. Reading
- * and writing are in the packages below.
+ * The classes that users name in Spark's settings: the catalog, the SQL extension and {@code
+ * format("winnow")}.
  */
 package dev.winnow.spark;

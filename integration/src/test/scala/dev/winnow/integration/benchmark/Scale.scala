@@ -4,8 +4,10 @@ import java.nio.file.{Files, Path}
 
 import scala.jdk.CollectionConverters._
 
+import dev.winnow.core.log.Transaction
 import dev.winnow.core.model.{Content, DataFile, Provenance}
 import dev.winnow.core.storage.Layout
+import dev.winnow.core.store.LogFeature
 import dev.winnow.core.time.{Interval, Times}
 import dev.winnow.integration.benchmark.Harness._
 import dev.winnow.spark.WinnowCatalog
@@ -34,9 +36,9 @@ object Scale {
     val commitTimes = (0 until segments).grouped(segments / commits).toSeq.map { hours =>
       val contents = hours.map { hour =>
         val chunk = new Interval(Start + hour * Hour, Start + (hour + 1) * Hour)
-        new Content(chunk, new DataFile(Layout.newSegmentFile(chunk), 600000000, 12000000), null, provenance)
+        new Content(chunk, new DataFile(Layout.newSegmentFile(chunk, java.util.UUID.randomUUID), 600000000, 12000000), null, provenance)
       }
-      seconds(table.catalog.commit(table.by("append", null), _.addNew(contents.asJava, java.util.List.of())))
+      seconds(table.log(LogFeature.HISTORY, "measure").commit[AnyRef](table.by("append", null), (_: Transaction).addNew(contents.asJava, java.util.List.of())))
     }
 
     def millis(rounds: Int)(work: Int => Any) = 1000 * median((0 until rounds).map(round => seconds(work(round))))

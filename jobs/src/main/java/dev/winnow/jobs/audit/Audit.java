@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.ByteSize;
 import dev.winnow.core.compact.Band;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Erasure;
 import dev.winnow.core.model.Lineage;
@@ -18,10 +19,10 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.compact.Goal;
 import dev.winnow.jobs.strip.StripRequest;
+import dev.winnow.spark.parquet.ReclaimPlan;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.DroppedColumns;
 import dev.winnow.spark.schema.StripTarget;
-import dev.winnow.spark.table.Reclaim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -225,16 +226,20 @@ final class Audit {
 
   /** A file's masks are known to share rows if all its records descend from the oldest. */
   private long unreclaimed() {
+    if (!(state instanceof LogState log)) {
+      return 0;
+    }
     Set<Segment> inInterval = Set.copyOf(records);
     Lineage lineage = new Lineage(state);
-    return Reclaim.candidates(state).stream()
+    return state.byFile().values().stream()
+        .filter(ReclaimPlan::areAllMasked)
         .filter(sharing -> inInterval.contains(sharing.get(0)))
         // A ring or a keyed table can hide rows in the very commit that writes them.
         .filter(
             sharing ->
                 settings
                     .bufferPeriod()
-                    .hasPassed(state.commitAt(sharing.get(0).createdBy()).time(), deadline))
+                    .hasPassed(log.commitAt(sharing.get(0).createdBy()).time(), deadline))
         .filter(
             sharing ->
                 sharing.stream().skip(1).allMatch(later -> lineage.descends(later, sharing.get(0))))

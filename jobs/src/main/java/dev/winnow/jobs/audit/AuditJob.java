@@ -11,7 +11,7 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -125,7 +125,7 @@ public final class AuditJob implements Job<AuditJob.Result> {
                   Audit audit =
                       new Audit(
                           table.name(),
-                          table.catalog().state(),
+                          table.state(),
                           arguments.find(INTERVAL).orElse(Interval.ETERNITY),
                           now,
                           arguments.find(GRACE).map(grace -> grace.before(now)).orElse(now));

@@ -2,12 +2,12 @@ package dev.winnow.jobs.cli;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.jobs.Arguments;
-import dev.winnow.jobs.Failures;
 import dev.winnow.jobs.Job;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.WarehouseCatalog;
 import dev.winnow.spark.WinnowCatalog;
-import dev.winnow.spark.table.Records;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.catalog.WarehouseCatalog;
+import dev.winnow.spark.execution.SparkErrors;
+import dev.winnow.spark.read.Records;
 import dev.winnow.spark.version.SparkInternals;
 import java.io.PrintWriter;
 import java.util.List;
@@ -48,11 +48,11 @@ public final class CommandLineTool {
       return Job.Status.BAD_INPUT.exitStatus;
     } catch (Exception | StackOverflowError e) {
       // Spark's checked exceptions come through Scala undeclared.
-      err.println("winnow: " + Failures.message(e));
+      err.println("winnow: " + SparkErrors.message(e));
       if (debug) {
         e.printStackTrace(err);
       }
-      return Failures.status(e).exitStatus;
+      return Job.Status.of(e).exitStatus;
     } finally {
       out.flush();
       err.flush();

@@ -1,7 +1,7 @@
 package dev.winnow.jobs.cli;
 
 import dev.winnow.jobs.Parameter;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;

@@ -6,7 +6,7 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

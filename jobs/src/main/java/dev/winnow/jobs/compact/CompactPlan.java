@@ -1,6 +1,5 @@
 package dev.winnow.jobs.compact;
 
-import dev.winnow.core.change.Replacement;
 import dev.winnow.core.compact.Band;
 import dev.winnow.core.compact.Merge;
 import dev.winnow.core.compact.Piece;
@@ -9,10 +8,13 @@ import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.Usage;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
-import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.io.Serializable;
@@ -36,7 +38,7 @@ import scala.Tuple2;
  * passes on files that it has not committed, plans each from the sizes that the last one measured,
  * and commits only the outcome.
  */
-final class CompactPlan implements Rewrite.Plan {
+final class CompactPlan implements RewritePlan {
   private static final int MOST_PASSES = 6;
 
   /** A row group smaller than this scans badly, and than a sixteenth of the target. */
@@ -59,44 +61,39 @@ final class CompactPlan implements Rewrite.Plan {
   }
 
   @Override
-  public List<Matches.Count> preview(List<Segment> segments) {
+  public List<Match> find(List<Segment> segments) {
     return goal.groups(segments.stream().filter(inBatch).toList()).stream()
         .flatMap(group -> goal.plan(group).stream())
         .flatMap(merge -> merge.inputs().stream())
-        .map(segment -> new Matches.Count(segment, 0, 0))
+        .map(Match::none)
         .toList();
   }
 
   @Override
-  public List<Rewrite.Step> rewrite(List<Segment> segments) {
+  public List<Step> rewrite(List<Segment> segments, Directory into) {
     List<Segment> originals = segments.stream().filter(inBatch).toList();
     current.addAll(originals);
-    try {
-      recut();
-      reencode();
-      Set<Interval> settled = new HashSet<>();
-      for (int pass = 0; pass < MOST_PASSES && copy(settled); pass++) {
-        LoggerFactory.getLogger(CompactPlan.class)
-            .debug("Finished pass {} of compacting {}", pass + 1, table.name());
-      }
-      List<Rewrite.Step> steps = steps(originals);
-      drafts.clear();
-      return steps;
-    } finally {
-      discard(drafts);
+    SegmentFormat format = table.format(into);
+    recut(format);
+    reencode(format);
+    Set<Interval> settled = new HashSet<>();
+    for (int pass = 0; pass < MOST_PASSES && copy(format, settled); pass++) {
+      LoggerFactory.getLogger(CompactPlan.class)
+          .debug("Finished pass {} of compacting {}", pass + 1, table.name());
     }
+    return steps(originals);
   }
 
   /** Segments that span several of the new chunks can only be cut by reading their times. */
-  private void recut() {
+  private void recut(SegmentFormat format) {
     List<Segment> spanning = current.stream().filter(goal::spansChunks).toList();
     if (!spanning.isEmpty()) {
-      replace(spanning, table.format().reencode(goal.layout(), spanning, rows -> rows));
+      replace(spanning, format.reencode(goal.layout(), spanning, rows -> rows));
     }
   }
 
   /** Sorts what must be sorted, and joins tiny segments, whose row groups are not worth copying. */
-  private void reencode() {
+  private void reencode(SegmentFormat format) {
     long tiny = Math.min(TINY_BYTES, goal.band().targetBytes() / 16);
     Map<Optional<String>, List<Segment>> byGranularity = new HashMap<>();
     goal.byHome(current)
@@ -126,12 +123,10 @@ final class CompactPlan implements Rewrite.Plan {
                 name ->
                     replace(
                         inputs,
-                        table
-                            .format()
-                            .reencode(
-                                goal.layout().withProperty(TableProperties.GRANULARITY, name),
-                                inputs,
-                                rows -> rows))));
+                        format.reencode(
+                            goal.layout().withProperty(TableProperties.GRANULARITY, name),
+                            inputs,
+                            rows -> rows))));
   }
 
   /** One output of a copying pass. */
@@ -141,7 +136,7 @@ final class CompactPlan implements Rewrite.Plan {
   /**
    * Copies row groups into outputs of the planned sizes. Returns false if there was nothing to do.
    */
-  private boolean copy(Set<Interval> settled) {
+  private boolean copy(SegmentFormat format, Set<Interval> settled) {
     List<Merge> merges = new ArrayList<>();
     List<Cut> cuts = new ArrayList<>();
     goal.byHome(current)
@@ -162,7 +157,7 @@ final class CompactPlan implements Rewrite.Plan {
     if (merges.isEmpty()) {
       return false;
     }
-    SegmentFormat.Rewriter rewriter = table.format().rewriter(goal.layout());
+    SegmentFormat.Rewriter rewriter = format.rewriter(goal.layout());
     Map<Integer, List<Content>> outputs = new HashMap<>();
     table
         .context()
@@ -205,18 +200,18 @@ final class CompactPlan implements Rewrite.Plan {
     for (Content output : outputs) {
       // The partition number keeps sorted drafts in their order.
       Segment draft =
-          new Segment(output.file().path(), "", draftsMade++, 0, output, Usage.from(0), Map.of());
+          new Segment(output.file().path(), "", draftsMade++, 0, output, Usage.LIVE, Map.of());
       current.add(draft);
       drafts.add(draft);
     }
   }
 
   private void discard(Collection<Segment> files) {
-    table.directory().discard(files.stream().map(file -> file.content().file().path()).toList());
+    table.directory().discard(files.stream().map(file -> file.path()).toList());
   }
 
   /** A step for each group of chunks, so that a lost race redoes no other. */
-  private List<Rewrite.Step> steps(List<Segment> originals) {
+  private List<Step> steps(List<Segment> originals) {
     List<Segment> changed =
         Stream.concat(
                 originals.stream().filter(segment -> !current.contains(segment)),
@@ -230,7 +225,7 @@ final class CompactPlan implements Rewrite.Plan {
                     group.getOrDefault(false, List.of()),
                     group.getOrDefault(true, List.of()).stream().map(Segment::content).toList(),
                     0))
-        .map(Rewrite.Step::new)
+        .map(Step::new)
         .toList();
   }
 }

@@ -1,12 +1,14 @@
 package dev.winnow.jobs.compact;
 
 import dev.winnow.core.compact.Merge;
+import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.table.Rewrite;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -55,7 +57,7 @@ public record Compaction(
     }
 
     List<Segment> retired = new ArrayList<>();
-    List<Segment> written = new ArrayList<>();
+    List<Content> written = new ArrayList<>();
     Long commit = null;
     long predicted = 0;
     if (run.dryRun()) {
@@ -65,7 +67,7 @@ public record Compaction(
       }
     } else {
       for (List<Segment> batch : batches(due, goal)) {
-        Rewrite.Done done = run.rewrite(latest -> plan(latest, batch));
+        RewriteResult done = run.rewrite(latest -> plan(latest, batch));
         retired.addAll(done.retired());
         written.addAll(done.written());
         commit = done.commit() == null ? commit : done.commit();
@@ -84,7 +86,7 @@ public record Compaction(
         compacted.size(),
         retired.size(),
         run.dryRun() ? predicted : written.size(),
-        Segment.bytes(written),
+        written.stream().mapToLong(content -> content.file().bytes()).sum(),
         skipped.values().stream().mapToLong(Set::size).sum(),
         skipped.entrySet().stream()
             .flatMap(
@@ -96,7 +98,7 @@ public record Compaction(
         run.note(run.stillStored("The old versions", retired)));
   }
 
-  private Rewrite.Plan plan(Snapshot latest, List<Segment> batch) {
+  private RewritePlan plan(Snapshot latest, List<Segment> batch) {
     Goal goal = new Goal(latest.definition(), overrides, appliesMasks);
     if (goal.isRing()) {
       return new RingPlan(

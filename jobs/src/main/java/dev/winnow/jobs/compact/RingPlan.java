@@ -1,15 +1,17 @@
 package dev.winnow.jobs.compact;
 
-import dev.winnow.core.change.Replacement;
 import dev.winnow.core.compact.Band;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.read.Position;
-import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Arrangement;
 import java.util.ArrayList;
@@ -23,7 +25,7 @@ import java.util.stream.Stream;
  * another in one chunk are joined, and never sorted by anything else.
  */
 record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> batch)
-    implements Rewrite.Plan {
+    implements RewritePlan {
 
   /** Runs of small neighbours, each of which fits one segment. */
   static List<List<Segment>> runs(Collection<Segment> all, Goal goal, Interval interval) {
@@ -54,11 +56,8 @@ record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> bat
   }
 
   @Override
-  public List<Matches.Count> preview(List<Segment> segments) {
-    return due(segments)
-        .flatMap(List::stream)
-        .map(segment -> new Matches.Count(segment, 0, 0))
-        .toList();
+  public List<Match> find(List<Segment> segments) {
+    return due(segments).flatMap(List::stream).map(Match::none).toList();
   }
 
   /**
@@ -77,16 +76,16 @@ record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> bat
   }
 
   @Override
-  public List<Rewrite.Step> rewrite(List<Segment> segments) {
-    return due(segments).map(run -> new Rewrite.Step(new Replacement(run, join(run), 0))).toList();
+  public List<Step> rewrite(List<Segment> segments, Directory into) {
+    return due(segments).map(run -> new Step(new Replacement(run, join(run, into), 0))).toList();
   }
 
-  private List<Content> join(List<Segment> run) {
+  private List<Content> join(List<Segment> run, Directory into) {
     String granularity =
         Granularity.nameFor(run.get(0).interval(), goal.layout().settings().granularity())
             .orElseThrow();
     return table
-        .format()
+        .format(into)
         .reencode(
             goal.layout().withProperty(TableProperties.GRANULARITY, granularity),
             run,

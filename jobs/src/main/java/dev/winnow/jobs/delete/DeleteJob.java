@@ -2,6 +2,9 @@ package dev.winnow.jobs.delete;
 
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.RewriteResult;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
@@ -10,13 +13,10 @@ import dev.winnow.jobs.Run;
 import dev.winnow.jobs.request.Keys;
 import dev.winnow.jobs.request.Request;
 import dev.winnow.jobs.request.ValueLeaks;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.execution.DeletePlan;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.table.Feature;
-import dev.winnow.spark.table.Hiding;
-import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
 import java.util.Comparator;
 import java.util.List;
@@ -46,8 +46,8 @@ public final class DeleteJob implements Job<DeleteJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.DELETION_VECTORS);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.DELETION_VECTORS);
   }
 
   @Override
@@ -73,7 +73,7 @@ public final class DeleteJob implements Job<DeleteJob.Result> {
     StoredTable table = named.table();
     Run run = new Run(table, named.by(), named.dryRun() || arguments.isSet(WHATIF));
     Request request = Request.of(warehouse, arguments, List.of(table));
-    Rewrite.Done done =
+    RewriteResult done =
         run.rewrite(
             snapshot -> {
               Definition definition = snapshot.definition();
@@ -85,17 +85,17 @@ public final class DeleteJob implements Job<DeleteJob.Result> {
                       .find(Request.WHERE)
                       .map(
                           text ->
-                              Hiding.where(
+                              DeletePlan.where(
                                       table,
                                       definition,
                                       Predicates.parse(
                                           warehouse.spark(), text, Columns.of(definition)))
                                   .times())
                       .orElse(TimeFilter.UNKNOWN);
-              return new Hiding(table, definition, times, bound.selection(table, snapshot));
+              return new DeletePlan(table, definition, times, bound.selection(table, snapshot));
             });
-    return done.counts().stream()
-        .sorted(Comparator.comparing(Matches.Count::segment, Segment.BY_TIME))
+    return done.matches().stream()
+        .sorted(Comparator.comparing(Match::segment, Segment.BY_TIME))
         .map(
             count ->
                 new Result(

@@ -12,7 +12,7 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.compact.CompactJob;
 import dev.winnow.jobs.compact.Compaction;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
 import java.util.Collection;
 import java.util.HashSet;

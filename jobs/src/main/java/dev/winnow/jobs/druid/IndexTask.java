@@ -4,9 +4,9 @@ import static org.apache.spark.sql.functions.col;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.jobs.Run;
@@ -16,9 +16,8 @@ import dev.winnow.jobs.druid.filter.NativeFilter;
 import dev.winnow.jobs.ingest.Load;
 import dev.winnow.jobs.input.RawInput;
 import dev.winnow.jobs.reindex.ReindexPlan;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
 import java.time.ZoneOffset;
 import java.util.HashMap;
@@ -39,7 +38,7 @@ import org.apache.spark.sql.functions;
 record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
 
   TaskJob.Result execute(String type) {
-    TableState state = run.table().catalog().state();
+    TableState state = run.table().state();
     Granularity granularity =
         Objects.requireNonNullElse(
             spec.segmentGranularity(), Granularity.parse("day", ZoneOffset.UTC));
@@ -134,7 +133,7 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
             .read(first.definition(), first.segments())
             .filter(inRange.and(filter.apply(first.definition()).keptByNull()))
             .count();
-    Rewrite.Done done =
+    RewriteResult done =
         new Run(table, run.by(), run.dryRun())
             .rewrite(
                 snapshot ->
@@ -149,7 +148,7 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
         table.name(),
         done.commit(),
         run.dryRun(),
-        Segment.rows(done.written()),
+        done.rowsWritten(),
         done.rows(),
         keptByNull,
         0,

@@ -3,6 +3,7 @@ package dev.winnow.jobs.druid;
 import dev.winnow.core.change.Kill;
 import dev.winnow.core.change.Selection;
 import dev.winnow.core.json.Spec;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.core.time.Times;
@@ -12,8 +13,7 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.kill.KillJob;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Feature;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Set;
@@ -62,8 +62,8 @@ public final class TaskJob implements Job<TaskJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.POLICY);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.POLICY);
   }
 
   @Override

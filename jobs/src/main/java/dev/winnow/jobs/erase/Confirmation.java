@@ -1,7 +1,6 @@
 package dev.winnow.jobs.erase;
 
 import dev.winnow.core.StorageException;
-import dev.winnow.core.model.Action;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.request.HistorySearch;
@@ -20,8 +19,8 @@ public record Confirmation(String token, boolean isGiven) {
   private static final int TOKEN_CHARACTERS = 16;
 
   /**
-   * The token depends on the request and on the random id of each table's first commit, so it fits
-   * no other. It is stored nowhere.
+   * The token depends on the request and on each table's id, so it fits no other. It is stored
+   * nowhere.
    */
   public static Confirmation of(Arguments arguments, List<StoredTable> tables, String request) {
     arguments.requireAtMostOne(CONFIRM, NO_REGRETS);
@@ -44,12 +43,7 @@ public record Confirmation(String token, boolean isGiven) {
 
   private static String identity(StoredTable table) {
     try {
-      return table.name()
-          + " "
-          + table.catalog().state().history().stream()
-              .findFirst()
-              .map(Action.Commit::id)
-              .orElse("");
+      return table.name() + " " + table.state().tableId();
     } catch (StorageException unreadable) {
       return table.name();
     }

@@ -1,5 +1,7 @@
 package dev.winnow.jobs.erase;
 
+import dev.winnow.core.erase.ErasureOutcome;
+import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
@@ -12,14 +14,14 @@ import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.Keys;
 import dev.winnow.jobs.request.Request;
 import dev.winnow.jobs.request.ValueLeaks;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Feature;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Map;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Erases rows from all of history. */
-public final class PurgeJob implements Job<Erased> {
+public final class PurgeJob implements Job<ErasureResult> {
   @Override
   public String name() {
     return "purge";
@@ -47,12 +49,12 @@ public final class PurgeJob implements Job<Erased> {
   }
 
   @Override
-  public Class<Erased> resultType() {
-    return Erased.class;
+  public Class<ErasureResult> resultType() {
+    return ErasureResult.class;
   }
 
   @Override
-  public List<Erased> run(Warehouse warehouse, Arguments arguments) {
+  public List<ErasureResult> run(Warehouse warehouse, Arguments arguments) {
     Tables tables = Tables.of(warehouse, arguments);
     Request request = Request.of(warehouse, arguments, tables.tables());
     Map<StoredTable, String> unsearchable = HistorySearch.unsearchable(tables, request);
@@ -63,46 +65,50 @@ public final class PurgeJob implements Job<Erased> {
     return tables.each(
         table ->
             unsearchable.containsKey(table)
-                ? Erased.untouched(table, "not_searched", token, unsearchable.get(table))
+                ? ErasureResult.untouched(table, "not_searched", token, unsearchable.get(table))
                 : purge(arguments.runOn(table), request, includesUncertain, confirmation),
-        (table, message) -> Erased.untouched(table, Tables.FAILED, token, message));
+        (table, message) -> ErasureResult.untouched(table, Tables.FAILED, token, message));
   }
 
-  private Erased purge(
+  private ErasureResult purge(
       Run run, Request request, boolean includesUncertain, Confirmation confirmation) {
     StoredTable table = run.table();
-    TableState state = table.catalog().state();
+    TableState state = table.state();
     Definition asked = request.columnsOf(state);
     request.checkRunnable(asked);
     request.requireStable(table, asked);
     ValueLeaks.requireNoneIn(run.by(), request, asked);
-    Purge purge = new Purge(run, name(), request, includesUncertain);
+
+    RoaringBitmap matched = new RoaringBitmap();
+    ErasureOutcome outcome =
+        run.erase(
+            PurgePlan.spec(table, name(), request, includesUncertain, matched),
+            confirmation.isGiven());
+
+    String backfill = backfill(table, request, asked);
     if (!(request instanceof Keys keys)) {
-      return Erased.of(run, purge, confirmation, () -> backfill(table, request, asked));
+      return ErasureResult.of(table, outcome, confirmation, null, backfill);
     }
     boolean hasHashes = table.secrets().inForce(state, Secrets.HASH).isPresent();
-    return Erased.of(
-            run,
-            purge,
-            confirmation,
-            () ->
-                keys.describe(asked, purge.keysMatched(), hasHashes)
-                    + " "
-                    + backfill(table, request, asked))
-        .withKeysMatched(purge.keysMatched());
+    return ErasureResult.of(
+        table,
+        outcome,
+        confirmation,
+        matched.getLongCardinality(),
+        keys.describe(asked, matched.getLongCardinality(), hasHashes) + " " + backfill);
   }
 
   private static String backfill(StoredTable table, Request request, Definition asked) {
     if (request.ledgerSubjects(asked).findAny().isEmpty()) {
       return "This blocks no backfill"
-          + (table.abilities().has(Feature.LEDGER) ? ": only a purge of subjects does." : ".");
+          + (table.store() instanceof CommitLog ? ": only a purge of subjects does." : ".");
     }
     return "The ledger keeps out later writes of these subjects' rows dated up to the purge."
         + (request.exceedsSubjects(asked) ? " The rest of the predicate blocks no backfill." : "");
   }
 
   @Override
-  public Job.Status status(List<Erased> result) {
-    return Tables.status(result.stream().map(Erased::status).toList());
+  public Job.Status status(List<ErasureResult> result) {
+    return Tables.status(result.stream().map(ErasureResult::status).toList());
   }
 }

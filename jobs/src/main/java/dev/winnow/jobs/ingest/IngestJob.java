@@ -15,7 +15,7 @@ import dev.winnow.jobs.input.Input;
 import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.jobs.input.TimeFormat;
 import dev.winnow.jobs.input.Wanted;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
 import java.util.ArrayList;
@@ -123,7 +123,7 @@ public final class IngestJob implements Job<IngestJob.Result> {
           "interval says what is replaced, and filters no rows", "Add replace, or leave it out");
     }
     Run run = arguments.runOn(warehouse.table(arguments.get(Parameter.TABLE)));
-    TableState state = run.table().catalog().state();
+    TableState state = run.table().state();
     Optional<Definition> existing = state.definition();
     // Before the files are looked for: a retried task may find them gone.
     if (arguments.find(WRITE_ID).filter(state::hasWritten).isPresent()) {

@@ -3,8 +3,6 @@ package dev.winnow.jobs.ingest;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.change.Replacement;
-import dev.winnow.core.change.Swap;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Provenance;
@@ -14,17 +12,22 @@ import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableKind;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
+import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.store.Swap;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.core.time.IntervalSet;
+import dev.winnow.core.write.WriteCommitter;
+import dev.winnow.core.write.WriteResult;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.intake.Intake;
+import dev.winnow.spark.execution.Overwrite;
+import dev.winnow.spark.execution.TableWrite;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.schema.TimeColumn;
-import dev.winnow.spark.table.Overwrite;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.SegmentWriter;
 import dev.winnow.spark.write.Written;
@@ -121,7 +124,7 @@ public record Load(
     if (run.dryRun()) {
       return preview(rows, replaced, required);
     }
-    Intake intake = new Intake(table, read, definition, layout).withId(id);
+    TableWrite intake = new TableWrite(table, read, definition, layout).withId(id);
     if (replaced.confines || (copies && !replaced.equals(Replaced.NOTHING))) {
       intake.asEdit();
     }
@@ -143,13 +146,17 @@ public record Load(
     }
     Optional<Column> condition = replaced.condition.apply(columns.time(), files.chunks());
     if (read.definition().isEmpty()) {
-      return done(intake.create(run.by(), files, condition.isEmpty()), List.of());
+      return done(
+          WriteCommitter.create(run.operation(), intake.pending(files), condition.isEmpty()),
+          List.of());
     }
     Swap removal =
         condition
-            .map(some -> new Overwrite(table, read.snapshot(), some).swap())
+            .map(some -> new Overwrite(table, read.snapshot(), some).swap(run.operation()))
             .orElse(Swap.replacing(read.snapshot(), List.of()));
-    return done(intake.commit(run.by(), files, removal), removal.replacements());
+    return done(
+        WriteCommitter.commit(run.operation(), intake.pending(files), removal),
+        removal.replacements());
   }
 
   /**
@@ -212,16 +219,17 @@ public record Load(
         "Leave out the time of the purge, or reinstate those subjects");
   }
 
-  private Done done(Intake.Landed landed, List<Replacement> replacements) {
-    if (landed.isRepeat()) {
+  private Done done(Outcome<WriteResult> landed, List<Replacement> replacements) {
+    WriteResult written = landed.result();
+    if (written.isRepeat()) {
       return new Done(null, 0, 0, 0, 0, REPEAT);
     }
-    Written written = landed.written();
+
     return new Done(
         landed.commit(),
         written.rows(),
-        written.contents().size(),
-        replacements.stream().mapToLong(Replacement::rowsRemoved).sum() + landed.rowsDisplaced(),
+        written.added().size(),
+        replacements.stream().mapToLong(Replacement::rowsRemoved).sum() + written.rowsDisplaced(),
         written.rowsBlocked(),
         run.stillStored(
             "The replaced rows",

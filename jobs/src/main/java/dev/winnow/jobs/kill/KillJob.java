@@ -11,7 +11,7 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -120,8 +120,7 @@ public final class KillJob implements Job<KillJob.Result> {
   }
 
   public static long defaultBatchSize(Run run) {
-    return Math.max(
-        LEAST_BATCH_SIZE, run.table().catalog().state().segments().size() / MOST_BATCHES);
+    return Math.max(LEAST_BATCH_SIZE, run.table().state().segments().size() / MOST_BATCHES);
   }
 
   public static Result kill(Run run, Kill kill, long limit, long batchSize) {
@@ -142,16 +141,18 @@ public final class KillJob implements Job<KillJob.Result> {
       long most = size;
       var outcome =
           run.commit(
-              transaction -> new Batch(kill.applyTo(transaction, most), transaction.condemned()));
+              transaction -> {
+                Verdict verdict = kill.applyTo(transaction, most);
+                return new Batch(verdict, transaction.state().filesOnlyOf(verdict.taken()));
+              });
       Batch batch = outcome.result();
       last = batch.verdict();
       commit = outcome.commit() == null ? commit : outcome.commit();
       killed += last.taken().size();
-      files += run.dryRun() ? batch.files().size() : run.reap().size();
+      files += run.dryRun() ? batch.files().size() : run.deleteCondemned().size();
       bytes += batch.bytes();
       sharedFiles |=
-          last.taken().stream()
-              .anyMatch(segment -> !batch.files().contains(segment.content().file().path()));
+          last.taken().stream().anyMatch(segment -> !batch.files().contains(segment.path()));
     } while (!run.dryRun() && last.taken().size() == size && killed < limit);
 
     List<String> notes = new ArrayList<>(last.explanations());

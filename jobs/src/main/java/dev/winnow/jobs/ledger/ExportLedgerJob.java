@@ -1,14 +1,15 @@
 package dev.winnow.jobs.ledger;
 
 import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.LedgerColumn;
-import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Set;
@@ -32,8 +33,8 @@ public final class ExportLedgerJob implements Job<ExportLedgerJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.LEDGER);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.LEDGER);
   }
 
   @Override
@@ -49,11 +50,9 @@ public final class ExportLedgerJob implements Job<ExportLedgerJob.Result> {
   @Override
   public List<Result> run(Warehouse warehouse, Arguments arguments) {
     StoredTable table = arguments.runOn(warehouse).table();
-    TableState state = table.catalog().state();
+    TableState state = table.state();
     Ledger ledger =
-        table
-            .ledgers()
-            .asOf(state)
+        Ledgers.read(table.store(), state)
             .orElseThrow(
                 () ->
                     arguments.refuse(

@@ -6,16 +6,15 @@ import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.request.Request;
 import dev.winnow.jobs.request.ValueLeaks;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.LedgerColumn;
-import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Map;
@@ -46,8 +45,8 @@ public final class ReinstateJob implements Job<ReinstateJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.LEDGER);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.LEDGER);
   }
 
   @Override
@@ -69,7 +68,7 @@ public final class ReinstateJob implements Job<ReinstateJob.Result> {
   public List<Result> run(Warehouse warehouse, Arguments arguments) {
     Run run = arguments.runOn(warehouse);
     StoredTable table = run.table();
-    TableState state = table.catalog().state();
+    TableState state = table.state();
     Request request = Request.of(warehouse, arguments, List.of(table));
     Definition asked = LedgerColumn.asSubject(state, request.columnsOf(state));
     request.check(asked);
@@ -78,26 +77,24 @@ public final class ReinstateJob implements Job<ReinstateJob.Result> {
       throw arguments.refuse(
           "the keys are not of the table's subject column", "Give the values of that column alone");
     }
-    Optional<Ledgers.Current> current = table.ledgers().asOf(state);
+    Optional<Ledgers.Current> current = Ledgers.read(table.store(), state);
     if (current.isEmpty()) {
       return List.of(
           new Result(table.name(), null, run.dryRun(), 0, 0, run.note("The ledger is empty.")));
     }
     Ledger before = current.get().ledger();
-    SubjectDigests digests = table.digests(current.get().state());
+    SubjectDigests digests = Ledgers.digests(table.secrets(), current.get().state());
     Ledger lifted = digests.possibleEntries(request.ledgerSubjects(asked));
     Long commit =
         run.dryRun()
             ? null
-            : table
-                .ledgers()
-                .update(
+            : Ledgers.update(
+                    table.log(LogFeature.LEDGER, "run " + name()),
                     run.by(),
-                    table.secrets().obtain(current.get().state(), Secrets.LEDGER),
                     ledger -> ledger.minus(lifted),
                     Transaction::number)
                 .commit();
-    run.reap();
+    run.deleteCondemned();
     Map<Boolean, Long> wereListed =
         request
             .ledgerSubjects(asked)

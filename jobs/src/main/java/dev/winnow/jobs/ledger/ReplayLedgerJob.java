@@ -1,31 +1,34 @@
 package dev.winnow.jobs.ledger;
 
+import dev.winnow.core.erase.ErasureOutcome;
+import dev.winnow.core.erase.ErasureSpec;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.erase.Confirmation;
-import dev.winnow.jobs.erase.Erased;
-import dev.winnow.jobs.erase.Purge;
+import dev.winnow.jobs.erase.ErasureResult;
+import dev.winnow.jobs.erase.PurgePlan;
 import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.LedgerRows;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.LedgerColumn;
-import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Blocklist;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Purges the subjects of an exported ledger again, each up to the time of its own purge. */
-public final class ReplayLedgerJob implements Job<Erased> {
+public final class ReplayLedgerJob implements Job<ErasureResult> {
   private static final Parameter<String> FROM =
       Parameter.text("from", "PATH", "A file that export_ledger wrote.").asRequired();
 
@@ -40,8 +43,8 @@ public final class ReplayLedgerJob implements Job<Erased> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.LEDGER);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.LEDGER);
   }
 
   @Override
@@ -57,15 +60,15 @@ public final class ReplayLedgerJob implements Job<Erased> {
   }
 
   @Override
-  public Class<Erased> resultType() {
-    return Erased.class;
+  public Class<ErasureResult> resultType() {
+    return ErasureResult.class;
   }
 
   @Override
-  public List<Erased> run(Warehouse warehouse, Arguments arguments) {
+  public List<ErasureResult> run(Warehouse warehouse, Arguments arguments) {
     Run run = arguments.runOn(warehouse);
     StoredTable table = run.table();
-    TableState state = table.catalog().state();
+    TableState state = table.state();
     Directory file = warehouse.directory().at(arguments.get(FROM));
     if (!file.isFile()) {
       throw arguments.refuse("there is no file " + file, "Check the path");
@@ -105,22 +108,26 @@ public final class ReplayLedgerJob implements Job<Erased> {
             secret,
             table.secrets().inForce(state, Secrets.HASH).orElse(null),
             table.context().broadcast(ledger));
-    Purge replay =
-        new Purge(
-            run,
+    ErasureSpec replay =
+        PurgePlan.spec(
+            table,
             "replay",
             new LedgerRows(subject, blocklist),
-            arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN));
+            arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN),
+            new RoaringBitmap());
+    Confirmation confirmation = Confirmation.of(arguments, List.of(table), replay.identity());
+    ErasureOutcome outcome = run.erase(replay, confirmation.isGiven());
     return List.of(
-        Erased.of(
-            run,
-            replay,
-            Confirmation.of(arguments, List.of(table), replay.identity()),
-            () -> "The ledger's " + ledger.subjects() + " subjects are kept out again."));
+        ErasureResult.of(
+            table,
+            outcome,
+            confirmation,
+            null,
+            "The ledger's " + ledger.subjects() + " subjects are kept out again."));
   }
 
   @Override
-  public Job.Status status(List<Erased> result) {
-    return Tables.status(result.stream().map(Erased::status).toList());
+  public Job.Status status(List<ErasureResult> result) {
+    return Tables.status(result.stream().map(ErasureResult::status).toList());
   }
 }

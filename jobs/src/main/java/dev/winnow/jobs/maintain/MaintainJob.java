@@ -1,11 +1,11 @@
 package dev.winnow.jobs.maintain;
 
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Feature;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.util.HashMap;
 import java.util.List;
@@ -48,8 +48,8 @@ public final class MaintainJob implements Job<MaintainJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.POLICY);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.POLICY);
   }
 
   @Override

@@ -2,12 +2,13 @@ package dev.winnow.jobs.maintain;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.change.Kill;
-import dev.winnow.core.change.Lifecycle;
 import dev.winnow.core.change.Selection;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.RewriteProtocol;
+import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.compact.CompactJob;
@@ -17,7 +18,7 @@ import dev.winnow.jobs.retain.RetainJob;
 import dev.winnow.jobs.strip.StripPlan;
 import dev.winnow.jobs.strip.StripRequest;
 import dev.winnow.jobs.sweep.SweepJob;
-import dev.winnow.spark.table.Reclaim;
+import dev.winnow.spark.parquet.ReclaimPlan;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -50,7 +51,7 @@ final class Maintenance {
    * step that fails does not hold up the later ones, for data that is due to go must still go.
    */
   MaintainJob.Result run() {
-    TableState state = table.catalog().state();
+    TableState state = table.state();
     List<Runnable> steps = new ArrayList<>();
     if (state.definition().isPresent()) {
       steps.addAll(
@@ -59,7 +60,7 @@ final class Maintenance {
               () -> unlessHeld(this::strip),
               () -> yielding(this::compact)));
     }
-    if (state.commit() >= 0) {
+    if (state.exists()) {
       steps.addAll(List.of(this::kill, () -> yielding(this::reclaim), this::sweep));
     }
     if (state.settings().hold()) {
@@ -98,14 +99,8 @@ final class Maintenance {
   }
 
   private void unlessHeld(Consumer<Run> step) {
-    if (!table.catalog().state().settings().hold()) {
-      step.accept(
-          run.guardedBy(
-              state -> {
-                if (state.settings().hold()) {
-                  throw Lifecycle.held();
-                }
-              }));
+    if (!table.state().settings().hold()) {
+      step.accept(run.guardedBy(state -> state.settings().requireNoHold()));
     }
   }
 
@@ -165,7 +160,7 @@ final class Maintenance {
   }
 
   private void kill() {
-    long limit = table.catalog().state().settings().killMaxSegments().orElse(Long.MAX_VALUE);
+    long limit = table.state().settings().killMaxSegments().orElse(Long.MAX_VALUE);
     KillJob.Result result =
         KillJob.kill(
             run.as("kill"),
@@ -180,18 +175,14 @@ final class Maintenance {
   }
 
   private void reclaim() {
+    TableState state = table.state();
     rowsReclaimed =
-        run.dryRun()
-            ? Reclaim.candidates(table.catalog().state()).stream()
-                .mapToLong(
-                    records ->
-                        records.stream()
-                            .mapToLong(record -> record.content().hiddenRows())
-                            .min()
-                            .orElseThrow())
-                .sum()
-            : Reclaim.run(table, run.by().as("reclaim"));
-    run.reap();
+        (run.dryRun()
+                ? RewriteResult.preview(new ReclaimPlan(table, state), state)
+                : RewriteProtocol.run(
+                    run.as("reclaim").operation(), latest -> new ReclaimPlan(table, latest)))
+            .rows();
+    run.deleteCondemned();
   }
 
   private void sweep() {

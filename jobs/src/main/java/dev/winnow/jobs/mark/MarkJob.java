@@ -4,17 +4,17 @@ import dev.winnow.core.change.Marking;
 import dev.winnow.core.change.Selection;
 import dev.winnow.core.change.Verdict;
 import dev.winnow.core.json.Spec;
-import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Documents;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code mark_unused} and its undo, {@code mark_used}. */
 public record MarkJob(
-    String name, String summary, BiFunction<Transaction, Selection, Verdict> marking)
+    String name, String summary, BiFunction<StoreTransaction, Selection, Verdict> marking)
     implements Job<MarkJob.Result> {
   private static final Parameter<Interval> INTERVAL =
       Parameter.interval("The segments that lie wholly inside this interval.");
@@ -94,7 +94,7 @@ public record MarkJob(
                     fromPayload(
                         Spec.parse("the spec", Documents.read(warehouse.directory(), given))
                             .required(),
-                        run.table().catalog().state(),
+                        run.table().state(),
                         notes))
             .orElseGet(
                 () ->

@@ -2,8 +2,8 @@ package dev.winnow.jobs.procedure;
 
 import dev.winnow.jobs.Jobs;
 import dev.winnow.jobs.druid.sql.DruidSqlJob;
-import dev.winnow.spark.ProcedureSource;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.ProcedureSource;
+import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;

@@ -4,13 +4,16 @@ import static org.apache.spark.sql.functions.col;
 
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
+import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.StripTarget;
-import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
@@ -24,7 +27,7 @@ import org.apache.spark.sql.functions;
  */
 record DistinctPlan(
     StoredTable table, Definition definition, List<String> columns, Interval interval)
-    implements Rewrite.Plan {
+    implements RewritePlan {
   private static final String RANK = Columns.RESERVED_PREFIX + "rank";
 
   DistinctPlan {
@@ -38,18 +41,17 @@ record DistinctPlan(
   }
 
   @Override
-  public List<Matches.Count> preview(List<Segment> segments) {
+  public List<Match> find(List<Segment> segments) {
     return duplicates(segments).count();
   }
 
   @Override
-  public List<Rewrite.Step> rewrite(List<Segment> segments) {
-    SegmentFormat.Rewriter rewriter = table.format().rewriter(definition);
-    return duplicates(segments)
-        .map((segment, rows) -> new Rewrite.Step(rewriter.without(segment, rows)));
+  public List<Step> rewrite(List<Segment> segments, Directory into) {
+    SegmentFormat.Rewriter rewriter = table.format(into).rewriter(definition);
+    return duplicates(segments).map((segment, rows) -> new Step(rewriter.without(segment, rows)));
   }
 
-  private Matches duplicates(List<Segment> segments) {
+  private RowPositions duplicates(List<Segment> segments) {
     Columns all = Columns.of(definition);
     Column[] keys =
         columns.stream()
@@ -67,7 +69,7 @@ record DistinctPlan(
             .filter(segment -> interval.overlaps(segment.interval()))
             .sorted(Segment.BY_ARRIVAL)
             .toList();
-    return Matches.amongVisible(
+    return RowPositions.amongVisible(
         table,
         definition,
         searched,

@@ -4,6 +4,8 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.jobs.Arguments;
@@ -11,9 +13,8 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Predicates;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +90,7 @@ public final class ReindexJob implements Job<ReindexJob.Result> {
       throw arguments.refuse("the list of columns is empty", "Name at least one");
     }
     Run run = arguments.runOn(warehouse).within(arguments.find(INTERVAL).orElse(Interval.ETERNITY));
-    Rewrite.Done done =
+    RewriteResult done =
         run.rewrite(snapshot -> plan(run.table(), snapshot.definition(), arguments));
     return List.of(
         new Result(
@@ -98,14 +99,14 @@ public final class ReindexJob implements Job<ReindexJob.Result> {
             run.dryRun(),
             done.rows(),
             run.rowsAfter(done.commit()) - (run.dryRun() ? done.rows() : 0),
-            done.counts().size(),
+            done.matches().size(),
             run.note(
-                done.counts().isEmpty()
+                done.matches().isEmpty()
                     ? "No segment needs rewriting."
                     : run.stillStored("The old rows", done.retired()))));
   }
 
-  private static Rewrite.Plan plan(StoredTable table, Definition definition, Arguments arguments) {
+  private static RewritePlan plan(StoredTable table, Definition definition, Arguments arguments) {
     Interval interval = arguments.find(INTERVAL).orElse(Interval.ETERNITY);
     if (arguments.find(DISTINCT_ON).isPresent()) {
       return new DistinctPlan(table, definition, arguments.get(DISTINCT_ON), interval);

@@ -1,18 +1,21 @@
 package dev.winnow.jobs.reindex;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.change.Replacement;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableKind;
 import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IntervalSet;
+import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
-import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
@@ -26,7 +29,7 @@ import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
 
 /** Takes out the rows inside an interval for which a condition is true. */
-public final class ReindexPlan implements Rewrite.Plan {
+public final class ReindexPlan implements RewritePlan {
   private final StoredTable table;
   private final Definition definition;
   private final IntervalSet interval;
@@ -62,34 +65,34 @@ public final class ReindexPlan implements Rewrite.Plan {
   }
 
   @Override
-  public List<Matches.Count> preview(List<Segment> segments) {
-    Map<String, Matches.Count> counts = new LinkedHashMap<>();
-    miscut(segments).forEach(segment -> counts.put(segment.id(), new Matches.Count(segment, 0, 0)));
-    find(segments).count().forEach(count -> counts.put(count.segment().id(), count));
+  public List<Match> find(List<Segment> segments) {
+    Map<String, Match> counts = new LinkedHashMap<>();
+    miscut(segments).forEach(segment -> counts.put(segment.id(), Match.none(segment)));
+    matching(segments).count().forEach(count -> counts.put(count.segment().id(), count));
     return List.copyOf(counts.values());
   }
 
   @Override
-  public List<Rewrite.Step> rewrite(List<Segment> segments) {
-    SegmentFormat.Rewriter rewriter = table.format().rewriter(definition);
+  public List<Step> rewrite(List<Segment> segments, Directory into) {
+    SegmentFormat.Rewriter rewriter = table.format(into).rewriter(definition);
     Set<Segment> miscut = new LinkedHashSet<>(miscut(segments));
     if (!miscut.isEmpty() && definition.settings().kind() == TableKind.RING) {
       throw ringCannotBeRecut();
     }
-    List<Rewrite.Step> steps =
+    List<Step> steps =
         new ArrayList<>(
-            find(segments.stream().filter(segment -> !miscut.contains(segment)).toList())
-                .map((segment, rows) -> new Rewrite.Step(rewriter.without(segment, rows))));
+            matching(segments.stream().filter(segment -> !miscut.contains(segment)).toList())
+                .map((segment, rows) -> new Step(rewriter.without(segment, rows))));
     if (!miscut.isEmpty()) {
-      steps.add(recut(List.copyOf(miscut)));
+      steps.add(recut(List.copyOf(miscut), into));
     }
     return steps;
   }
 
-  private Matches find(List<Segment> segments) {
+  private RowPositions matching(List<Segment> segments) {
     List<Segment> overlapping =
         segments.stream().filter(segment -> interval.overlaps(segment.interval())).toList();
-    return Matches.amongStored(
+    return RowPositions.amongStored(
         table, definition, overlapping, List.of(), rows -> rows.filter(removes));
   }
 
@@ -104,12 +107,12 @@ public final class ReindexPlan implements Rewrite.Plan {
   }
 
   /** The removed rows are counted by a query of their own, so that the swap has a sum to check. */
-  private Rewrite.Step recut(List<Segment> inputs) {
-    long removed = find(inputs).count().stream().mapToLong(Matches.Count::rows).sum();
+  private Step recut(List<Segment> inputs, Directory into) {
+    long removed = matching(inputs).count().stream().mapToLong(Match::rows).sum();
     List<Content> outputs =
         table
-            .format()
+            .format(into)
             .reencode(layout, inputs, rows -> rows.filter(functions.not(removes.eqNullSafe(true))));
-    return new Rewrite.Step(new Replacement(inputs, outputs, removed));
+    return new Step(new Replacement(inputs, outputs, removed));
   }
 }

@@ -2,16 +2,17 @@ package dev.winnow.jobs.request;
 
 import static org.apache.spark.sql.functions.lit;
 
+import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.secret.Secret;
+import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Reading;
 import dev.winnow.spark.schema.Readings;
-import dev.winnow.spark.table.Matches;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -71,11 +72,6 @@ public final class FileGroup {
       List<SoughtValues> copies,
       boolean isOfLastTable) {}
 
-  /** Reads files and runs a query on their rows, as an erasure does or as a check does. */
-  public interface Reader {
-    Matches find(Definition definition, List<Segment> files, UnaryOperator<Dataset<Row>> query);
-  }
-
   FileGroup(
       Request request,
       Definition asked,
@@ -105,9 +101,12 @@ public final class FileGroup {
     return definition.incarnation();
   }
 
-  /** Whether no row has lost a value that the request reads. */
-  public boolean isWhole() {
-    return views.primary.filter(view -> view.lost.losses().isEmpty()).isPresent();
+  /** How many of some groups' files have rows that lost a value which the request reads. */
+  public static long notWhole(List<FileGroup> groups) {
+    return groups.stream()
+        .filter(group -> group.views.primary.filter(view -> view.lost.losses().isEmpty()).isEmpty())
+        .mapToLong(group -> group.segments.size())
+        .sum();
   }
 
   /** The rows that certainly match, with the request's columns, the subject and {@link #MICROS}. */
@@ -132,15 +131,15 @@ public final class FileGroup {
   }
 
   /** Counts the other rows that the request may mean, in those that a filter leaves. */
-  public List<Doubt> doubts(Reader reader, List<Segment> files, UnaryOperator<Dataset<Row>> scope) {
+  public List<Doubt> doubts(
+      RowPositions.Finder reader, List<Segment> files, UnaryOperator<Dataset<Row>> scope) {
     List<Doubt> doubts = new ArrayList<>();
     Finder finder =
         (kind, fields, query) ->
             doubts.addAll(
-                Doubt.count(
-                    kind,
-                    fields,
-                    reader.find(definition, files, stored -> query.apply(scope.apply(stored)))));
+                reader
+                    .find(definition, files, stored -> query.apply(scope.apply(stored)))
+                    .doubts(kind, fields));
     Dataset<Row> sample = reader.find(definition, files, stored -> stored).rows();
     for (View view : all()) {
       Dataset<Row> projected = project(view.reading, sample);

@@ -7,10 +7,10 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
-import dev.winnow.jobs.Failures;
-import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
+import dev.winnow.spark.execution.RowPositions;
+import dev.winnow.spark.execution.SparkErrors;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Readings;
@@ -54,6 +54,10 @@ public final class HistorySearch {
   private final List<List<StructField>> fields;
   private final @Nullable Secret hashSecret;
   private final Map<String, Readings> readings = new HashMap<>();
+  private final Map<List<Object>, FileGroup.Views> views = new HashMap<>();
+
+  /** The files whose rows an UPDATE or the like may have superseded. */
+  private final Set<String> edited;
 
   public HistorySearch(
       StoredTable table, TableState state, Request request, boolean includesUncertain) {
@@ -64,6 +68,14 @@ public final class HistorySearch {
     this.lineage = new ColumnLineage(state);
     this.asked = lineage.nameable(request::uses);
     this.fields = request.fields(asked);
+    this.edited =
+        state.segments().stream()
+            .filter(
+                record ->
+                    !record.isUsed()
+                        && state.retiringOperation(record).filter(KEEPS_VALUES::contains).isEmpty())
+            .map(Segment::path)
+            .collect(Collectors.toSet());
     this.hashSecret = table.secrets().inForce(state, Secrets.HASH).orElse(null);
   }
 
@@ -77,9 +89,7 @@ public final class HistorySearch {
     for (StoredTable table : tables.tables()) {
       try {
         Optional<Definition> columns =
-            Optional.of(table.catalog().state())
-                .filter(state -> state.commit() >= 0)
-                .map(request::columnsOf);
+            Optional.of(table.state()).filter(TableState::exists).map(request::columnsOf);
         columns.ifPresent(readable::add);
         columns
             .map(definition -> refusal(() -> request.fields(definition)))
@@ -108,8 +118,8 @@ public final class HistorySearch {
       return Optional.empty();
     } catch (Exception e) {
       // Spark's checked exceptions come through Scala undeclared.
-      if (Failures.status(e) == Job.Status.BAD_INPUT) {
-        return Optional.of(Failures.message(e));
+      if (SparkErrors.isBadInput(e)) {
+        return Optional.of(SparkErrors.message(e));
       }
       throw e;
     }
@@ -124,44 +134,36 @@ public final class HistorySearch {
     return Optional.ofNullable(hashSecret);
   }
 
-  /** Every one of the segments is in a group. */
+  /**
+   * Every one of the segments is in a group. An orphan file could be of any incarnation, and is in
+   * a group for each.
+   */
   public List<FileGroup> groups(List<Segment> segments) {
     record Alike(String incarnation, FileGroup.Views views) {}
-    Set<String> edited =
-        state.segments().stream()
-            .filter(
-                record ->
-                    record.usage().retiredBy() != null
-                        && !KEEPS_VALUES.contains(
-                            state.commitAt(record.usage().retiredBy()).by().operation()))
-            .map(record -> record.content().file().path())
-            .collect(Collectors.toSet());
     Map<Alike, List<Segment>> grouped = new LinkedHashMap<>();
     Map<List<Object>, List<Segment>> byProvenance = new HashMap<>();
     for (Segment segment : segments) {
-      String incarnation = state.incarnationOf(segment);
       Provenance provenance = segment.content().provenance();
-      boolean wasEdited = edited.contains(segment.content().file().path());
-      byProvenance
-          .computeIfAbsent(
-              List.of(incarnation, provenance, wasEdited),
-              same ->
-                  grouped.computeIfAbsent(
-                      new Alike(incarnation, views(incarnation).of(provenance, wasEdited)),
-                      first -> new ArrayList<>()))
-          .add(segment);
+      boolean wasEdited = edited.contains(segment.path());
+      for (String incarnation :
+          state.segment(segment.id()).isPresent()
+              ? List.of(state.incarnationOf(segment))
+              : incarnations().toList()) {
+        byProvenance
+            .computeIfAbsent(
+                List.of(incarnation, provenance, wasEdited),
+                same ->
+                    grouped.computeIfAbsent(
+                        new Alike(
+                            incarnation,
+                            views.computeIfAbsent(
+                                same, key -> views(incarnation).of(provenance, wasEdited))),
+                        first -> new ArrayList<>()))
+            .add(segment);
+      }
     }
     return grouped.entrySet().stream()
         .map(group -> group(group.getKey().incarnation(), group.getValue(), group.getKey().views()))
-        .toList();
-  }
-
-  /** Files that no commit names could be of any incarnation, so they are put to each. */
-  public List<FileGroup> strayGroups(List<Segment> strays) {
-    return incarnations()
-        .map(
-            incarnation ->
-                group(incarnation, strays, views(incarnation).of(Provenance.UNKNOWN, false)))
         .toList();
   }
 
@@ -169,26 +171,31 @@ public final class HistorySearch {
     return state.definitions().stream().map(Definition::incarnation).distinct();
   }
 
-  /** Whether a file with these top-level columns can be searched as one of some incarnation's. */
+  /**
+   * Whether a file with these top-level columns can be searched as one of some incarnation's: it
+   * has the request's, or is from before they were added.
+   */
   public boolean canSearch(Set<String> storedNames) {
-    return incarnations()
-        .map(incarnation -> readings(incarnation).primary())
-        .anyMatch(
-            reading ->
-                fields.stream()
-                    .allMatch(
-                        path ->
-                            reading
-                                .source(path.get(0))
-                                .filter(
-                                    source ->
-                                        storedNames.contains(Columns.storedName(source.get(0))))
-                                .isPresent()));
+    return state.definitions().stream()
+            .anyMatch(known -> Set.of(Columns.of(known).stored().fieldNames()).equals(storedNames))
+        || incarnations()
+            .map(incarnation -> readings(incarnation).primary())
+            .anyMatch(
+                reading ->
+                    fields.stream()
+                        .allMatch(
+                            path ->
+                                reading
+                                    .source(path.get(0))
+                                    .filter(
+                                        source ->
+                                            storedNames.contains(Columns.storedName(source.get(0))))
+                                    .isPresent()));
   }
 
   /** The numbers of the keys that match in some of a group's files, each of which has a match. */
   public RoaringBitmap keysMatched(
-      FileGroup.Reader reader, FileGroup group, List<Segment> matching) {
+      RowPositions.Finder reader, FileGroup group, List<Segment> matching) {
     if (matching.isEmpty() || !(request instanceof Keys keys)) {
       return new RoaringBitmap();
     }

@@ -3,7 +3,6 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
-import dev.winnow.core.change.FileSwap;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
@@ -11,11 +10,11 @@ import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.table.Matches;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -91,8 +90,8 @@ final class KeySource {
   private boolean isKnown(Keys probe) {
     for (StoredTable table : tables) {
       try {
-        TableState state = table.catalog().state();
-        if (state.commit() >= 0 && isKnown(table, state, probe)) {
+        TableState state = table.state();
+        if (state.exists() && isKnown(table, state, probe)) {
           return true;
         }
       } catch (StorageException e) {
@@ -109,13 +108,13 @@ final class KeySource {
     if (HistorySearch.refusal(() -> keys.fields(asked)).isPresent()) {
       return false;
     }
-    List<Segment> files = FileSwap.oneOfEachFile(state);
+    List<Segment> files = state.files();
     return !new LedgerLookup(table, state, keys).entries().isEmpty()
         || new HistorySearch(table, state, keys, false)
             .groups(files).stream()
                 .anyMatch(
                     group ->
-                        !Matches.amongStored(
+                        !RowPositions.amongStored(
                                 table,
                                 group.definition(),
                                 group.segments(),
@@ -138,8 +137,7 @@ final class KeySource {
       if (spark.sessionState().catalog().isTempView(UnresolvedAttribute.parseAttributeName(name))) {
         return Optional.of(spark.table(quoted));
       }
-      if (warehouse.canName(name)
-          && warehouse.table(name).catalog().state().definition().isPresent()) {
+      if (warehouse.canName(name) && warehouse.table(name).state().definition().isPresent()) {
         StoredTable table = warehouse.table(name);
         if (tables.size() == 1 && tables.get(0).name().equals(table.name())) {
           throw new InvalidInputException(
@@ -225,7 +223,6 @@ final class KeySource {
     for (StoredTable table : tables) {
       try {
         table
-            .catalog()
             .state()
             .definitions()
             .forEach(definition -> names.addAll(Columns.of(definition).names()));

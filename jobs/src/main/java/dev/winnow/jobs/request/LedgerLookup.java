@@ -1,6 +1,7 @@
 package dev.winnow.jobs.request;
 
 import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableState;
@@ -15,12 +16,10 @@ public record LedgerLookup(StoredTable table, TableState state, Request request)
     if (request.subjects(asked).isEmpty()) {
       return List.of();
     }
-    return table
-        .ledgers()
-        .asOf(state)
+    return Ledgers.read(table.store(), state)
         .map(
             current -> {
-              SubjectDigests digests = table.digests(current.state());
+              SubjectDigests digests = Ledgers.digests(table.secrets(), current.state());
               return request
                   .ledgerSubjects(asked)
                   .filter(subject -> !subject.isAlias())

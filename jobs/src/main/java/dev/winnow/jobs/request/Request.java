@@ -9,7 +9,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.request;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableState;

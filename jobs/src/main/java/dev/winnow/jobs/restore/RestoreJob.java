@@ -1,13 +1,13 @@
 package dev.winnow.jobs.restore;
 
 import dev.winnow.core.change.Lifecycle;
-import dev.winnow.core.model.TableState;
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Feature;
+import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +40,8 @@ public final class RestoreJob implements Job<RestoreJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.HISTORY);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.HISTORY);
   }
 
   @Override
@@ -59,9 +59,9 @@ public final class RestoreJob implements Job<RestoreJob.Result> {
     Run run = arguments.runOn(warehouse);
     long commit = arguments.get(COMMIT);
     var outcome =
-        run.commit(
+        run.commitToLog(
             transaction -> {
-              TableState state = transaction.state();
+              LogState state = transaction.state();
               state
                   .definition()
                   .ifPresent(

@@ -6,7 +6,7 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
-import dev.winnow.spark.intake.KindRule;
+import dev.winnow.spark.execution.TableKinds;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.schema.Inheritance;
@@ -34,7 +34,7 @@ final class Restoring {
   static Definition reverted(TableState state, Definition then, List<Segment> staying) {
     Definition current = state.definition().orElseThrow();
     LedgerColumn.requireKept(state, Definitions.withColumns(current, then.schema()), then);
-    if (!KindRule.isSame(current, then)) {
+    if (!TableKinds.isSame(current, then)) {
       throw new InvalidInputException(
           "Cannot revert a change of kind",
           "the rows must be checked against it",
@@ -72,7 +72,7 @@ final class Restoring {
     Optional<Definition> current =
         state.definition().filter(now -> now.incarnation().equals(earlier.incarnation()));
     if (current
-        .filter(now -> now.settings().kind().hidesRows() && !KindRule.isSame(now, earlier))
+        .filter(now -> now.settings().kind().hidesRows() && !TableKinds.isSame(now, earlier))
         .isPresent()) {
       throw new InvalidInputException(
           "Cannot restore that commit",

@@ -2,12 +2,12 @@ package dev.winnow.jobs.restore;
 
 import dev.winnow.core.change.Revert;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Feature;
+import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +38,8 @@ public final class RevertJob implements Job<RevertJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.HISTORY);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.HISTORY);
   }
 
   @Override
@@ -57,7 +57,7 @@ public final class RevertJob implements Job<RevertJob.Result> {
     Run run = arguments.runOn(warehouse);
     long commit = arguments.get(COMMIT);
     var outcome =
-        run.commit(
+        run.commitToLog(
             transaction ->
                 Revert.apply(
                     transaction,

@@ -1,16 +1,16 @@
 package dev.winnow.jobs.restore;
 
 import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.model.TableState;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Feature;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Instant;
 import java.util.List;
@@ -35,8 +35,8 @@ public final class UndropJob implements Job<UndropJob.Result> {
       String note) {}
 
   /** A table whose last change of definition was a drop. */
-  private record Dropped(TableState state, Action.Commit drop) {
-    static Optional<Dropped> of(TableState state) {
+  private record Dropped(LogState state, Action.Commit drop) {
+    static Optional<Dropped> of(LogState state) {
       return state.droppedBy().map(drop -> new Dropped(state, drop));
     }
 
@@ -76,8 +76,8 @@ public final class UndropJob implements Job<UndropJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.HISTORY);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.HISTORY);
   }
 
   @Override
@@ -97,7 +97,7 @@ public final class UndropJob implements Job<UndropJob.Result> {
       return warehouse.tables().stream()
           .flatMap(
               table ->
-                  Dropped.of(table.catalog().state())
+                  Dropped.of(table.log(LogFeature.HISTORY, "run undrop").state())
                       .map(
                           dropped ->
                               dropped.result(
@@ -112,9 +112,9 @@ public final class UndropJob implements Job<UndropJob.Result> {
     }
     Run run = arguments.runOn(warehouse);
     var outcome =
-        run.commit(
+        run.commitToLog(
             transaction -> {
-              TableState state = transaction.state();
+              LogState state = transaction.state();
               Dropped dropped =
                   Dropped.of(state)
                       .orElseThrow(

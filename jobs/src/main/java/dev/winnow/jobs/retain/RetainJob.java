@@ -1,19 +1,18 @@
 package dev.winnow.jobs.retain;
 
-import dev.winnow.core.log.SegmentCatalog;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableProperties;
-import dev.winnow.core.model.Usage;
 import dev.winnow.core.retention.Rule;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.store.Outcome;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Documents;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Feature;
-import dev.winnow.spark.table.Records;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.read.Records;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,8 +60,8 @@ public final class RetainJob implements Job<RetainJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.POLICY);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.POLICY);
   }
 
   @Override
@@ -112,7 +111,7 @@ public final class RetainJob implements Job<RetainJob.Result> {
         .toList();
   }
 
-  public static SegmentCatalog.Outcome<List<Ruling>> retain(Run run, List<Rule> rules) {
+  public static Outcome<List<Ruling>> retain(Run run, List<Rule> rules) {
     Definition read = run.table().snapshot().definition();
     return run.commit(
         transaction -> {
@@ -124,7 +123,7 @@ public final class RetainJob implements Job<RetainJob.Result> {
             Rule.dropping(rules, segment.interval(), now)
                 .ifPresent(
                     rule -> {
-                      transaction.retire(segment, Usage.Status.DROPPED);
+                      transaction.mark(List.of(segment), List.of());
                       rulings.add(new Ruling(segment, rule, true, now));
                     });
             Rule.straddled(rules, segment.interval(), now)

@@ -1,6 +1,8 @@
 package dev.winnow.jobs.strip;
 
+import dev.winnow.core.erase.ErasureSpec;
 import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.jobs.Arguments;
@@ -9,10 +11,9 @@ import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.erase.Confirmation;
-import dev.winnow.jobs.erase.Erased;
+import dev.winnow.jobs.erase.ErasureResult;
 import dev.winnow.jobs.request.HistorySearch;
-import dev.winnow.spark.Warehouse;
-import dev.winnow.spark.table.Rewrite;
+import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -128,7 +129,7 @@ public final class StripJob implements Job<StripJob.Result> {
       throw arguments.refuse(
           "include_uncertain is for a permanent strip", "Add permanent, or leave it out");
     }
-    Rewrite.Done done =
+    RewriteResult done =
         run.within(interval).rewrite(snapshot -> new StripPlan(run.table(), snapshot, request));
     return List.of(
         new Result(
@@ -137,10 +138,10 @@ public final class StripJob implements Job<StripJob.Result> {
             run.dryRun(),
             method.word(),
             done.rows(),
-            done.counts().size(),
+            done.matches().size(),
             null,
             run.note(
-                done.counts().isEmpty()
+                done.matches().isEmpty()
                     ? "No used segment has anything left to strip."
                     : run.stillStored("The old values", done.retired())),
             run.dryRun() ? "preview" : "done",
@@ -158,11 +159,17 @@ public final class StripJob implements Job<StripJob.Result> {
                 arguments.find(INTERVAL),
                 arguments.find(WHERE))
             .toString();
-    PermanentStrip strip =
-        new PermanentStrip(
+    ErasureSpec strip =
+        PermanentStripPlan.spec(
             run, request, identity, arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN));
     Confirmation confirmation = Confirmation.of(arguments, List.of(run.table()), identity);
-    Erased erased = Erased.of(run, strip, confirmation, () -> "This blocks no backfill.");
+    ErasureResult erased =
+        ErasureResult.of(
+            run.table(),
+            run.erase(strip, confirmation.isGiven()),
+            confirmation,
+            null,
+            "This blocks no backfill.");
     return new Result(
         erased.table(),
         erased.commit(),

@@ -1,32 +1,34 @@
 package dev.winnow.jobs.strip;
 
-import dev.winnow.core.ConflictException;
-import dev.winnow.core.change.Replacement;
-import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.Step;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.jobs.request.Condition;
+import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.schema.StripTarget;
-import dev.winnow.spark.table.Matches;
-import dev.winnow.spark.table.Rewrite;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
 
 /** Strips the used segments, and leaves their old versions to be killed. */
-public final class StripPlan implements Rewrite.Plan {
+public final class StripPlan implements RewritePlan {
   private final StoredTable table;
   private final Snapshot snapshot;
   private final StripRequest request;
@@ -52,17 +54,17 @@ public final class StripPlan implements Rewrite.Plan {
   }
 
   @Override
-  public List<Matches.Count> preview(List<Segment> segments) {
+  public List<Match> find(List<Segment> segments) {
     return find(new Stripper(targets, request.method(), null), segments).count();
   }
 
   @Override
-  public List<Rewrite.Step> rewrite(List<Segment> segments) {
+  public List<Step> rewrite(List<Segment> segments, Directory into) {
     if (request.method() == StripMethod.HASH) {
       secret = table.secrets().obtain(snapshot.state(), Secrets.HASH);
     }
     Stripper stripper = new Stripper(targets, request.method(), secret);
-    SegmentFormat.Rewriter rewriter = table.format().rewriter(snapshot.definition());
+    SegmentFormat.Rewriter rewriter = table.format(into).rewriter(snapshot.definition());
     return find(stripper, segments)
         .map(
             (segment, rows) -> {
@@ -76,27 +78,29 @@ public final class StripPlan implements Rewrite.Plan {
                                   rewriter.withoutDropped(stripper.provenance(input, rows))))
                       .stream()
                       .toList();
-              return new Rewrite.Step(
-                  new Replacement(List.of(segment), output, 0), rewriter.countVisible(input, rows));
+              return new Step(
+                  new Replacement(List.of(segment), output, 0),
+                  rewriter.countVisible(input, rows),
+                  0);
             });
   }
 
-  private Matches find(Stripper stripper, List<Segment> segments) {
+  private RowPositions find(Stripper stripper, List<Segment> segments) {
     return stripper.find(
         table, snapshot.definition(), segments, request.interval(), request.where() == null, where);
   }
 
   @Override
-  public void alsoCommit(Transaction transaction, Set<Content> examined) {
-    if (secret != null) {
-      secret.recordIn(transaction);
-    }
+  public void alsoCommit(StoreTransaction transaction, List<Step> steps) {
+    Optional.ofNullable(secret).ifPresent(transaction::bind);
     if (request.method() == StripMethod.DROP) {
-      // Once the column is out of the schema, nothing would show that a newer file still holds it.
-      if (!transaction.state().used().stream().map(Segment::content).allMatch(examined::contains)) {
-        throw new ConflictException("rows were written meanwhile");
-      }
       transaction.define(StripTarget.dropAll(transaction.state(), targets));
     }
+  }
+
+  /** Once a column is out of the schema, nothing would show that a newer file still holds it. */
+  @Override
+  public boolean coversAppends() {
+    return request.method() == StripMethod.DROP;
   }
 }

@@ -11,12 +11,12 @@ import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.splice.Edit;
 import dev.winnow.core.time.Interval;
-import dev.winnow.jobs.erase.Erasing;
+import dev.winnow.jobs.erase.SearchPlan;
+import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Network;
 import dev.winnow.spark.schema.StripTarget;
-import dev.winnow.spark.table.Matches;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -37,7 +37,7 @@ import org.roaringbitmap.RoaringBitmap;
  * @param secret present for the method hash, unless this is only to find
  */
 record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret secret)
-    implements Erasing.Editor {
+    implements SearchPlan.Editor {
 
   /**
    * A segment that lies wholly inside the request is not searched. Any other is searched for rows
@@ -45,7 +45,7 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
    *
    * @param everyRow whether the filter takes every row
    */
-  Matches find(
+  RowPositions find(
       StoredTable table,
       Definition definition,
       List<Segment> segments,
@@ -59,7 +59,7 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
                 Collectors.partitioningBy(
                     segment -> everyRow && interval.contains(segment.interval())));
     Column needed = needed(definition, interval);
-    return Matches.amongStored(
+    return RowPositions.amongStored(
         table,
         definition,
         whole.getOrDefault(false, List.of()),

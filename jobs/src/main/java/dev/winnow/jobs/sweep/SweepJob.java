@@ -8,7 +8,7 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -65,10 +65,10 @@ public final class SweepJob implements Job<SweepJob.Result> {
 
   private static Result deleteOlder(Run run, IsoPeriod age) {
     List<StoredFile> listing = run.table().format().inspector().sweepable();
-    TableState state = run.table().catalog().state();
+    TableState state = run.table().state();
     var outcome = run.commit(transaction -> Sweep.applyTo(transaction, listing, age));
     List<StoredFile> swept = outcome.result();
-    long deleted = run.dryRun() ? swept.size() : run.reap().size();
+    long deleted = run.dryRun() ? swept.size() : run.deleteCondemned().size();
     long left = Math.max(0, Sweep.strays(state, listing).size() - swept.size());
     String why = state.settings().hold() ? "the table is under a legal hold" : "newer than " + age;
     return new Result(

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.verify;
 
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Remnant;
 import dev.winnow.core.storage.StoredFile;
@@ -60,7 +61,7 @@ final class FileSearch {
       implements Serializable {
     Searched search(StoredFile file) {
       try {
-        Inspector.Outline outline = probe.outline(file).orElseThrow();
+        FileOutline outline = probe.outline(file).orElseThrow();
         return new Searched(
             outline.file(),
             outline.columns(),

@@ -2,8 +2,10 @@ package dev.winnow.jobs.verify;
 
 import static org.apache.spark.sql.functions.col;
 
-import dev.winnow.core.change.FileSwap;
+import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.erase.UnreadableFiles;
 import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Erasure;
@@ -13,20 +15,20 @@ import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.MetadataText;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.StrictSession;
-import dev.winnow.jobs.request.Doubt;
 import dev.winnow.jobs.request.FileGroup;
 import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.Keys;
 import dev.winnow.jobs.request.LedgerLookup;
 import dev.winnow.jobs.request.Request;
 import dev.winnow.jobs.request.ValueLeaks;
+import dev.winnow.spark.execution.RowPositions;
+import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.table.Matches;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
-import dev.winnow.spark.table.UnreadableFiles;
 import dev.winnow.spark.write.Blocklist;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,7 +37,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -49,6 +50,7 @@ import scala.Tuple2;
 /** One request put to every file under one table. The log only says what kind each finding is. */
 final class Inspection {
   private final StoredTable table;
+  private final RowPositions.Finder finder;
   private final Request request;
   private final TableState state;
   private final List<StoredFile> listing;
@@ -63,16 +65,16 @@ final class Inspection {
 
   private Inspection(StoredTable table, Request request) {
     this.table = table.in(StrictSession.of(table.spark()));
+    this.finder = RowPositions.inspecting(this.table);
     this.request = request;
     // The state first, so that every file which it names is either listed or has gone.
-    this.state = table.catalog().state();
+    this.state = table.state();
     this.listing = table.format().inspector().files();
     this.history = new HistorySearch(table, state, request, false);
     this.asked = history.asked();
     request.checkRunnable(asked);
     this.records =
-        state.segments().stream()
-            .collect(Collectors.groupingBy(segment -> segment.content().file().path()));
+        state.segments().stream().collect(Collectors.groupingBy(segment -> segment.path()));
     this.purges = new LedgerLookup(table, state, request).entries();
   }
 
@@ -117,7 +119,7 @@ final class Inspection {
   /** Whether a file could not be searched, and may have been swapped for one that can. */
   boolean wasOvertaken() {
     return findings.stream().anyMatch(finding -> finding.kind() == Finding.Kind.UNREADABLE)
-        && table.catalog().state().commit() > state.commit();
+        && !table.state().version().equals(state.version());
   }
 
   private void search() {
@@ -125,10 +127,7 @@ final class Inspection {
     Set<String> everyForm = withHashes(values.values().stream().flatMap(Set::stream));
     Set<String> inText = new HashSet<>(everyForm);
     request.texts(asked).stream().filter(LetterCase::isIgnoredIn).forEach(inText::add);
-    Map<Boolean, List<StoredFile>> isOwn =
-        listing.stream()
-            .collect(Collectors.partitioningBy(file -> Layout.holdsNoValues(file.path())));
-    findings.addAll(new LogSearch(table, inText).search(isOwn.getOrDefault(true, List.of())));
+    searchMetadata(new ValueLeaks(inText));
     for (Doubt name : ValueLeaks.inFieldNames(state, request, asked)) {
       findings.add(new Finding(Finding.Kind.TRACE, Layout.LOG, 1, "the name of " + name.about()));
       doubts.add(name);
@@ -138,10 +137,10 @@ final class Inspection {
     List<Segment> strays = new ArrayList<>();
     // A file that the log names and that goes unsearched could hold anything, as could its
     // successor.
-    Set<String> unsearched = new HashSet<>(FileSwap.byFile(state).keySet());
+    Set<String> unsearched = new HashSet<>(state.byFile().keySet());
     for (FileSearch.Searched file :
         new FileSearch(table, everyForm, storedNames(values.keySet()))
-            .search(isOwn.getOrDefault(false, List.of()))) {
+            .search(listing.stream().filter(file -> !Layout.holdsNoValues(file.path())).toList())) {
       findings.addAll(file.findings());
       if (file.columns().isEmpty()) {
         continue;
@@ -156,14 +155,10 @@ final class Inspection {
       }
     }
     List<FileGroup> groups = history.groups(named);
-    notSearchable =
-        groups.stream()
-            .filter(group -> !group.isWhole())
-            .mapToLong(group -> group.segments().size())
-            .sum();
+    notSearchable = FileGroup.notWhole(groups);
     for (FileGroup group :
-        Stream.concat(groups.stream(), history.strayGroups(strays).stream()).toList()) {
-      searchRows(group).forEach(file -> unsearched.add(file.content().file().path()));
+        Stream.concat(groups.stream(), history.groups(strays).stream()).toList()) {
+      searchRows(group).forEach(file -> unsearched.add(file.path()));
     }
     unsearched.forEach(path -> findings.add(Finding.unreadable(path)));
     findings.stream()
@@ -198,7 +193,7 @@ final class Inspection {
       return Doubt.unreadable(records.get(path));
     }
     return table.directory().linkTarget(path).isPresent()
-        ? Doubt.link(table, path)
+        ? Doubt.link(table.directory(), path)
         : new Doubt(
             Layout.isLog(path) ? Doubt.Kind.UNREADABLE_LOG : Doubt.Kind.UNREADABLE_STRAY,
             "",
@@ -206,12 +201,28 @@ final class Inspection {
             0);
   }
 
-  private Matches find(
-      Definition definition, List<Segment> files, UnaryOperator<Dataset<Row>> query) {
-    return Matches.byInspection(table, definition, files, query);
+  private void searchMetadata(ValueLeaks leaks) {
+    for (MetadataText read : table.store().searchMetadata(listing, table)) {
+      if (!read.isWhole()) {
+        findings.add(Finding.unreadable(read.place()));
+      }
+      for (MetadataText.Text text : read.texts()) {
+        ValueLeaks.Kind kind = leaks.in(text.value());
+        if (kind != ValueLeaks.Kind.NONE) {
+          boolean isTrace =
+              kind == ValueLeaks.Kind.PLAIN || (kind == ValueLeaks.Kind.WORD && !text.isProse());
+          findings.add(
+              new Finding(
+                  isTrace ? Finding.Kind.TRACE : Finding.Kind.COINCIDENCE,
+                  read.place(),
+                  1,
+                  "its free text"));
+        }
+      }
+    }
   }
 
-  private static Map<Segment, RoaringBitmap> collect(Matches matches) {
+  private static Map<Segment, RoaringBitmap> collect(RowPositions matches) {
     return matches.map((segment, rows) -> new Tuple2<>(segment, rows)).stream()
         .collect(Collectors.toMap(Tuple2::_1, Tuple2::_2));
   }
@@ -225,15 +236,16 @@ final class Inspection {
     List<Doubt> uncertain = new ArrayList<>();
     List<Segment> unreadable =
         UnreadableFiles.searchAround(
+            new SparkExecutor(table),
             table.directory(),
             group.segments(),
             files -> {
               Map<Segment, RoaringBitmap> found =
-                  collect(find(group.definition(), files, group::matches));
+                  collect(finder.find(group.definition(), files, group::matches));
               List<Segment> matching = List.copyOf(found.keySet());
-              keysMatched.or(history.keysMatched(this::find, group, matching));
+              keysMatched.or(history.keysMatched(finder, group, matching));
               returned.putAll(cameBack(group, matching));
-              uncertain.addAll(group.doubts(this::find, files, rows -> rows));
+              uncertain.addAll(group.doubts(finder, files, rows -> rows));
               matches.putAll(found);
             });
     SegmentFormat.Rewriter rewriter = table.format().rewriter(group.definition());
@@ -264,7 +276,7 @@ final class Inspection {
                                         entry.until() >= erasure.started()
                                             && entry.until() <= erasure.finished())))
             .toList();
-    return purges.isEmpty() || request.exceedsSubjects(asked)
+    return !(state instanceof LogState log) || purges.isEmpty() || request.exceedsSubjects(asked)
         ? List.of()
         : files.stream()
             .filter(
@@ -273,8 +285,7 @@ final class Inspection {
                         .allMatch(
                             erasure ->
                                 erasure.finished() != null
-                                    && file.arrival()
-                                        >= state.commitAt(erasure.number()).arrivals()))
+                                    && file.arrival() >= log.commitAt(erasure.number()).arrivals()))
             .toList();
   }
 
@@ -285,7 +296,7 @@ final class Inspection {
         .map(
             ledger ->
                 collect(
-                    find(
+                    finder.find(
                         group.definition(),
                         files,
                         stored -> {
@@ -308,7 +319,7 @@ final class Inspection {
       Segment file,
       RoaringBitmap matches,
       RoaringBitmap returned) {
-    String path = file.content().file().path();
+    String path = file.path();
     if (!records.containsKey(path)) {
       findings.add(Finding.rows(Finding.Kind.STRAY, path, matches.getLongCardinality()));
       return;

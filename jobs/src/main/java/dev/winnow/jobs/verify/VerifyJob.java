@@ -1,14 +1,14 @@
 package dev.winnow.jobs.verify;
 
+import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
-import dev.winnow.jobs.request.Doubt;
 import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Instant;
 import java.util.Comparator;
@@ -167,7 +167,7 @@ public final class VerifyJob implements Job<VerifyJob.Result> {
                 + ".")
             .strip(),
         inspection.keysMatched(),
-        Doubt.explain(inspection.doubts(), table, "purge"));
+        Doubt.explain(inspection.doubts(), table.name(), table.directory(), "purge"));
   }
 
   @Override

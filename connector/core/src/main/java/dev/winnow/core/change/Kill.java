@@ -2,22 +2,19 @@ package dev.winnow.core.change;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.winnow.core.log.Transaction;
-import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage.Status;
+import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.core.time.Times;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives up unused segments for good. This only condemns their files; the {@link Reaper} deletes
- * them.
+ * Gives up unused segments for good. This only condemns their files; the store deletes them
+ * afterwards.
  *
  * @param unusedBefore the latest time, inclusive, at which a segment may have gone out of use
  * @param bufferPeriod null for the table's own
@@ -25,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record Kill(Selection selection, long unusedBefore, @Nullable IsoPeriod bufferPeriod) {
 
   /** Takes at most {@code limit} segments, those that have been unused for longest first. */
-  public Verdict applyTo(Transaction transaction, long limit) {
+  public Verdict applyTo(StoreTransaction transaction, long limit) {
     TableState state = transaction.state();
     TableProperties settings = state.settings();
     IsoPeriod buffer = bufferPeriod == null ? settings.bufferPeriod() : bufferPeriod;
@@ -33,9 +30,7 @@ public record Kill(Selection selection, long unusedBefore, @Nullable IsoPeriod b
     List<Segment> candidates =
         selection.choose(
             state, segment -> !segment.isUsed() && segment.status() != Status.KILLED, verdict);
-    candidates.sort(
-        Comparator.<Segment>comparingLong(segment -> requireNonNull(segment.usage().retiredBy()))
-            .thenComparingLong(segment -> requireNonNull(segment.usage().unusedSince())));
+    candidates.sort(Segment.BY_RETIREMENT);
     long taken = 0;
     for (Segment segment : candidates) {
       long since = requireNonNull(segment.usage().unusedSince());
@@ -52,31 +47,7 @@ public record Kill(Selection selection, long unusedBefore, @Nullable IsoPeriod b
         verdict.take(segment);
       }
     }
-    condemn(transaction, verdict.taken());
+    transaction.discard(verdict.taken(), List.of());
     return verdict;
-  }
-
-  /** Kills segments that are unused, and condemns the files that no other record needs. */
-  static void condemn(Transaction transaction, List<Segment> segments) {
-    if (segments.isEmpty()) {
-      return;
-    }
-    List<Action> killed =
-        segments.stream()
-            .<Action>map(segment -> new Action.Put(segment.with(segment.usage().kill())))
-            .toList();
-    killed.forEach(transaction::record);
-    transaction.record(
-        new Action.Lose(
-            segments.stream()
-                .flatMap(segment -> segment.usage().commits().stream())
-                .distinct()
-                .toList()));
-    Set<String> needed = transaction.state().apply(killed).namedFiles();
-    segments.stream()
-        .flatMap(segment -> segment.content().paths().stream())
-        .filter(path -> !needed.contains(path))
-        .distinct()
-        .forEach(transaction::condemn);
   }
 }

@@ -1,10 +1,9 @@
 package dev.winnow.core.change;
 
-import dev.winnow.core.ConflictException;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.StorageException;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
@@ -15,24 +14,15 @@ import dev.winnow.core.storage.LogStores;
 import dev.winnow.core.storage.StoredFile;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
-/** Creating, replacing, dropping and restoring a table. All are entries in the one log. */
+/** Where a table may be created, and dropping and restoring one. */
 public final class Lifecycle {
   private Lifecycle() {}
-
-  /** The refusal of anything that would delete files from a table under a hold. */
-  public static InvalidInputException held() {
-    return new InvalidInputException(
-        "Cannot erase anything",
-        "the table is under a legal hold",
-        "Lift it with ALTER TABLE ... SET TBLPROPERTIES ('hold' = 'false')");
-  }
 
   /** Refuses a place where a later sweep could delete files that are not the table's. */
   public static void requireRoom(Directory directory, TableState state) {
     LogStores.requireKnown(directory);
-    if (state.commit() >= 0) {
+    if (state.exists()) {
       return;
     }
     String problem = "Cannot create a table in " + directory;
@@ -62,41 +52,6 @@ public final class Lifecycle {
     }
   }
 
-  /**
-   * Starts a new incarnation with its first segments, in the place of whatever was there.
-   *
-   * @param read the state from before the segments were begun
-   */
-  public static Definition create(
-      Transaction transaction, TableState read, Definition definition, List<Content> contents) {
-    TableState latest = transaction.state();
-    if (!latest.definition().equals(read.definition())
-        || !latest.definitions().equals(read.definitions())
-        || latest.ledger().isPresent() != read.ledger().isPresent()
-        || !Set.copyOf(latest.used()).equals(Set.copyOf(read.used()))) {
-      throw new ConflictException("another writer created or changed the table meanwhile");
-    }
-    latest.used().forEach(segment -> transaction.retire(segment, Usage.Status.REPLACED));
-    transaction.define(definition);
-    transaction.addNew(contents, List.of());
-    return definition;
-  }
-
-  /** Whether a state has a table that differs from a definition only in who created it. */
-  public static boolean isSameTable(TableState state, Definition definition) {
-    return state
-        .definition()
-        .filter(
-            now ->
-                now.equals(
-                    new Definition(
-                        now.incarnation(),
-                        definition.schema(),
-                        definition.timeColumn(),
-                        definition.properties())))
-        .isPresent();
-  }
-
   /** Returns false if there was no table. Its segments stay in storage until they are killed. */
   public static boolean drop(Transaction transaction) {
     if (transaction.state().definition().isEmpty()) {
@@ -119,19 +74,16 @@ public final class Lifecycle {
     if (state.definition().isEmpty()) {
       return false;
     }
-    if (state.settings().hold()) {
-      throw held();
-    }
+    state.settings().requireNoHold();
     transaction.define(null);
-    Kill.condemn(
-        transaction,
+    transaction.discard(
         state.segments().stream()
             .filter(segment -> segment.status() != Usage.Status.KILLED)
             .map(
                 segment ->
                     segment.isUsed() ? transaction.retire(segment, Usage.Status.DROPPED) : segment)
-            .toList());
-    Sweep.strays(state, listing).forEach(stray -> transaction.condemn(stray.path()));
+            .toList(),
+        Sweep.strays(state, listing).stream().map(StoredFile::path).toList());
     return true;
   }
 
@@ -141,7 +93,7 @@ public final class Lifecycle {
    * @param definition the columns of that commit, with the properties that the table is to have
    */
   public static Restored restore(Transaction transaction, long commit, Definition definition) {
-    TableState latest = transaction.state();
+    LogState latest = transaction.state();
     List<Segment> revived =
         latest.snapshotAt(commit).segments().stream().filter(segment -> !segment.isUsed()).toList();
     List<Segment> retired =

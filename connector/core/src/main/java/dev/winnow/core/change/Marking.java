@@ -1,25 +1,20 @@
 package dev.winnow.core.change;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Lineage;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage.Status;
-import java.util.Comparator;
+import dev.winnow.core.store.StoreTransaction;
 import java.util.List;
 
 /** Taking whole segments out of use, and putting them back. */
 public final class Marking {
   private Marking() {}
 
-  public static Verdict markUnused(Transaction transaction, Selection selection) {
+  public static Verdict markUnused(StoreTransaction transaction, Selection selection) {
     Verdict verdict = new Verdict();
-    for (Segment segment : selection.choose(transaction.state(), Segment::isUsed, verdict)) {
-      transaction.retire(segment, Status.DROPPED);
-      verdict.take(segment);
-    }
+    selection.choose(transaction.state(), Segment::isUsed, verdict).forEach(verdict::take);
+    transaction.mark(verdict.taken(), List.of());
     return verdict;
   }
 
@@ -27,7 +22,7 @@ public final class Marking {
    * An interval alone revives only dropped segments, because a replaced one holds the very rows and
    * values that a job took out. Newer segments go first, and none joins a relative that is used.
    */
-  public static Verdict markUsed(Transaction transaction, Selection selection) {
+  public static Verdict markUsed(StoreTransaction transaction, Selection selection) {
     TableState state = transaction.state();
     state.settings().kind().requireRevivable("mark segments as used");
     String incarnation = state.snapshot().definition().incarnation();
@@ -35,9 +30,7 @@ public final class Marking {
     Lineage.InUse used = new Lineage(state).inUse(state.used());
 
     List<Segment> candidates = selection.choose(state, segment -> !segment.isUsed(), verdict);
-    candidates.sort(
-        Comparator.comparingLong((Segment segment) -> requireNonNull(segment.usage().retiredBy()))
-            .reversed());
+    candidates.sort(Segment.BY_RETIREMENT.reversed());
     for (Segment segment : candidates) {
       if (segment.status() == Status.KILLED) {
         verdict.passOver("killed");
@@ -48,11 +41,11 @@ public final class Marking {
       } else if (used.hasRelativeOf(segment)) {
         verdict.passOver("another version of their rows is in use");
       } else {
-        transaction.revive(segment);
         used.add(segment);
         verdict.take(segment);
       }
     }
+    transaction.mark(List.of(), verdict.taken());
     return verdict;
   }
 }

@@ -1,13 +1,13 @@
 package dev.winnow.core.change;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.CommitRange;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Lineage;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage.Status;
 import java.util.List;
 import java.util.Optional;
@@ -27,7 +27,7 @@ public record Revert(List<Segment> revived, List<Segment> retired) {
       Transaction transaction,
       long commit,
       BiFunction<Definition, List<Segment>, Definition> restoring) {
-    TableState state = transaction.state();
+    LogState state = transaction.state();
     Action.Commit undone = state.commitAt(commit);
     List<Segment> added = having(state, range -> range.from() == commit);
     List<Segment> removed = having(state, range -> Long.valueOf(commit).equals(range.until()));
@@ -97,15 +97,14 @@ public record Revert(List<Segment> revived, List<Segment> retired) {
     return revert;
   }
 
-  private static List<Segment> having(TableState state, Predicate<CommitRange> range) {
+  private static List<Segment> having(LogState state, Predicate<CommitRange> range) {
     return state.segments().stream()
         .filter(segment -> segment.usage().commits().stream().anyMatch(range))
         .toList();
   }
 
   /** A record can also be missing because a purge left it no rows, which harms nothing. */
-  private static boolean isKilled(
-      TableState state, long commit, List<Segment> found, long expected) {
+  private static boolean isKilled(LogState state, long commit, List<Segment> found, long expected) {
     return found.stream().anyMatch(segment -> segment.status() == Status.KILLED)
         || (found.size() < expected && state.isLost(commit));
   }

@@ -1,10 +1,10 @@
 package dev.winnow.core.change;
 
-import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.Remnant;
 import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.IsoPeriod;
 import java.util.List;
 import java.util.Set;
@@ -41,7 +41,7 @@ public final class Sweep {
    * committing a missing file is that the sweep commits first.
    */
   public static List<StoredFile> applyTo(
-      Transaction transaction, List<StoredFile> listing, IsoPeriod age) {
+      StoreTransaction transaction, List<StoredFile> listing, IsoPeriod age) {
     if (transaction.state().settings().hold()) {
       return List.of();
     }
@@ -56,7 +56,7 @@ public final class Sweep {
                     !named.contains(Remnant.fileOf(file.path()))
                         && Layout.entryNumber(Remnant.fileOf(file.path())).isEmpty())
             .toList();
-    old.forEach(file -> transaction.condemn(file.path()));
+    transaction.discard(List.of(), old.stream().map(StoredFile::path).toList());
     return old;
   }
 }

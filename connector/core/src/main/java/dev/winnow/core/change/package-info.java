@@ -1,6 +1,5 @@
 /**
- * The changes that can be made to a table's state, each as a function of a transaction. They hold
- * the rules of the timeline and touch no data, except that the reaper deletes what a commit has
- * condemned.
+ * The changes that need no data file to be read or written: marking, killing, sweeping, and the
+ * undoing and dropping that only the log can do. Each is a function of a transaction.
  */
 package dev.winnow.core.change;

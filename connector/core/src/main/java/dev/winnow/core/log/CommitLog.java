@@ -1,33 +1,43 @@
 package dev.winnow.core.log;
 
-import dev.winnow.core.ConflictException;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.UnknownOutcomeException;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.LogStores;
+import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.MetadataText;
+import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.Parallel;
+import dev.winnow.core.store.Store;
+import dev.winnow.core.time.Times;
 import io.delta.storage.LogStore;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A table's log. Any number of processes may use one directory at once. */
-public final class CommitLog implements SegmentCatalog {
+public final class CommitLog implements Store<Transaction> {
+  public static final String NAME = "Winnow";
   static final int CHECKPOINT_EVERY = 100;
 
   private static final Logger LOG = LoggerFactory.getLogger(CommitLog.class);
   private static final int RECORDS_PER_STEP = 10_000;
-  private static final int MOST_RACES = 1000;
+
   private static final int MOST_WRITES = 5;
 
   private final Directory directory;
@@ -40,50 +50,104 @@ public final class CommitLog implements SegmentCatalog {
     this.reader = new LogReader(directory);
   }
 
+  @Override
   public Directory directory() {
     return directory;
   }
 
+  @Override
   public Clock clock() {
     return clock;
   }
 
   @Override
-  public TableState state() {
+  public String name() {
+    return NAME;
+  }
+
+  /** Those of the warehouse, which is two levels up however the table was reached. */
+  @Override
+  public Secrets secrets() {
+    return new Secrets(directory.parent().flatMap(Directory::parent).orElse(directory.at("/")));
+  }
+
+  @Override
+  public String outOfReach() {
+    return "source files, backups and snapshots of the storage, Spark's event logs, other"
+        + " applications' cached tables, and copies in other tables";
+  }
+
+  @Override
+  public boolean isOwnFile(String path) {
+    return Layout.isData(path);
+  }
+
+  @Override
+  public List<MetadataText> searchMetadata(List<StoredFile> listing, Parallel parallel) {
+    return LogText.read(directory, listing, parallel);
+  }
+
+  @Override
+  public LogState state() {
     return reader.latest();
   }
 
   @Override
-  public <T> Outcome<T> preview(Function<Transaction, T> change) {
-    return new Outcome<>(change.apply(begin(reader.latestWithoutGap())), null);
+  public <T> Outcome<T> preview(Function<? super Transaction, T> change) {
+    return Outcome.unchanged(change.apply(begin()));
   }
 
   @Override
-  public <T> Outcome<T> commit(Attribution by, Function<Transaction, T> change) {
+  public <T> Optional<Outcome<T>> tryCommit(
+      Attribution by, Function<? super Transaction, T> change) {
     LogStore store = LogStores.forWriting(directory);
-    TableState state = reader.latestWithoutGap();
-    for (int race = 0; race < MOST_RACES; race++) {
-      Transaction transaction = begin(state);
-      T result = change.apply(transaction);
-      if (transaction.isEmpty()) {
-        return new Outcome<>(result, null);
-      }
-      String id = UUID.randomUUID().toString();
-      List<Action> entry = transaction.toEntry(id, by);
-      if (publish(store, transaction.number(), id, entry)) {
-        state = state.apply(entry);
-        reader.remember(state);
-        checkpoint(store, state);
-        return new Outcome<>(result, state.commit());
-      }
-      pause(ThreadLocalRandom.current().nextInt(1 + Math.min(5 * race, 200)));
-      state = reader.catchUp(state);
+    Transaction transaction = begin();
+    T result = change.apply(transaction);
+    if (transaction.isEmpty()) {
+      return Optional.of(Outcome.unchanged(result));
     }
-    throw new ConflictException("other writers came first " + MOST_RACES + " times in a row");
+    String id = UUID.randomUUID().toString();
+    List<Action> entry = transaction.toEntry(id, by);
+    if (!publish(store, transaction.number(), id, entry)) {
+      return Optional.empty();
+    }
+    LogState state = transaction.state().apply(entry);
+    reader.remember(state);
+    checkpoint(store, state);
+    return Optional.of(new Outcome<>(result, state.commit(), true));
   }
 
-  private Transaction begin(TableState state) {
-    return new Transaction(state, directory.root().getName(), clock.millis(), reader::requireEntry);
+  /** Whoever condemned the files. Under a hold it deletes nothing. */
+  @Override
+  public Set<String> deleteCondemned(Attribution by, Consumer<List<String>> delete) {
+    LogState state = state();
+    if (state.settings().hold()) {
+      return Set.of();
+    }
+    Remnant.deleteInOrder(state.condemned(), delete);
+    return commit(by, transaction -> SegmentActions.confirmDeleted(transaction, state.condemned()))
+        .result();
+  }
+
+  /** A state forgets a file once it is gone, so this reads the entries themselves. */
+  @Override
+  public Set<String> condemnedBetween(TableState earlier, TableState later) {
+    return ((LogState) later)
+            .history()
+            .subList((int) ((LogState) earlier).commit() + 1, (int) ((LogState) later).commit() + 1)
+            .stream()
+            .filter(commit -> commit.counts().filesCondemned() > 0)
+            .flatMap(commit -> reader.requireEntry(commit.number()).stream())
+            .flatMap(
+                action ->
+                    action instanceof Action.Condemn condemn
+                        ? Stream.of(condemn.path())
+                        : Stream.empty())
+            .collect(Collectors.toSet());
+  }
+
+  private Transaction begin() {
+    return new Transaction(this, reader.latestWithoutGap());
   }
 
   /**
@@ -108,7 +172,7 @@ public final class CommitLog implements SegmentCatalog {
         if (write == MOST_WRITES) {
           throw new UnknownOutcomeException(number, failure);
         }
-        pause(10L << write);
+        Times.pause(10L << write);
       }
     }
   }
@@ -117,7 +181,7 @@ public final class CommitLog implements SegmentCatalog {
    * The commit has landed by now, so nothing here may fail it. A larger table waits longer between
    * checkpoints, which keeps their cost for each commit the same. Two are kept.
    */
-  private void checkpoint(LogStore store, TableState state) {
+  private void checkpoint(LogStore store, LogState state) {
     long records = state.segments().size() + state.commit();
     long every = CHECKPOINT_EVERY * Long.highestOneBit(Math.max(1, records / RECORDS_PER_STEP));
     if (state.commit() == 0 || state.commit() % every != 0) {
@@ -138,13 +202,5 @@ public final class CommitLog implements SegmentCatalog {
     }
     store.write(
         directory.resolve(file), LogFormat.write(actions), false, directory.configuration());
-  }
-
-  private static void pause(long millis) {
-    try {
-      Thread.sleep(millis);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
   }
 }

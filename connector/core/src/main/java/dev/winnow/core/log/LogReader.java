@@ -3,7 +3,6 @@ package dev.winnow.core.log;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Action.Commit;
-import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.LogStores;
@@ -34,7 +33,7 @@ final class LogReader {
   private static final int READ_AHEAD = 8;
 
   /** Only ever a starting point: it is checked against the storage on each use. */
-  private static final Map<Path, java.lang.ref.SoftReference<TableState>> SEEN =
+  private static final Map<Path, java.lang.ref.SoftReference<LogState>> SEEN =
       new ConcurrentHashMap<>();
 
   private final Directory directory;
@@ -45,7 +44,7 @@ final class LogReader {
     this.store = LogStores.forReading(directory);
   }
 
-  TableState latest() {
+  LogState latest() {
     return catchUp(
         Optional.ofNullable(SEEN.get(directory.root()))
             .map(java.lang.ref.SoftReference::get)
@@ -57,8 +56,8 @@ final class LogReader {
    * The latest state, for a writer. {@link #catchUp} takes a lost entry for the end of the log, and
    * a commit there would fork it, so this also lists what follows.
    */
-  TableState latestWithoutGap() {
-    TableState state = latest();
+  LogState latestWithoutGap() {
+    LogState state = latest();
     long last =
         directory.pathsAfter(Layout.LOG, Layout.entry(Math.max(0, state.commit()))).stream()
             .flatMapToLong(path -> Layout.entryNumber(path).stream())
@@ -68,8 +67,8 @@ final class LogReader {
   }
 
   /** Applies the entries that follow a state. It asks for each by name, and lists nothing. */
-  TableState catchUp(TableState known) {
-    TableState state = known;
+  LogState catchUp(LogState known) {
+    LogState state = known;
     for (var entry = entry(state.commit() + 1);
         entry.isPresent();
         entry = entry(state.commit() + 1)) {
@@ -79,36 +78,36 @@ final class LogReader {
     return state;
   }
 
-  void remember(TableState state) {
+  void remember(LogState state) {
     if (state.commit() >= 0) {
       SEEN.put(directory.root(), new java.lang.ref.SoftReference<>(state));
     }
   }
 
   /** The state as a process that has never seen the table reads it. */
-  TableState fromListing() {
+  LogState fromListing() {
     List<StoredFile> files = directory.files(Layout.LOG);
     long last =
         files.stream()
             .flatMapToLong(file -> Layout.entryNumber(file.path()).stream())
             .max()
             .orElse(-1);
-    TableState state =
+    LogState state =
         Layout.checkpoints(files)
             .map(this::checkpoint)
             .filter(Optional::isPresent)
             .map(Optional::orElseThrow)
             .findFirst()
-            .orElse(TableState.EMPTY);
+            .orElse(LogState.EMPTY);
     return applyUpTo(state, last);
   }
 
   /** Reads several entries at a time, since each is a round trip on an object store. */
-  private TableState applyUpTo(TableState from, long last) {
+  private LogState applyUpTo(LogState from, long last) {
     ExecutorService threads = Executors.newFixedThreadPool(READ_AHEAD);
     try {
       Deque<CompletableFuture<List<Action>>> reading = new ArrayDeque<>();
-      TableState state = from;
+      LogState state = from;
       while (state.commit() < last) {
         while (reading.size() < Math.min(READ_AHEAD, last - state.commit())) {
           long number = state.commit() + 1 + reading.size();
@@ -126,10 +125,10 @@ final class LogReader {
     }
   }
 
-  private Optional<TableState> checkpoint(long number) {
+  private Optional<LogState> checkpoint(long number) {
     try {
       return read(Layout.checkpoint(number), Integer.MAX_VALUE)
-          .map(TableState.EMPTY::apply)
+          .map(LogState.EMPTY::apply)
           .filter(state -> state.commit() == number && isOfThisLog(state));
     } catch (StorageException e) {
       LOG.warn("Passing over a checkpoint. {}", e.getMessage());
@@ -140,7 +139,7 @@ final class LogReader {
   /**
    * False if the directory has been emptied, or put back from a backup, since the state was read.
    */
-  private boolean isOfThisLog(TableState state) {
+  private boolean isOfThisLog(LogState state) {
     return header(state.commit()).equals(Optional.of(state.commitAt(state.commit())));
   }
 

@@ -11,27 +11,32 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.model.Usage.Status;
+import dev.winnow.core.secret.Secret;
+import dev.winnow.core.store.FileSwap;
+import dev.winnow.core.store.StoreTransaction;
+import dev.winnow.core.store.Swap;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.core.time.Times;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt at one log entry. It gathers actions and keeps the log's invariants. */
-public final class Transaction {
-  private final TableState state;
-  private final String table;
+public final class Transaction implements StoreTransaction {
+  private final LogState state;
+  private final CommitLog log;
   private final long time;
   private final long version;
-  private final LongFunction<List<Action>> entries;
+
   private final List<Action> actions = new ArrayList<>();
   private final Map<Interval, Integer> partitions = new HashMap<>();
   private long arrivals;
@@ -42,20 +47,17 @@ public final class Transaction {
   private long rowsBlocked;
   private final Set<String> condemned = new HashSet<>();
 
-  /** For a catalog to call. The function gives the actions of an earlier entry. */
-  public Transaction(
-      TableState state, String table, long time, LongFunction<List<Action>> entries) {
+  Transaction(CommitLog log, LogState state) {
+    this.log = log;
     this.state = state;
-    this.table = table;
-    this.time = time;
-    this.entries = entries;
+    this.time = log.clock().millis();
     this.arrivals = state.commit() < 0 ? 0 : state.commitAt(state.commit()).arrivals();
     this.version =
         state.commit() < 0 ? time : Math.max(time, state.commitAt(state.commit()).version() + 1);
   }
 
-  /** The state that this entry will follow. It does not show the entry's own actions. */
-  public TableState state() {
+  @Override
+  public LogState state() {
     return state;
   }
 
@@ -63,12 +65,68 @@ public final class Transaction {
     return state.commit() + 1;
   }
 
+  @Override
   public long time() {
     return time;
   }
 
+  @Override
+  public Map<String, List<Segment>> swap(Swap swap) {
+    state.definitionOf(swap.read().definition());
+    log.requireNotCondemned(swap.newFiles(), swap.read().state(), state);
+    swap.requireCurrent(state);
+    return SegmentActions.swap(this, swap);
+  }
+
+  @Override
+  public void swapFiles(TableState read, List<FileSwap> swaps) {
+    if (!swaps.isEmpty()) {
+      state.settings().requireNoHold();
+      log.requireNotCondemned(
+          swaps.stream().flatMap(swap -> swap.newFiles().stream()).toList(), read, state);
+      SegmentActions.swapFiles(this, swaps);
+    }
+  }
+
+  @Override
+  public void create(TableState read, Definition definition, List<Content> contents) {
+    log.requireNotCondemned(
+        contents.stream().flatMap(content -> content.paths().stream()).toList(), read, state);
+    state.requireUnchangedSince(read);
+    state.used().forEach(segment -> retire(segment, Status.REPLACED));
+    define(definition);
+    addNew(contents, List.of());
+  }
+
+  /** With null, drops the table. */
+  @Override
   public void define(@Nullable Definition definition) {
     actions.add(new Action.Define(number(), definition));
+  }
+
+  @Override
+  public void mark(List<Segment> unused, List<Segment> used) {
+    unused.forEach(segment -> retire(segment, Status.DROPPED));
+    used.forEach(this::revive);
+  }
+
+  @Override
+  public void discard(List<Segment> historical, Collection<String> orphans) {
+    if (!historical.isEmpty()) {
+      SegmentActions.kill(this, historical);
+    }
+    orphans.forEach(this::condemn);
+  }
+
+  @Override
+  public void bind(Secret secret) {
+    Optional<String> recorded = state.keyFingerprint(secret.purpose());
+    if (recorded.isEmpty()) {
+      record(new Action.Key(secret.purpose(), secret.fingerprint()));
+    } else if (!recorded.get().equals(secret.fingerprint())) {
+      throw new ConflictException(
+          "another writer has used a different " + secret.purpose() + " secret");
+    }
   }
 
   /**
@@ -86,7 +144,7 @@ public final class Transaction {
   }
 
   /** Makes segments from the rows of others, whose place in the order of arrival they take. */
-  public List<Segment> addFrom(List<Content> contents, List<Segment> inputs) {
+  List<Segment> addFrom(List<Content> contents, List<Segment> inputs) {
     return add(contents, inputs, inputs.stream().mapToLong(Segment::arrival).min().orElseThrow());
   }
 
@@ -107,7 +165,7 @@ public final class Transaction {
     String id =
         String.join(
                 "_",
-                table,
+                log.directory().root().getName(),
                 Times.format(content.interval().start()),
                 Times.format(content.interval().end()),
                 versionText)
@@ -141,13 +199,13 @@ public final class Transaction {
   }
 
   /** Says that some rows of the retired segments live on in the added ones. */
-  public void carriedOver(long rows) {
+  void carriedOver(long rows) {
     rowsAdded -= rows;
     rowsRemoved -= rows;
   }
 
   /** Counts visible rows that go without their segment being retired. */
-  public void erased(long rows) {
+  void erased(long rows) {
     rowsRemoved += rows;
   }
 
@@ -166,40 +224,15 @@ public final class Transaction {
     }
   }
 
-  /** The files that this entry condemns. */
-  public Set<String> condemned() {
-    return Set.copyOf(condemned);
-  }
-
   public void record(Action action) {
     actions.add(action);
   }
 
-  /**
-   * Refuses files that a commit has condemned. The state forgets a file once it is gone, so this
-   * reads the entries themselves.
-   *
-   * @param since a commit that was made before the files were begun
-   */
-  public void requireNotCondemned(Set<String> paths, long since) {
-    for (long number = since + 1; number <= state.commit(); number++) {
-      if (state.commitAt(number).counts().filesCondemned() > 0) {
-        for (Action action : entries.apply(number)) {
-          if (action instanceof Action.Condemn condemn && paths.contains(condemn.path())) {
-            throw new ConflictException(
-                "commit %d (%s) took %s for a stray file while it was waiting to be committed"
-                    .formatted(number, state.commitAt(number).by().operation(), condemn.path()));
-          }
-        }
-      }
-    }
-  }
-
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return actions.isEmpty() && rowsBlocked == 0;
   }
 
-  public List<Action> toEntry(String id, Attribution by) {
+  List<Action> toEntry(String id, Attribution by) {
     Counts counts =
         new Counts(
             segmentsAdded, segmentsRetired, rowsAdded, rowsRemoved, rowsBlocked, condemned.size());

@@ -1,6 +1,5 @@
 /**
- * The numbered commit log: reading it into a state, and the one loop that adds an entry. A change
- * is a function of the latest state, and is applied afresh whenever another writer gets there
- * first.
+ * Winnow's own store: a numbered log of entries, read into a state. Besides what any store does, it
+ * has history, receipts and the ledger's place.
  */
 package dev.winnow.core.log;

@@ -16,7 +16,7 @@ public record CommitRange(long from, @Nullable Long until) implements Serializab
   }
 
   /** The same commits, in as few ranges as can hold them. All must have ended. */
-  static List<CommitRange> merge(Collection<CommitRange> ranges) {
+  public static List<CommitRange> merge(Collection<CommitRange> ranges) {
     return IntervalSet.of(
             ranges.stream()
                 .map(range -> new Interval(range.from, requireNonNull(range.until)))

@@ -1,6 +1,5 @@
 package dev.winnow.core.model;
 
-import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -36,27 +35,6 @@ public record Erasure(
     INCOMPLETE,
     /** The request failed on the table's values, before anything had changed. */
     REFUSED
-  }
-
-  /**
-   * What an erasure found.
-   *
-   * @param rows in all files, so that a row counts once for each version of its segment
-   * @param visibleRows those among them that the table showed
-   */
-  public record Tally(long rows, long visibleRows, long files, long strays, long notSearchable)
-      implements Serializable {
-    public static final Tally NONE = new Tally(0, 0, 0, 0, 0);
-
-    /** What could not be searched is the same each time, so it is not summed. */
-    public Tally plus(Tally other) {
-      return new Tally(
-          rows + other.rows,
-          visibleRows + other.visibleRows,
-          files + other.files,
-          strays + other.strays,
-          Math.max(notSearchable, other.notSearchable));
-    }
   }
 
   public Erasure {

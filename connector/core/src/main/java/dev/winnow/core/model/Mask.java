@@ -18,7 +18,7 @@ public record Mask(String path, long rows) implements Serializable {
     ByteBuffer buffer = ByteBuffer.allocate(hidden.serializedSizeInBytes() + Integer.BYTES);
     hidden.serialize(buffer);
     buffer.putInt(checksum(buffer.array()));
-    String path = Layout.newMaskFile();
+    String path = Layout.newMaskFile(directory.ids().next());
     try (OutputStream out = directory.create(path)) {
       out.write(buffer.array());
     } catch (IOException e) {

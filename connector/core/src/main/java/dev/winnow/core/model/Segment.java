@@ -1,18 +1,22 @@
 package dev.winnow.core.model;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.winnow.core.time.Interval;
 import java.io.Serializable;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 
 /**
  * One segment's record.
  *
  * @param arrival the place of its first row among all that the table has been given
- * @param sources the segments that this one took the place of, each with the commit that did so
+ * @param sources the segments that this one took the place of, each with the commit that did so, or
+ *     0 in a store that numbers none
  */
 public record Segment(
     String id,
@@ -28,6 +32,12 @@ public record Segment(
           .thenComparing(Segment::version)
           .thenComparingInt(Segment::partition);
 
+  /** For unused segments, in the order in which they went out of use. */
+  public static final Comparator<Segment> BY_RETIREMENT =
+      Comparator.<Segment>comparingLong(
+              segment -> Objects.requireNonNullElse(segment.usage().retiredBy(), 0L))
+          .thenComparingLong(segment -> requireNonNull(segment.usage().unusedSince()));
+
   public static final Comparator<Segment> BY_ARRIVAL =
       Comparator.comparingLong(Segment::arrival).thenComparing(BY_TIME);
 
@@ -37,11 +47,16 @@ public record Segment(
 
   /** A stand-in for reading content that no commit names. Its id is the path of its file. */
   public static Segment uncommitted(Content content) {
-    return new Segment(content.file().path(), "", 0, 0, content, Usage.from(0), Map.of());
+    return new Segment(content.file().path(), "", 0, 0, content, Usage.LIVE, Map.of());
   }
 
   public Interval interval() {
     return content.interval();
+  }
+
+  /** That of its data file. */
+  public String path() {
+    return content.file().path();
   }
 
   /** The rows that the segment shows when it is used. */

@@ -241,6 +241,20 @@ public record TableProperties(Map<String, String> values) {
     return flag(HOLD, false);
   }
 
+  /** Refuses anything that would delete files from a table under a hold. */
+  public void requireNoHold() {
+    if (hold()) {
+      throw held();
+    }
+  }
+
+  public static InvalidInputException held() {
+    return new InvalidInputException(
+        "Cannot erase anything",
+        "the table is under a legal hold",
+        "Lift it with ALTER TABLE ... SET TBLPROPERTIES ('hold' = 'false')");
+  }
+
   private boolean flag(String name, boolean otherwise) {
     return switch (values
         .getOrDefault(name, Boolean.toString(otherwise))

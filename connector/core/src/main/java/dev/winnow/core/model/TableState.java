@@ -1,273 +1,146 @@
 package dev.winnow.core.model;
 
 import dev.winnow.core.ConflictException;
-import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Action.Commit;
-import dev.winnow.core.time.Times;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.pcollections.PVector;
-import org.pcollections.TreePMap;
-import org.pcollections.TreePSet;
-import org.pcollections.TreePVector;
 
 /**
- * Everything that the log says after some commit. The collections are persistent, so applying an
- * entry costs as much as the entry and not as much as the table.
+ * What a store lists of a table at one moment: its live and historical segments, and their schemas.
+ * It never changes.
  */
-public final class TableState {
-  /** The state before the first commit, which is number 0. */
-  public static final TableState EMPTY = new TableState();
+public interface TableState {
+  /** Tells the table from any other, and stays the same as it changes. */
+  String tableId();
 
-  /** How many of a stream's latest batches are remembered, to be compared with a replay. */
-  private static final int EPOCHS_KEPT = 100;
-
-  private PVector<Commit> history = TreePVector.empty();
-  private TreePMap<Long, Action.Define> definitions = TreePMap.empty();
-  private TreePMap<String, Segment> segments = TreePMap.empty();
-  private TreePSet<String> condemned = TreePSet.empty();
-  private List<CommitRange> lost = List.of();
-  private TreePMap<String, Action.Key> keys = TreePMap.empty();
-
-  private TreePMap<Long, Erasure> erasures = TreePMap.empty();
-  private TreePMap<String, PVector<Action.Wrote>> writes = TreePMap.empty();
-  private @Nullable String ledger;
-
-  private TableState() {}
-
-  /** The state after some more actions. This one does not change. */
-  public TableState apply(List<Action> actions) {
-    TableState next = new TableState();
-    next.history = history;
-    next.definitions = definitions;
-    next.segments = segments;
-    next.condemned = condemned;
-    next.lost = lost;
-    next.keys = keys;
-    next.erasures = erasures;
-    next.ledger = ledger;
-    next.writes = writes;
-    actions.forEach(next::take);
-    return next;
-  }
-
-  private void take(Action action) {
-    if (action instanceof Commit commit) {
-      history = history.plus(commit);
-    } else if (action instanceof Action.Define define) {
-      definitions = definitions.plus(define.from(), define);
-    } else if (action instanceof Action.Put put) {
-      segments = segments.plus(put.segment().id(), put.segment());
-    } else if (action instanceof Action.Forget forget) {
-      segments = segments.minus(forget.segment());
-    } else if (action instanceof Action.Lose lose) {
-      lost = CommitRange.merge(Stream.concat(lost.stream(), lose.commits().stream()).toList());
-    } else if (action instanceof Action.Condemn condemn) {
-      condemned = condemned.plus(condemn.path());
-    } else if (action instanceof Action.Deleted deleted) {
-      condemned = condemned.minus(deleted.path());
-    } else if (action instanceof Action.Key key) {
-      keys = keys.plus(key.purpose(), key);
-    } else if (action instanceof Action.Receipt receipt) {
-      erasures = erasures.plus(receipt.erasure().number(), receipt.erasure());
-    } else if (action instanceof Action.LedgerFile file) {
-      ledger = file.path();
-    } else if (action instanceof Action.Wrote wrote) {
-      String name = wrote.incarnation() + wrote.writeId();
-      PVector<Action.Wrote> epochs = writes.getOrDefault(name, TreePVector.empty()).plus(wrote);
-      writes = writes.plus(name, epochs.size() > EPOCHS_KEPT ? epochs.minus(0) : epochs);
-    }
-  }
-
-  /** The actions that build this state from nothing: a checkpoint. */
-  public Stream<Action> asActions() {
-    return Stream.<Stream<? extends Action>>of(
-            history.stream(),
-            definitions.values().stream(),
-            keys.values().stream(),
-            writes.values().stream().flatMap(List::stream),
-            segments.values().stream().map(Action.Put::new),
-            condemned.stream().map(Action.Condemn::new),
-            erasures.values().stream().map(Action.Receipt::new),
-            Stream.of(new Action.Lose(lost), new Action.LedgerFile(ledger)))
-        .flatMap(actions -> actions);
-  }
-
-  /** The number of the last commit, or -1. */
-  public long commit() {
-    return history.size() - 1L;
-  }
-
-  public List<Commit> history() {
-    return history;
-  }
-
-  public Commit commitAt(long number) {
-    if (number < 0 || number > commit()) {
-      throw new InvalidInputException(
-          "There is no commit " + number,
-          "the table's commits run from 0 to " + commit(),
-          "Choose one from its history");
-    }
-    return history.get((int) number);
-  }
+  /** Differs between any two states of one table that differ. */
+  String version();
 
   /** Empty if the table has been dropped, or never created. */
-  public Optional<Definition> definition() {
-    return definitionAt(commit());
+  Optional<Definition> definition();
+
+  /** Every definition that the table has had, oldest first. */
+  List<Definition> definitions();
+
+  /** Every record, used or not. */
+  Collection<Segment> segments();
+
+  Optional<Segment> segment(String id);
+
+  /** The incarnation whose column ids a segment's file uses. */
+  String incarnationOf(Segment segment);
+
+  /** The fingerprint of the secret that the table has used for a purpose, if it has used one. */
+  Optional<String> keyFingerprint(String purpose);
+
+  /** The files that are to be deleted, and not yet known to be gone. */
+  Set<String> condemned();
+
+  /** The operation that took a segment out of use, where that is known. */
+  default Optional<String> retiringOperation(Segment segment) {
+    return Optional.empty();
+  }
+
+  /** The erasure ledger's file, if there is one with entries. */
+  default Optional<String> ledger() {
+    return Optional.empty();
+  }
+
+  /** The receipts that are kept, by the commit that began each. */
+  default Map<Long, Erasure> erasures() {
+    return Map.of();
+  }
+
+  /** Whether the table, since it was last created, has committed a write with this id. */
+  default boolean hasWritten(WriteId id) {
+    return false;
+  }
+
+  /** Whether the table was ever created. It may have been dropped since. */
+  default boolean exists() {
+    return !definitions().isEmpty();
+  }
+
+  default boolean hasHadSchemaOf(Definition definition) {
+    return definitions().stream().anyMatch(known -> known.schema().equals(definition.schema()));
+  }
+
+  /** The live table, which must not be dropped. */
+  default Snapshot snapshot() {
+    return new Snapshot(this, null, definition().orElseThrow());
   }
 
   /** The latest definition, provided that the table is still the one that was read. */
-  public Definition definitionOf(Definition read) {
+  default Definition definitionOf(Definition read) {
     return definition()
         .filter(now -> now.incarnation().equals(read.incarnation()))
         .orElseThrow(() -> new ConflictException("the table was dropped or replaced meanwhile"));
   }
 
-  public Optional<Definition> definitionAt(long commit) {
-    return Optional.ofNullable(definitions.floorEntry(commit))
-        .map(entry -> entry.getValue().definition());
-  }
-
-  /** Every definition that the table has had, oldest first. */
-  public List<Definition> definitions() {
-    return definitions.values().stream()
-        .flatMap(define -> Stream.ofNullable(define.definition()))
-        .toList();
-  }
-
-  /** The commits that gave the table a definition, or dropped it. */
-  public NavigableSet<Long> definingCommits() {
-    return definitions.navigableKeySet();
+  /** Refuses to replace a table that has changed since it was read. */
+  default void requireUnchangedSince(TableState read) {
+    if (!definition().equals(read.definition())
+        || !definitions().equals(read.definitions())
+        || ledger().isPresent() != read.ledger().isPresent()
+        || !Set.copyOf(used()).equals(Set.copyOf(read.used()))) {
+      throw new ConflictException("another writer created or changed the table meanwhile");
+    }
   }
 
   /** The latest settings, which go on protecting a table after it is dropped. */
-  public TableProperties settings() {
+  default TableProperties settings() {
     List<Definition> all = definitions();
     return all.isEmpty() ? new TableProperties(Map.of()) : all.get(all.size() - 1).settings();
   }
 
-  public String incarnationOf(Segment segment) {
-    return definitionAt(segment.createdBy()).orElseThrow().incarnation();
-  }
-
-  /** Every record, used or not. */
-  public Collection<Segment> segments() {
-    return segments.values();
-  }
-
-  public List<Segment> used() {
-    return segments.values().stream().filter(Segment::isUsed).toList();
-  }
-
-  public Optional<Segment> segment(String id) {
-    return Optional.ofNullable(segments.get(id));
+  default List<Segment> used() {
+    return segments().stream().filter(Segment::isUsed).toList();
   }
 
   /** Whether a segment is still used, with the very files that it had when it was read. */
-  public boolean isCurrent(Segment read) {
+  default boolean isCurrent(Segment read) {
     return segment(read.id())
         .filter(now -> now.isUsed() && now.content().equals(read.content()))
         .isPresent();
   }
 
+  /** The records that are not killed, by the path of their data file. */
+  default Map<String, List<Segment>> byFile() {
+    return notKilled()
+        .collect(Collectors.groupingBy(Segment::path, LinkedHashMap::new, Collectors.toList()));
+  }
+
+  /** One of those records for each data file. */
+  default List<Segment> files() {
+    return byFile().values().stream().map(records -> records.get(0)).toList();
+  }
+
   /** The files that must be kept. */
-  public Set<String> namedFiles() {
-    return Stream.of(
-            segments.values().stream()
-                .filter(segment -> segment.status() != Usage.Status.KILLED)
-                .flatMap(segment -> segment.content().paths().stream()),
-            erasures.values().stream().flatMap(erasure -> Stream.ofNullable(erasure.request())),
-            ledger().stream())
-        .flatMap(paths -> paths)
+  default Set<String> namedFiles() {
+    return paths(notKilled());
+  }
+
+  /** The files of some segments that no other record needs. */
+  default Set<String> filesOnlyOf(List<Segment> segments) {
+    Set<String> ids = segments.stream().map(Segment::id).collect(Collectors.toSet());
+    Set<String> files = new TreeSet<>(paths(segments.stream()));
+    files.removeAll(paths(notKilled().filter(other -> !ids.contains(other.id()))));
+    return files;
+  }
+
+  private Stream<Segment> notKilled() {
+    return segments().stream().filter(segment -> segment.status() != Usage.Status.KILLED);
+  }
+
+  private static Set<String> paths(Stream<Segment> segments) {
+    return segments
+        .flatMap(segment -> segment.content().paths().stream())
         .collect(Collectors.toSet());
-  }
-
-  /** Whether the table, since it was last created, has committed a write. */
-  public boolean hasWritten(WriteId id) {
-    return epochsOf(id).stream().anyMatch(wrote -> wrote.epoch() >= id.epoch());
-  }
-
-  /** The latest epochs that the table has committed under a write's name, oldest first. */
-  public List<Action.Wrote> epochsOf(WriteId id) {
-    return definition()
-        .<List<Action.Wrote>>map(now -> writes.get(now.incarnation() + id.name()))
-        .orElse(List.of());
-  }
-
-  /** The ledger's file, unless the ledger is empty. */
-  public Optional<String> ledger() {
-    return Optional.ofNullable(ledger);
-  }
-
-  /** The receipts, by the commit that began each. */
-  public Map<Long, Erasure> erasures() {
-    return erasures;
-  }
-
-  /** The files that are to be deleted, and not yet known to be gone. */
-  public Set<String> condemned() {
-    return condemned;
-  }
-
-  public boolean condemnedAnySince(long commit) {
-    return history.subList((int) commit + 1, history.size()).stream()
-        .anyMatch(later -> later.counts().filesCondemned() > 0);
-  }
-
-  /** The fingerprint of the secret that the table has used for a purpose, if it has used one. */
-  public Optional<String> keyFingerprint(String purpose) {
-    return Optional.ofNullable(keys.get(purpose)).map(Action.Key::fingerprint);
-  }
-
-  /** Whether a segment that a commit showed has been killed. */
-  public boolean isLost(long commit) {
-    return lost.stream().anyMatch(range -> range.contains(commit));
-  }
-
-  /** The commit that dropped the table, if it is dropped now. */
-  public Optional<Commit> droppedBy() {
-    return Optional.ofNullable(definitions.lastEntry())
-        .filter(last -> last.getValue().definition() == null)
-        .map(last -> commitAt(last.getKey()));
-  }
-
-  public Snapshot snapshot() {
-    return snapshotAt(commit());
-  }
-
-  /** The table as it was after a commit: whole, or refused. */
-  public Snapshot snapshotAt(long commit) {
-    String problem = "Cannot read commit " + commitAt(commit).number();
-    String remedy = "Choose another commit from the table's history";
-    Definition definition =
-        definitionAt(commit)
-            .orElseThrow(
-                () -> new InvalidInputException(problem, "the table was dropped then", remedy));
-    if (isLost(commit)) {
-      throw new InvalidInputException(problem, "some of its segments have been killed", remedy);
-    }
-    return new Snapshot(this, commit, definition);
-  }
-
-  /** The table after the last commit that was made at or before a time. */
-  public Snapshot snapshotAtTime(long millis) {
-    return history.stream()
-        .filter(commit -> commit.time() <= millis)
-        .reduce((earlier, later) -> later)
-        .map(commit -> snapshotAt(commit.number()))
-        .orElseThrow(
-            () ->
-                new InvalidInputException(
-                    "Cannot read the table as of " + Times.format(millis),
-                    "it was created at " + Times.format(commitAt(0).time()),
-                    "Choose a later time"));
   }
 }

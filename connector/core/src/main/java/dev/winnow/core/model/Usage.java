@@ -8,10 +8,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * When a segment was used, and why it no longer is.
  *
+ * @param commits empty in a store that numbers none
  * @param unusedSince by the clock of the commit that retired it; null while it is used
  */
 public record Usage(Status status, List<CommitRange> commits, @Nullable Long unusedSince)
     implements Serializable {
+
+  /** Used, and named by no commit. */
+  public static final Usage LIVE = new Usage(Status.USED, List.of(), null);
 
   /** Where a segment is in its life. */
   public enum Status {
@@ -26,7 +30,7 @@ public record Usage(Status status, List<CommitRange> commits, @Nullable Long unu
 
   public Usage {
     commits = List.copyOf(commits);
-    if ((status == Status.USED) != (unusedSince == null) || commits.isEmpty()) {
+    if ((status == Status.USED) != (unusedSince == null)) {
       throw new IllegalArgumentException("Inconsistent usage: " + status + " in " + commits);
     }
   }
@@ -41,7 +45,7 @@ public record Usage(Status status, List<CommitRange> commits, @Nullable Long unu
 
   /** The commit that last took the segment out of use, if it is unused. */
   public @Nullable Long retiredBy() {
-    return commits.get(commits.size() - 1).until();
+    return commits.isEmpty() ? null : commits.get(commits.size() - 1).until();
   }
 
   public Usage retire(Status reason, long commit, long time) {

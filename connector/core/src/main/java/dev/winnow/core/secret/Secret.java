@@ -2,13 +2,9 @@ package dev.winnow.core.secret;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.core.ConflictException;
-import dev.winnow.core.log.Transaction;
-import dev.winnow.core.model.Action;
 import java.io.Serializable;
 import java.security.GeneralSecurityException;
 import java.util.HexFormat;
-import java.util.Optional;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -41,6 +37,10 @@ public final class Secret implements Serializable {
     return HexFormat.of().formatHex(newMac().doFinal(new byte[] {(byte) 0xff}), 0, 8);
   }
 
+  public String purpose() {
+    return purpose;
+  }
+
   /** The text of a secret for another purpose, which tells nothing of this one. */
   String derive(String other) {
     Mac mac = newMac();
@@ -51,15 +51,5 @@ public final class Secret implements Serializable {
   /** For a ledger's secret, the hash secret that its warehouse will make on first use. */
   public Secret futureHashSecret() {
     return new Secret(Secrets.HASH, derive(Secrets.HASH));
-  }
-
-  /** Binds the table to this secret, in the commit that first depends on it. */
-  public void recordIn(Transaction transaction) {
-    Optional<String> recorded = transaction.state().keyFingerprint(purpose);
-    if (recorded.isEmpty()) {
-      transaction.record(new Action.Key(purpose, fingerprint()));
-    } else if (!recorded.get().equals(fingerprint())) {
-      throw new ConflictException("another writer has used a different " + purpose + " secret");
-    }
   }
 }

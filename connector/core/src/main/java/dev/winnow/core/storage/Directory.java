@@ -26,9 +26,15 @@ public final class Directory implements Serializable {
 
   private final Path root;
   private final HadoopSettings settings;
+  private final FileIds ids;
 
   public Directory(Path location, HadoopSettings settings) {
+    this(location, settings, FileIds.NEW_ROWS);
+  }
+
+  private Directory(Path location, HadoopSettings settings, FileIds ids) {
     this.settings = settings;
+    this.ids = ids;
     try {
       this.root = location.getFileSystem(settings.get()).makeQualified(location);
     } catch (IOException e) {
@@ -48,6 +54,15 @@ public final class Directory implements Serializable {
 
   public Path root() {
     return root;
+  }
+
+  /** The same directory, in which new data files are named as those of one rewrite. */
+  public Directory forRewrite() {
+    return new Directory(root, settings, FileIds.ofNewRewrite());
+  }
+
+  public FileIds ids() {
+    return ids;
   }
 
   public Configuration configuration() {
@@ -108,6 +123,27 @@ public final class Directory implements Serializable {
   /** Creates a file that does not exist yet. It is durable once the stream has closed. */
   public OutputStream create(String path) throws IOException {
     return storage().create(resolve(path));
+  }
+
+  /**
+   * Creates a file for rows that were read from others, and fails if those have gone. An erasure
+   * deletes its old files and then lists the storage, so it either finds this file or keeps the
+   * rows from being written to it.
+   */
+  public OutputStream createCopy(String path, List<String> sources) throws IOException {
+    OutputStream out = create(path);
+    try {
+      for (String source : sources) {
+        if (!exists(source)) {
+          throw StorageException.ofReading(
+              "Cannot copy " + resolve(source), source, new FileNotFoundException());
+        }
+      }
+      return out;
+    } catch (StorageException e) {
+      out.close();
+      throw e;
+    }
   }
 
   public void makeDirectory(String path) throws IOException {

@@ -60,14 +60,19 @@ public final class Layout {
     return entryNumber(path).isPresent() || checkpointNumber(path).isPresent();
   }
 
-  /** Whether a writer of a table could have left this file before its first commit. */
-  public static boolean isLeftover(String path) {
-    return UNIQUE.matcher(path).matches() || path.startsWith(LOG + "/.");
+  /** Whether a path is one that Winnow gives its segment files and deletion vectors. */
+  public static boolean isData(String path) {
+    return UNIQUE.matcher(path).matches();
   }
 
-  public static String newSegmentFile(Interval chunk) {
+  /** Whether a writer of a table could have left this file before its first commit. */
+  public static boolean isLeftover(String path) {
+    return isData(path) || path.startsWith(LOG + "/.");
+  }
+
+  public static String newSegmentFile(Interval chunk, UUID id) {
     String start = Times.format(chunk.start()).replaceAll("[-:]|\\.000", "");
-    return DATA + "/" + start + "_" + UUID.randomUUID() + ".parquet";
+    return DATA + "/" + start + "_" + id + ".parquet";
   }
 
   /**
@@ -77,8 +82,8 @@ public final class Layout {
     return LOG + "/." + UUID.randomUUID() + ".tmp";
   }
 
-  public static String newMaskFile() {
-    return DATA + "/" + UUID.randomUUID() + ".mask";
+  public static String newMaskFile(UUID id) {
+    return DATA + "/" + id + ".mask";
   }
 
   public static String newLedgerFile() {

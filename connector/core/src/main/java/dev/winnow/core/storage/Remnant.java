@@ -1,9 +1,15 @@
 package dev.winnow.core.storage;
 
+import java.util.Collection;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Bytes that an object store keeps and does not list: an old version of a file, or an upload that
@@ -38,6 +44,16 @@ public record Remnant(String file, Kind kind, String id) {
 
   public static boolean isUpload(String path) {
     return of(path).filter(remnant -> remnant.kind == Kind.UPLOAD).isPresent();
+  }
+
+  /**
+   * Deletes uploads first, so that one which ends just in time is then deleted as the file that it
+   * became.
+   */
+  public static void deleteInOrder(Collection<String> paths, Consumer<List<String>> delete) {
+    Map<Boolean, List<String>> isUpload =
+        paths.stream().collect(Collectors.partitioningBy(Remnant::isUpload));
+    Stream.of(true, false).map(isUpload::get).filter(some -> !some.isEmpty()).forEach(delete);
   }
 
   public String path() {

@@ -14,8 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A Parquet file to be written once, with a {@link Seal}. It knows how many bytes it has taken. */
 public final class SealedOutput implements OutputFile {
-  private final Directory directory;
-  private final String path;
+  private final Target target;
   private final IntStream.Builder blocks = IntStream.builder();
   private final CRC32 block = new CRC32();
   private @Nullable PositionOutputStream open;
@@ -23,9 +22,13 @@ public final class SealedOutput implements OutputFile {
   private long bodyBytes;
   private @Nullable ByteArrayOutputStream tail;
 
-  public SealedOutput(Directory directory, String path) {
-    this.directory = directory;
-    this.path = path;
+  /** Creates the file, when Parquet begins to write it. */
+  public interface Target {
+    OutputStream create() throws IOException;
+  }
+
+  public SealedOutput(Target target) {
+    this.target = target;
   }
 
   public long bytes() {
@@ -46,7 +49,7 @@ public final class SealedOutput implements OutputFile {
 
   @Override
   public PositionOutputStream create(long blockSizeHint) throws IOException {
-    OutputStream stream = directory.create(path);
+    OutputStream stream = target.create();
     open =
         new PositionOutputStream() {
           @Override

@@ -37,4 +37,13 @@ public final class Times {
     }
     return millis;
   }
+
+  /** Sleeps. An interruption ends it early, and stays set. */
+  public static void pause(long millis) {
+    try {
+      Thread.sleep(millis);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
 }

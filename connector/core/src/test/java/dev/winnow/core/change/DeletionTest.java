@@ -3,14 +3,16 @@ package dev.winnow.core.change;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Mask;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.store.Swap;
 import dev.winnow.core.testing.FaultyFileSystem;
 import dev.winnow.core.testing.FaultyFileSystem.Call;
 import dev.winnow.core.testing.TestTable;
@@ -147,13 +149,14 @@ class DeletionTest {
     Swap paused = table.pendingAppend(DAY, 5);
     sweep();
 
-    assertThatThrownBy(() -> table.call(paused::applyTo)).hasMessageContaining("for a stray file");
+    assertThatThrownBy(() -> table.call(transaction -> transaction.swap(paused)))
+        .hasMessageContaining("for a stray file");
   }
 
   @Test
   void aFileCommittedDuringASweepStays() {
     Swap paused = table.pendingAppend(DAY, 5);
-    FaultyFileSystem.beforeNextCommit(() -> table.call(paused::applyTo));
+    FaultyFileSystem.beforeNextCommit(() -> table.call(transaction -> transaction.swap(paused)));
     sweep();
 
     assertThat(table.isStored(table.snapshot().segments().get(0))).isTrue();
@@ -190,12 +193,11 @@ class DeletionTest {
     Files.writeString(Files.createDirectory(root.resolve("lake")).resolve("part-0.parquet"), "x");
 
     assertThatThrownBy(
-            () -> Lifecycle.requireRoom(TestTable.directory(root + "/lake"), TableState.EMPTY))
+            () -> Lifecycle.requireRoom(TestTable.directory(root + "/lake"), LogState.EMPTY))
         .hasMessageContaining("holds other files, such as part-0.parquet");
     assertThatThrownBy(
             () ->
-                Lifecycle.requireRoom(
-                    TestTable.directory(root + "/events/inner"), TableState.EMPTY))
+                Lifecycle.requireRoom(TestTable.directory(root + "/events/inner"), LogState.EMPTY))
         .hasMessageContaining("inside the table");
   }
 

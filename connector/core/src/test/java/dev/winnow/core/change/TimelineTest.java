@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.core.ConflictException;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
-import dev.winnow.core.model.TableState;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.store.Swap;
 import dev.winnow.core.testing.TestTable;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
@@ -141,7 +143,7 @@ class TimelineTest {
     table.append(DAY, 4);
     table.kill("PT0S");
 
-    TableState state = table.log.state();
+    LogState state = table.log.state();
     assertThat(Stream.of(0, 3, 4).map(commit -> Segment.rows(state.snapshotAt(commit).segments())))
         .containsExactly(0L, 2L, 6L);
     assertThatThrownBy(() -> state.snapshotAt(1))
@@ -159,9 +161,10 @@ class TimelineTest {
             Swap.replacing(
                 read, List.of(new Replacement(List.of(input), List.of(table.content(DAY, 9)), 1)));
     table.append(DAY, 100);
-    table.call(swap.get()::applyTo);
+    table.call(transaction -> transaction.swap(swap.get()));
 
-    assertThatThrownBy(() -> table.call(swap.get()::applyTo)).isInstanceOf(ConflictException.class);
+    assertThatThrownBy(() -> table.call(transaction -> transaction.swap(swap.get())))
+        .isInstanceOf(ConflictException.class);
     assertThat(table.rows()).isEqualTo(109);
   }
 
@@ -174,10 +177,10 @@ class TimelineTest {
             List.of(table.content(DAY, 5)),
             IntervalSet.of(Interval.parse(DAY)));
     table.append("2024-01-02/P1D", 1);
-    assertThat(table.log.preview(overwrite::applyTo).result()).isEmpty();
+    assertThat(table.log.preview(transaction -> transaction.swap(overwrite)).result()).isEmpty();
 
     table.append("2024-01-01T05/PT1H", 1);
-    assertThatThrownBy(() -> table.call(overwrite::applyTo))
+    assertThatThrownBy(() -> table.call(transaction -> transaction.swap(overwrite)))
         .hasMessageContaining("range to overwrite has changed");
   }
 
@@ -192,11 +195,9 @@ class TimelineTest {
   void aWriteCannotLandInATableThatWasDroppedAndMadeAgain() {
     Swap append = table.pendingAppend(DAY, 5);
     table.run(Lifecycle::drop);
-    table.run(
-        t ->
-            Lifecycle.create(t, t.state(), new Definition("second", "{}", 1, Map.of()), List.of()));
+    table.run(t -> t.create(t.state(), new Definition("second", "{}", 1, Map.of()), List.of()));
 
-    assertThatThrownBy(() -> table.call(append::applyTo))
+    assertThatThrownBy(() -> table.call(transaction -> transaction.swap(append)))
         .hasMessageContaining("dropped or replaced");
   }
 }

@@ -12,21 +12,24 @@ import java.util.TreeSet;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** The rows that each commit must show. It knows nothing of segments or files. */
 final class Model {
-  static final int ROWS_OF_A_DAY = 1000;
-
   private final List<Set<Integer>> commits = new ArrayList<>();
   private final Set<Integer> everDropped = new HashSet<>();
-  private final Set<Integer> purged = new HashSet<>();
+  private final Set<Integer> everShown = new HashSet<>();
+  private final List<IntPredicate> targets = new ArrayList<>();
+  private final List<IntPredicate> purged = new ArrayList<>();
   private Set<Integer> visible = new HashSet<>();
   private int commitsAtLastKill;
   private int rowsMade;
 
   List<Integer> newRows(int day, int count) {
-    return IntStream.range(0, count).mapToObj(i -> day * ROWS_OF_A_DAY + rowsMade++).toList();
+    return IntStream.range(0, count).mapToObj(i -> Rows.of(day, rowsMade++)).toList();
+  }
+
+  int rowsMade() {
+    return rowsMade;
   }
 
   Set<Integer> someRowsOfAnyCommit(Random random) {
@@ -38,40 +41,61 @@ final class Model {
     return Set.copyOf(visible);
   }
 
-  Set<Integer> at(int commit) {
-    return commits.get(commit);
+  Set<Integer> everShown() {
+    return Set.copyOf(everShown);
+  }
+
+  Set<Integer> at(long commit) {
+    return commit < 0 ? Set.of() : commits.get((int) commit);
   }
 
   long lastCommit() {
     return commits.size() - 1L;
   }
 
-  Set<Integer> purged() {
-    return purged;
+  /** A purge has begun, and from now on these rows may be there or not. */
+  void target(IntPredicate rows) {
+    targets.add(rows);
+  }
+
+  boolean isTarget(int row) {
+    return targets.stream().anyMatch(rows -> rows.test(row));
+  }
+
+  /** A purge has said that these rows are gone. */
+  void purge(IntPredicate rows) {
+    purged.add(rows);
+  }
+
+  boolean isPurged(int row) {
+    return purged.stream().anyMatch(rows -> rows.test(row));
+  }
+
+  /** In order, and without those that a purge may have taken. */
+  List<Integer> certain(Collection<Integer> rows) {
+    return rows.stream().filter(row -> !isTarget(row)).sorted().toList();
   }
 
   boolean mayBeLost(int commit) {
     return commit < commitsAtLastKill;
   }
 
-  /** Notes that the commits up to one show the rows that are visible now. */
-  void reach(long commit) {
-    while (commits.size() <= commit) {
-      commits.add(new HashSet<>(visible));
-    }
+  /** Notes that the next commit shows the rows that are visible now. */
+  void commit(List<Integer> shown) {
+    commits.add(new HashSet<>(visible));
+    everShown.addAll(shown);
   }
 
-  void change(Set<Integer> removed, Collection<Integer> added) {
+  void change(Collection<Integer> removed, Collection<Integer> added) {
     visible.removeAll(removed);
     visible.addAll(added);
   }
 
-  void overwrite(IntPredicate range, Set<Integer> seen, List<Integer> added) {
-    assertThat(visible)
+  void overwrite(IntPredicate range, Set<Integer> seen) {
+    assertThat(certain(visible))
         .as("rows in the range that the overwrite never saw")
         .noneMatch(row -> range.test(row) && !seen.contains(row));
     visible.removeIf(range::test);
-    visible.addAll(added);
   }
 
   void drop(IntPredicate range) {
@@ -80,7 +104,7 @@ final class Model {
   }
 
   /** Which dropped rows return depends on segments, but no other row may, and none may go. */
-  void revive(IntPredicate range, Set<Integer> after) {
+  void revive(IntPredicate range, List<Integer> after) {
     after.stream()
         .filter(row -> range.test(row) && everDropped.contains(row))
         .forEach(visible::add);
@@ -95,12 +119,6 @@ final class Model {
     Set<Integer> after = commits.get(commit);
     visible.removeIf(row -> after.contains(row) && !before.contains(row));
     before.stream().filter(row -> !after.contains(row)).forEach(visible::add);
-  }
-
-  void purge(Set<Integer> rows) {
-    purged.addAll(rows);
-    Stream.concat(commits.stream(), Stream.of(visible, everDropped))
-        .forEach(some -> some.removeAll(rows));
   }
 
   void killed() {

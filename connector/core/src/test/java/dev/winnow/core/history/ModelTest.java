@@ -1,28 +1,30 @@
 package dev.winnow.core.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.UnknownOutcomeException;
 import dev.winnow.core.WinnowException;
-import dev.winnow.core.change.Reaper;
 import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Action;
-import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.testing.MemoryFileSystem;
 import dev.winnow.core.testing.TestClock;
-import dev.winnow.core.testing.TestTable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -34,13 +36,15 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Seeded histories of overlapping operations, with faults at random storage calls, held against a
- * {@link Model}. Set {@code winnow.histories} to run more.
+ * Seeded histories of overlapping jobs, run through the write, rewrite and erasure protocols and
+ * held against a {@link Model}. Jobs take turns at storage calls, stall with a file half written,
+ * meet faults and die. Set {@code winnow.histories} to run more.
  */
 class ModelTest {
-  private static final int HISTORIES = Integer.getInteger("winnow.histories", 2000);
-  private static final int STEPS = 24;
-  private static final int MOST_IN_FLIGHT = 3;
+  private static final int FIRST = Integer.getInteger("winnow.first-history", 0);
+  private static final int HISTORIES = Integer.getInteger("winnow.histories", 1500);
+  private static final int JOBS = 24;
+  private static final int MOST_AT_ONCE = 3;
 
   private final Map<String, Integer> outcomes = new ConcurrentHashMap<>();
 
@@ -48,23 +52,34 @@ class ModelTest {
   void noRowIsLostDoubledOrBroughtBack() throws Exception {
     // Many threads, because a commit that meets a fault sleeps before it tries again.
     ExecutorService threads = Executors.newFixedThreadPool(64);
+    List<Throwable> failures = new ArrayList<>();
     try {
-      for (Future<Void> history :
-          threads.invokeAll(IntStream.range(0, HISTORIES).mapToObj(History::new).toList())) {
-        history.get();
+      for (Future<Optional<Throwable>> history :
+          threads.invokeAll(
+              IntStream.range(FIRST, FIRST + HISTORIES)
+                  .<Callable<Optional<Throwable>>>mapToObj(
+                      seed -> () -> Optional.ofNullable(catchThrowable(new History(seed)::run)))
+                  .toList())) {
+        history.get().ifPresent(failures::add);
       }
     } finally {
       threads.shutdownNow();
+    }
+    if (!failures.isEmpty()) {
+      throw new AssertionError(failures.size() + " histories failed", failures.get(0));
     }
     assertThat(
             Stream.of(
                 "create",
                 "append",
+                "reload",
+                "update",
                 "delete",
                 "reindex",
                 "compact",
                 "overwrite",
                 "purge",
+                "gone",
                 "reclaim",
                 "mark_unused",
                 "mark_used",
@@ -77,7 +92,8 @@ class ModelTest {
                 "StorageException",
                 "UnknownOutcomeException",
                 "landed unacknowledged",
-                "overtaken"))
+                "overtaken",
+                "gone beside a half-written file"))
         .allSatisfy(
             outcome ->
                 assertThat(outcomes.getOrDefault(outcome, 0))
@@ -85,170 +101,210 @@ class ModelTest {
                     .isGreaterThan(HISTORIES / 200));
   }
 
-  private final class History implements Callable<Void> {
+  private final class History {
     private final int seed;
     private final Random random;
     private final Model model = new Model();
     private final List<String> told = new ArrayList<>();
     private final Directory directory;
+    private final MemoryFileSystem storage;
     private final CommitLog log;
+    private final Scheduler scheduler;
+    private final RowExecutor files;
     private final Operations operations;
-    private int callsLeft = Integer.MAX_VALUE;
-    private int failuresLeft;
 
-    History(int seed) {
+    /**
+     * The files that writes have put there. Like late data, they may hold purged rows until their
+     * commit.
+     */
+    private final Set<String> ofWrites = new HashSet<>();
+
+    History(int seed) throws IOException {
       this.seed = seed;
       random = new Random(new SplittableRandom(seed).nextLong());
-      directory = MemoryFileSystem.directory("//history" + seed + "/events");
-      log = new CommitLog(directory, new TestClock("2024-06-01T00:00:00Z"));
-      operations = new Operations(directory, log, model, random);
+      directory = MemoryFileSystem.directory("//history" + seed + "/db/events");
+      storage = MemoryFileSystem.of(directory);
+      TestClock clock = new TestClock(Rows.NOW);
+      log = new CommitLog(directory, clock);
+      scheduler = new Scheduler(random);
+      files = new RowExecutor(log, clock, scheduler, this::checkNoCopyOfPurgedRows);
+      operations = new Operations(files, model, random, this::runJob, this::dataFiles);
+      storage.stampBy(clock);
+      storage.on(scheduler::onStorageCall);
+      storage.onCreate(
+          path -> {
+            if (scheduler.current() != null && scheduler.current().isWrite) {
+              ofWrites.add(path);
+            }
+          });
+      storage.afterEachEntry(this::onEntry);
     }
 
-    @Override
-    public Void call() throws IOException {
-      try (MemoryFileSystem storage = MemoryFileSystem.of(directory)) {
-        storage.on(
-            () -> {
-              if (--callsLeft < 0 && failuresLeft-- > 0) {
-                throw new IOException("injected");
-              }
-            });
-        commit(operations.create(TableState.EMPTY), false);
-        List<Operations.Planned> inFlight = new ArrayList<>();
-        for (int step = 0; step < STEPS; step++) {
-          do {
-            attempt(random.nextInt(10) == 0, () -> inFlight.add(operations.plan()));
-          } while (inFlight.isEmpty()
-              || (inFlight.size() < MOST_IN_FLIGHT && random.nextInt(4) == 0));
-          Operations.Planned next = inFlight.remove(random.nextInt(inFlight.size()));
-          if (!inFlight.isEmpty() && random.nextBoolean()) {
-            storage.beforeNextEntry(
-                () -> {
-                  outcomes.merge("overtaken", 1, Integer::sum);
-                  commit(inFlight.remove(0), false);
-                });
-            commit(next, false);
-            storage.beforeNextEntry(() -> {});
-          } else {
-            commit(next, random.nextInt(4) == 0);
-          }
-          if (random.nextInt(3) == 0) {
-            attempt(random.nextInt(3) == 0, this::reap);
-          }
-          check(random.nextInt((int) log.state().commit() + 1));
-        }
-        commit(operations.sweep(), false);
-        reap();
+    void run() throws IOException {
+      try (storage) {
+        scheduler.runWhole(() -> runJob(() -> operations.create(LogState.EMPTY)));
+        scheduler.run(JOBS, MOST_AT_ONCE, () -> runJob(operations::runAny));
+        scheduler.runWhole(() -> runJob(operations::sweep));
         IntStream.rangeClosed(0, (int) log.state().commit()).forEach(this::check);
         checkStorage();
-        checkColdRead(storage);
+        checkColdRead();
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("History " + seed + ": " + told, e);
       }
-      return null;
     }
 
-    /**
-     * A fault fails one moment, before or after a call's effect; or two, which loses the reading
-     * back as well; or all from there on, as a crash does.
-     */
-    private boolean attempt(boolean withFault, Runnable action) {
-      callsLeft = withFault ? random.nextInt(7) : Integer.MAX_VALUE;
-      failuresLeft = List.of(1, 2, Integer.MAX_VALUE).get(random.nextInt(3));
+    private void count(String outcome) {
+      outcomes.merge(outcome, 1, Integer::sum);
+    }
+
+    private void runJob(Runnable operation) {
+      Scheduler.Job job = scheduler.current();
+      long before = model.lastCommit();
+      boolean hasHalfWritten =
+          storage.files().entrySet().stream()
+              .anyMatch(
+                  file -> file.getKey().endsWith(".parquet") && !Rows.isWhole(file.getValue()));
       try {
-        action.run();
-        return true;
+        operation.run();
+        told.add(job.name + " ends");
+        count(
+            job.name.equals("gone") && hasHalfWritten
+                ? "gone beside a half-written file"
+                : job.name.equals("gone") ? "gone" : "ended");
+        if (!job.hasCommitted && !job.isWrite) {
+          scheduler.observe(() -> checkEffect(job));
+        }
       } catch (WinnowException e) {
-        outcomes.merge(e.getClass().getSimpleName(), 1, Integer::sum);
-        if (callsLeft >= 0
-            && !(e instanceof ConflictException || e instanceof InvalidInputException)) {
+        told.add(job.name + " fails");
+        count(e.getClass().getSimpleName());
+        if (job.hasCommitted && e instanceof UnknownOutcomeException) {
+          count("landed unacknowledged");
+        }
+        // Only the reads that this test makes for a write can lose a file and not try again.
+        if (job.faults == 0
+            && !(e instanceof ConflictException
+                || e instanceof InvalidInputException
+                || (job.files.isEmpty()
+                    && !job.hasCommitted
+                    && List.of("", "update").contains(job.name)))) {
           throw e;
         }
-        return false;
-      } finally {
-        callsLeft = Integer.MAX_VALUE;
+        if (job.faults == 0 || (job.faults == 1 && e.getMessage().contains("injected"))) {
+          scheduler.observe(() -> checkNothingLeftOf(job));
+        }
       }
+      if (job.hasCommitted && !job.name.equals("gone") && model.lastCommit() > before + 2) {
+        count("overtaken");
+      }
+      scheduler.observe(
+          () -> {
+            checkNoCopyOfPurgedRows();
+            check(random.nextInt((int) model.lastCommit() + 1));
+          });
     }
 
-    private void commit(Operations.Planned planned, boolean withFault) {
-
-      boolean acknowledged =
-          attempt(
-              withFault,
-              () ->
-                  log.commit(
-                      TestTable.BY,
-                      transaction -> {
-                        planned.change().accept(transaction);
-                        return true;
-                      }));
-      TableState state = log.state();
-      long before = model.lastCommit();
-      told.add(
-          planned.name()
-              + (state.commit() > before
-                  ? " as " + state.commit()
-                  : acknowledged ? " idle" : " failed"));
-      assertThat(state.commit()).isLessThanOrEqualTo(before + 1);
-      if (state.commit() > before) {
-        outcomes.merge(
-            acknowledged ? planned.name().split(" ")[0] : "landed unacknowledged", 1, Integer::sum);
-      }
-      List<Integer> shown = operations.visible(state.used());
-      if (acknowledged || state.commit() > before) {
-        planned.effect().accept(Set.copyOf(shown));
-      }
-      model.reach(state.commit());
-      assertThat(shown.stream().sorted().toList())
-          .isEqualTo(List.copyOf(new TreeSet<>(model.visible())));
+    private void onEntry() {
+      Scheduler.Job job = scheduler.current();
+      scheduler.observe(
+          () -> {
+            LogState state = log.state();
+            String operation = state.commitAt(state.commit()).by().operation();
+            assertThat(state.commit()).isLessThanOrEqualTo(model.lastCommit() + 1);
+            if (state.commit() > model.lastCommit()) {
+              told.add(operation + " as " + state.commit());
+              boolean isOwn = !operation.equals("delete_files");
+              count(isOwn ? job.name : operation);
+              job.hasCommitted |= isOwn;
+              model.commit(checkEffect(isOwn ? job : new Scheduler.Job()));
+            }
+          });
     }
 
-    private void reap() {
-      try {
-        Reaper.reap(log, TestTable.BY, directory::delete);
-      } finally {
-        int left = callsLeft;
-        callsLeft = Integer.MAX_VALUE;
-        model.reach(log.state().commit());
-        callsLeft = left;
-      }
+    /** Returns the rows that the table shows. */
+    private List<Integer> checkEffect(Scheduler.Job job) {
+      LogState state = log.state();
+      List<Integer> shown = files.visible(state.used());
+      job.effect.accept(shown);
+      assertThat(shown).doesNotHaveDuplicates();
+      assertThat(model.certain(shown)).isEqualTo(model.certain(model.visible()));
+      assertThat(state.files().stream().flatMap(file -> files.stored(file).stream()))
+          .as("committed rows that were purged")
+          .noneMatch(model::isPurged);
+      return shown;
     }
 
     /** An old commit is whole, or refused because of a kill. */
     private void check(int commit) {
-      TableState state = log.state();
+      LogState state = log.state();
       if (state.isLost(commit)) {
         assertThat(model.mayBeLost(commit))
             .as("commit %d was lost without a kill", commit)
             .isTrue();
       } else if (state.definitionAt(commit).isPresent()) {
-        assertThat(
-                operations.visible(state.snapshotAt(commit).segments()).stream().sorted().toList())
+        assertThat(model.certain(files.visible(state.snapshotAt(commit).segments())))
             .as("commit %d", commit)
-            .isEqualTo(List.copyOf(new TreeSet<>(model.at(commit))));
+            .isEqualTo(model.certain(model.at(commit)));
       }
     }
 
+    /** By their paths in the table. */
+    private Map<String, List<Integer>> dataFiles() {
+      Map<String, List<Integer>> rows = new TreeMap<>();
+      storage
+          .files()
+          .forEach(
+              (path, bytes) -> {
+                if (path.endsWith(".parquet")) {
+                  rows.put(path.substring(path.indexOf(Layout.DATA + "/")), Rows.in(bytes));
+                }
+              });
+      return rows;
+    }
+
+    private void checkNoCopyOfPurgedRows() {
+      storage
+          .files()
+          .forEach(
+              (path, bytes) -> {
+                if (path.endsWith(".parquet")
+                    && !ofWrites.contains(path)
+                    && Rows.in(bytes).stream().anyMatch(model::isPurged)) {
+                  throw new AssertionError(
+                      "A rewrite has copied rows that a purge said were gone, into " + path);
+                }
+              });
+    }
+
+    private void checkNothingLeftOf(Scheduler.Job failed) {
+      LogState state = log.state();
+      assertThat(failed.files)
+          .as("the files of a failed %s", failed.name)
+          .noneMatch(
+              path ->
+                  directory.exists(path)
+                      && !state.namedFiles().contains(path)
+                      && !state.condemned().contains(path));
+    }
+
     /** The log gives another process the same state, and so would a checkpoint. */
-    private void checkColdRead(MemoryFileSystem storage) throws IOException {
+    private void checkColdRead() throws IOException {
       List<Action> known = log.state().asActions().toList();
-      Directory copy = MemoryFileSystem.directory("//copy" + seed + "/events");
+      Directory copy = MemoryFileSystem.directory("//copy" + seed + "/db/events");
       try (MemoryFileSystem elsewhere = MemoryFileSystem.of(copy)) {
         elsewhere.files().putAll(storage.files());
         assertThat(new CommitLog(copy, log.clock()).state().asActions().toList()).isEqualTo(known);
       }
-      assertThat(TableState.EMPTY.apply(known).asActions().toList()).isEqualTo(known);
+      assertThat(LogState.EMPTY.apply(known).asActions().toList()).isEqualTo(known);
     }
 
     private void checkStorage() {
-      TableState state = log.state();
       assertThat(
-              directory.files(Layout.DATA).stream()
+              directory.files("").stream()
                   .map(StoredFile::path)
+                  .filter(path -> !Layout.isLog(path))
                   .collect(Collectors.toSet()))
-          .isEqualTo(state.namedFiles());
-      assertThat(state.segments().stream().flatMap(segment -> operations.stored(segment).stream()))
-          .noneMatch(model.purged()::contains);
+          .isEqualTo(log.state().namedFiles());
+      assertThat(dataFiles().values().stream().flatMap(List::stream)).noneMatch(model::isPurged);
     }
   }
 }

@@ -1,336 +1,499 @@
 package dev.winnow.core.history;
 
-import dev.winnow.core.ConflictException;
-import dev.winnow.core.StorageException;
-import dev.winnow.core.change.FileSwap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.winnow.core.WinnowException;
 import dev.winnow.core.change.Kill;
 import dev.winnow.core.change.Lifecycle;
 import dev.winnow.core.change.Marking;
-import dev.winnow.core.change.Replacement;
 import dev.winnow.core.change.Revert;
 import dev.winnow.core.change.Selection;
-import dev.winnow.core.change.Swap;
 import dev.winnow.core.change.Sweep;
+import dev.winnow.core.erase.ErasureOutcome;
+import dev.winnow.core.erase.ErasureProtocol;
+import dev.winnow.core.erase.ErasureSpec;
+import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.log.CommitLog;
-import dev.winnow.core.log.Transaction;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Content;
-import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Mask;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.model.Snapshot;
-import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.TableKind;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.Operation;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.RewriteProtocol;
+import dev.winnow.core.rewrite.Step;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.store.Swap;
+import dev.winnow.core.testing.TestTable;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.core.time.IsoPeriod;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
+import dev.winnow.core.write.PendingWrite;
+import dev.winnow.core.write.WriteCommitter;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
-import java.util.function.BiFunction;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.roaringbitmap.FastAggregation;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Every operation on a table whose files are lists of row numbers. Each is planned from one state
- * and committed from a later one, and says in terms of rows alone what its commit must do.
+ * Every operation on a table of {@link Rows}, through the protocols that production runs. Each says
+ * in terms of rows alone what its commit must do, and what it may not fail of.
  */
-record Operations(Directory directory, CommitLog log, Model model, Random random) {
-  static final int DAYS = 3;
-  private static final long DAY_MILLIS = 86_400_000;
+final class Operations {
+  private static final int RING_CAPACITY = 12;
+  private static final IsoPeriod AT_ONCE = IsoPeriod.parse("PT0S");
 
-  /** The effect is applied to the model once the change is known to have been committed. */
-  record Planned(String name, Consumer<Transaction> change, Consumer<Set<Integer>> effect) {}
+  private final CommitLog log;
+  private final RowExecutor files;
+  private final Scheduler scheduler;
+  private final Model model;
+  private final Random random;
+  private final Consumer<Runnable> asJob;
+  private final Supplier<Map<String, List<Integer>>> storage;
+  private final TableKind kind;
 
-  Planned plan() {
-    TableState state = log.state();
+  /** Whether a writer commits whenever a purge is searching. */
+  private final boolean isBusy;
+
+  /** Rows that a purge by subject has taken out of the table. */
+  private final List<Integer> erased = new ArrayList<>();
+
+  /** The operations that may rightly fail an append, as they begin and as they end. */
+  private int disruptionsBegun;
+
+  private int disruptionsEnded;
+
+  /**
+   * The consumer runs a job with all its checks, and the supplier gives the rows of each data file.
+   */
+  Operations(
+      RowExecutor files,
+      Model model,
+      Random random,
+      Consumer<Runnable> asJob,
+      Supplier<Map<String, List<Integer>>> storage) {
+    this.log = files.log();
+    this.files = files;
+    this.scheduler = files.scheduler();
+    this.model = model;
+    this.random = random;
+    this.asJob = asJob;
+    this.storage = storage;
+    this.kind =
+        List.of(
+                TableKind.STANDARD,
+                TableKind.STANDARD,
+                TableKind.STANDARD,
+                TableKind.KEYED,
+                TableKind.RING)
+            .get(random.nextInt(5));
+    this.isBusy = random.nextBoolean();
+  }
+
+  void runAny() {
+    LogState state = log.state();
     if (state.definition().isEmpty()) {
-      return random.nextBoolean() ? restore(state) : create(state);
+      disrupting(random.nextBoolean() ? () -> restore(state) : () -> create(state));
+      return;
     }
-    Snapshot read = state.snapshot();
-    int day = random.nextInt(DAYS);
+    int day = random.nextInt(Rows.DAYS);
     int rest = random.nextInt(3);
-    return switch (read.segments().isEmpty() && random.nextBoolean() ? 0 : random.nextInt(30)) {
-      case 0, 1, 2, 3, 4, 5 -> append(read, day);
-      case 6, 7, 8 ->
-          remove(
-              "delete",
-              read,
-              row -> row % 3 == rest,
-              (segment, rows) -> Replacement.hiding(segment, rows, directory));
-      case 9, 10 -> remove("reindex", read, row -> row % 3 == rest, this::rewritten);
-      case 11, 12, 13 -> compact(read, day);
-      case 14, 15 -> overwrite(read, day);
-      case 16, 17 -> purge(state);
-      case 18 -> reclaim(state);
-      case 19, 20 ->
-          new Planned(
-              "mark_unused",
-              transaction -> Marking.markUnused(transaction, Selection.of(chunk(day))),
-              after -> model.drop(row -> dayOf(row) == day));
-      case 21, 22 ->
-          new Planned(
-              "mark_used",
-              transaction -> Marking.markUsed(transaction, Selection.of(chunk(day))),
-              after -> model.revive(row -> dayOf(row) == day, after));
-      case 23 -> restore(state);
-      case 24, 25 -> revert(state);
-      case 26 -> kill();
-      case 27 -> sweep();
-      case 28 ->
-          random.nextBoolean()
-              ? new Planned("drop", Lifecycle::drop, after -> model.drop(row -> true))
-              : create(state);
-      default -> random.nextBoolean() ? kill() : sweep();
-    };
-  }
-
-  Planned create(TableState read) {
-    List<Integer> rows = model.newRows(random.nextInt(DAYS), 4);
-    Content content = write(rows);
-    Set<Integer> seen = model.visible();
-    Definition definition = new Definition("incarnation" + rows.get(0), "{}", 1, Map.of());
-    return new Planned(
-        "create",
-        transaction -> {
-          transaction.requireNotCondemned(Set.copyOf(content.paths()), read.commit());
-          Lifecycle.create(transaction, read, definition, List.of(content));
-        },
-        after -> model.overwrite(row -> true, seen, rows));
-  }
-
-  private Planned append(Snapshot read, int day) {
-    List<Integer> rows = model.newRows(day, 1 + random.nextInt(6));
-    Swap swap = new Swap(read, List.of(), List.of(write(rows)), IntervalSet.NONE);
-    return new Planned("append", swap::applyTo, after -> model.change(Set.of(), rows));
-  }
-
-  private Planned overwrite(Snapshot read, int day) {
-    List<Integer> rows = model.newRows(day, 3);
-    Set<Integer> seen = model.visible();
-    Swap swap =
-        new Swap(
-            read,
-            inDay(read, day).stream().map(Replacement::byNothing).toList(),
-            List.of(write(rows)),
-            IntervalSet.of(chunk(day)));
-    return new Planned(
-        "overwrite", swap::applyTo, after -> model.overwrite(row -> dayOf(row) == day, seen, rows));
-  }
-
-  private Planned remove(
-      String name,
-      Snapshot read,
-      IntPredicate matches,
-      BiFunction<Segment, RoaringBitmap, Replacement> without) {
-    List<Replacement> replacements = new ArrayList<>();
-    for (Segment segment : read.segments()) {
-      RoaringBitmap found =
-          RoaringBitmap.andNot(
-              positions(segment, matches), segment.content().readHidden(directory));
-      if (!found.isEmpty()) {
-        replacements.add(without.apply(segment, found));
-      }
+    switch (state.used().isEmpty() && random.nextBoolean() ? 0 : random.nextInt(36)) {
+      case 0, 1, 2, 3, 4, 5, 6 ->
+          append("append", state, model.newRows(day, 1 + random.nextInt(6)));
+      case 7 ->
+          append(
+              "reload",
+              state,
+              erased.stream().filter(row -> Rows.day(row) == day).limit(1).toList());
+      case 8, 9 -> update(state, day, row -> row % 3 == rest);
+      case 10, 11, 12 -> remove("delete", state, row -> row % 3 == rest, Replacement::hiding);
+      case 13, 14 -> remove("reindex", state, row -> row % 3 == rest, files::without);
+      case 15, 16, 17, 18 -> compact(state, day);
+      case 19, 20 -> overwrite(state, day);
+      case 21, 22 -> purge(random.nextInt(Rows.SUBJECTS));
+      case 23 -> purge(model.someRowsOfAnyCommit(random));
+      case 24 -> reclaim();
+      case 25, 26 ->
+          begin("mark_unused", shown -> model.drop(row -> Rows.day(row) == day))
+              .commit(
+                  transaction -> Marking.markUnused(transaction, Selection.of(Rows.chunk(day))));
+      case 27, 28 ->
+          begin("mark_used", shown -> model.revive(row -> Rows.day(row) == day, shown))
+              .commit(transaction -> Marking.markUsed(transaction, Selection.of(Rows.chunk(day))));
+      case 29 -> disrupting(() -> restore(state));
+      case 30, 31 -> revert(state);
+      case 32, 33 -> kill();
+      case 34 -> disrupting(this::sweep);
+      default ->
+          disrupting(
+              random.nextBoolean()
+                  ? () ->
+                      log.commit(
+                          begin("drop", shown -> model.drop(row -> true)).by(), Lifecycle::drop)
+                  : () -> create(state));
     }
-    Set<Integer> gone = model.visible().stream().filter(matches::test).collect(Collectors.toSet());
-    return new Planned(
-        name, Swap.replacing(read, replacements)::applyTo, after -> model.change(gone, List.of()));
   }
 
-  private Replacement rewritten(Segment segment, RoaringBitmap removed) {
-    List<Integer> left =
-        without(
-            stored(segment), RoaringBitmap.or(removed, segment.content().readHidden(directory)));
-    return new Replacement(
-        List.of(segment),
-        left.isEmpty() ? List.of() : List.of(write(left)),
-        removed.getLongCardinality());
+  /**
+   * The effect is applied to the model when the job's commit lands, and is given the rows that the
+   * table then shows.
+   */
+  private Operation begin(String name, Consumer<List<Integer>> effect) {
+    scheduler.current().name = name;
+    scheduler.current().effect = effect;
+    return new Operation(log, files, TestTable.BY.as(name.equals("reload") ? "append" : name));
   }
 
-  /** Merges a day's segments, into one or two. */
-  private Planned compact(Snapshot read, int day) {
-    List<Segment> inputs = inDay(read, day);
-    List<Integer> rows = visible(inputs);
-    int cut = random.nextBoolean() ? 0 : rows.size() / 2;
-    List<Content> outputs =
-        Stream.of(rows.subList(0, cut), rows.subList(cut, rows.size()))
-            .filter(part -> !part.isEmpty())
-            .map(this::write)
+  private void disrupting(Runnable operation) {
+    disruptionsBegun++;
+    try {
+      operation.run();
+    } finally {
+      disruptionsEnded++;
+    }
+  }
+
+  void create(LogState read) {
+    List<Integer> rows = model.newRows(random.nextInt(Rows.DAYS), 4);
+    Map<String, String> properties = new HashMap<>(Map.of("subject", "row", "kind", kind.word()));
+    properties.putAll(
+        kind == TableKind.KEYED
+            ? Map.of("key", "row")
+            : kind == TableKind.RING ? Map.of("ring.capacity", "" + RING_CAPACITY) : Map.of());
+    Operation operation =
+        begin(
+            "create",
+            shown -> {
+              model.overwrite(row -> true, model.at(read.commit()));
+              arrive(rows, shown);
+            });
+    WriteCommitter.create(
+        operation,
+        write(read, new Definition("incarnation" + rows.get(0), "{}", 1, properties), rows),
+        false);
+  }
+
+  /** What a write's tasks do. */
+  private PendingWrite write(LogState read, Definition definition, List<Integer> rows) {
+    scheduler.current().isWrite = true;
+    Optional<Ledgers.Current> ledger = Ledgers.read(log, read);
+    IntPredicate blocked = ledger.map(files::blockedBy).orElse(row -> false);
+    List<Integer> kept = rows.stream().filter(row -> !blocked.test(row)).toList();
+    return new PendingWrite(
+        read,
+        definition,
+        files.write(kept, List.of(), log.directory()).stream().toList(),
+        ledger.map(Ledgers.Current::path),
+        rows.size() - kept.size(),
+        rows.size(),
+        null,
+        false);
+  }
+
+  private void arrive(List<Integer> rows, List<Integer> shown) {
+    Set<Integer> keys =
+        rows.stream().filter(shown::contains).map(Rows::key).collect(Collectors.toSet());
+    List<Integer> displaced =
+        model.visible().stream()
+            .filter(
+                row ->
+                    kind == TableKind.KEYED
+                        ? keys.contains(Rows.key(row))
+                        : kind == TableKind.RING && !shown.contains(row))
             .toList();
-    Swap swap =
-        Swap.replacing(
-            read, inputs.isEmpty() ? List.of() : List.of(new Replacement(inputs, outputs, 0)));
-    return new Planned("compact", swap::applyTo, after -> {});
-  }
-
-  /** As the job does, it goes again if a file that it has not seen could hold the rows. */
-  private Planned purge(TableState read) {
-    Set<Integer> doomed = model.someRowsOfAnyCommit(random);
-    Map<String, List<Segment>> byFile = FileSwap.byFile(read);
-    List<FileSwap> swaps = swaps(byFile, sharing -> positions(sharing.get(0), doomed::contains));
-    return new Planned(
-        "purge",
-        transaction -> {
-          if (!byFile.keySet().containsAll(FileSwap.byFile(transaction.state()).keySet())) {
-            throw new ConflictException("there are files that it has not searched");
-          }
-          FileSwap.applyAll(transaction, swaps, read.commit());
-        },
-        after -> model.purge(doomed));
-  }
-
-  private Planned reclaim(TableState read) {
-    List<FileSwap> swaps =
-        swaps(
-            FileSwap.byFile(read),
-            sharing ->
-                FastAggregation.and(
-                    sharing.stream()
-                        .map(record -> record.content().readHidden(directory))
-                        .iterator()));
-    return new Planned(
-        "reclaim",
-        transaction -> FileSwap.applyAll(transaction, swaps, read.commit()),
-        after -> {});
-  }
-
-  private List<FileSwap> swaps(
-      Map<String, List<Segment>> byFile, Function<List<Segment>, RoaringBitmap> toRemove) {
-    List<FileSwap> swaps = new ArrayList<>();
-    for (List<Segment> sharing : byFile.values()) {
-      RoaringBitmap removed = toRemove.apply(sharing);
-      if (!removed.isEmpty()) {
-        List<Integer> left = without(stored(sharing.get(0)), removed);
-        Optional<Content> file = Optional.of(left).filter(rows -> !rows.isEmpty()).map(this::write);
-        swaps.add(
-            new FileSwap(
-                sharing,
-                file.stream()
-                    .flatMap(
-                        content ->
-                            sharing.stream()
-                                .map(
-                                    record -> {
-                                      RoaringBitmap hidden =
-                                          FileSwap.shift(
-                                              record.content().readHidden(directory), removed);
-                                      return content.withMask(
-                                          hidden.isEmpty() ? null : Mask.write(directory, hidden));
-                                    }))
-                    .toList(),
-                removed.getLongCardinality()));
-      }
+    if (kind == TableKind.RING && !model.certain(displaced).isEmpty()) {
+      assertThat(shown).as("a ring that has lost rows").hasSize(RING_CAPACITY);
     }
-    return swaps;
+    model.change(displaced, rows);
   }
 
-  private Planned restore(TableState read) {
+  private void append(String name, LogState read, List<Integer> rows) {
+    int disruptions = disruptionsEnded;
+    long start = log.clock().millis();
+    try {
+      WriteCommitter.commit(
+          begin(name, shown -> arrive(rows, shown)),
+          write(read, read.definition().orElseThrow(), rows),
+          Swap.replacing(read.snapshot(), List.of()));
+    } catch (WinnowException e) {
+      boolean hasStalled = log.clock().millis() - start >= 60_000;
+      if (scheduler.current().faults == 0
+          && disruptions == disruptionsBegun
+          && !hasStalled
+          && rows.stream().noneMatch(model::isTarget)) {
+        throw new AssertionError("An append failed that holds no row which must go", e);
+      }
+      throw e;
+    }
+  }
+
+  /** Writes some rows again and hides their old copies, as UPDATE does. */
+  private void update(LogState read, int day, IntPredicate matches) {
+    List<Segment> segments = inDay(read.used(), day);
+    List<Integer> rows = files.visible(segments).stream().filter(matches::test).toList();
+    Operation operation = begin("update", shown -> arrive(rows, shown));
+    Swap removal =
+        Swap.replacing(
+            read.snapshot(),
+            files.replacing(
+                segments,
+                matches,
+                (segment, found) -> Replacement.hiding(segment, found, log.directory())));
+    WriteCommitter.commit(operation, write(read, read.definition().orElseThrow(), rows), removal);
+  }
+
+  private void overwrite(LogState read, int day) {
+    List<Integer> rows = model.newRows(day, 3);
+    Operation operation =
+        begin(
+            "overwrite",
+            shown -> {
+              model.overwrite(row -> Rows.day(row) == day, model.at(read.commit()));
+              arrive(rows, shown);
+            });
+    Swap removal =
+        new Swap(
+            read.snapshot(),
+            inDay(read.used(), day).stream().map(Replacement::byNothing).toList(),
+            List.of(),
+            IntervalSet.of(Rows.chunk(day)));
+    WriteCommitter.commit(operation, write(read, read.definition().orElseThrow(), rows), removal);
+  }
+
+  private interface Removal {
+    Replacement of(Segment segment, RoaringBitmap rows, Directory into);
+  }
+
+  /** A plan that is never previewed. */
+  private interface Rewriting extends RewritePlan {
+    @Override
+    default List<Match> find(List<Segment> segments) {
+      throw new UnsupportedOperationException();
+    }
+  }
+
+  private void remove(String name, LogState first, IntPredicate matches, Removal removal) {
+    AtomicLong lastRead = new AtomicLong();
+    Operation operation =
+        begin(
+            name,
+            shown ->
+                model.change(
+                    model.at(lastRead.get()).stream().filter(matches::test).toList(), List.of()));
+    RewriteProtocol.run(
+        operation,
+        first.definition().orElseThrow(),
+        Interval.ETERNITY,
+        read -> {
+          lastRead.set(read.commit());
+          return (Rewriting)
+              (segments, into) ->
+                  files
+                      .replacing(
+                          segments, matches, (segment, rows) -> removal.of(segment, rows, into))
+                      .stream()
+                      .map(Step::new)
+                      .toList();
+        });
+  }
+
+  /**
+   * Merges a day's segments, and at times cuts the result in two, which copies a file that no
+   * commit names.
+   */
+  private void compact(LogState first, int day) {
+    RewriteProtocol.run(
+        begin("compact", shown -> {}),
+        first.definition().orElseThrow(),
+        Interval.ETERNITY,
+        read ->
+            (Rewriting)
+                (segments, into) -> {
+                  List<Segment> inputs = inDay(segments, day);
+                  List<Integer> rows = files.visible(inputs);
+                  List<Content> outputs = files.write(rows, inputs, into).stream().toList();
+                  if (rows.size() > 1 && random.nextBoolean()) {
+                    List<Segment> draft = List.of(Segment.uncommitted(outputs.get(0)));
+                    outputs =
+                        Stream.of(
+                                rows.subList(0, rows.size() / 2),
+                                rows.subList(rows.size() / 2, rows.size()))
+                            .flatMap(part -> files.write(part, draft, into).stream())
+                            .toList();
+                    into.discard(List.of(draft.get(0).path()));
+                  }
+                  return inputs.isEmpty()
+                      ? List.of()
+                      : List.of(new Step(new Replacement(inputs, outputs, 0)));
+                });
+  }
+
+  private void reclaim() {
+    RewriteProtocol.run(
+        begin("reclaim", shown -> {}),
+        read ->
+            new Rewriting() {
+              @Override
+              public boolean isInPlace() {
+                return true;
+              }
+
+              @Override
+              public List<Step> rewrite(List<Segment> segments, Directory into) {
+                List<Step> steps = new ArrayList<>();
+                for (Segment file : segments) {
+                  List<Segment> records = read.byFile().get(file.path());
+                  RoaringBitmap dead =
+                      FastAggregation.and(records.stream().map(files::hidden).iterator());
+                  if (!dead.isEmpty()) {
+                    steps.add(new Step(files.editInPlace(records, dead, into)));
+                  }
+                }
+                return steps;
+              }
+            });
+  }
+
+  private void purge(Set<Integer> rows) {
+    model.target(rows::contains);
+    erase(rows::contains, null, rows::contains);
+  }
+
+  /**
+   * The subject's rows stay out for good, except those that are dated later and are written after
+   * it.
+   */
+  private void purge(int subject) {
+    IntPredicate own = row -> Rows.subject(row) == subject;
+    IntPredicate isPast = row -> Rows.day(row) < Rows.DAYS - 1;
+    Set<Integer> known = model.everShown();
+    AtomicInteger madeBeforeEnd = new AtomicInteger(Integer.MAX_VALUE);
+    model.target(own.and(isPast.or(row -> Rows.serial(row) < madeBeforeEnd.get())));
+    try {
+      erase(own, subject, own.and(isPast.or(known::contains)));
+    } finally {
+      madeBeforeEnd.set(model.rowsMade());
+    }
+  }
+
+  private void erase(IntPredicate doomed, Integer subject, IntPredicate mustBeGone) {
+    Map<String, List<Integer>> before = storage.get();
+    Set<Integer> swapped = new TreeSet<>();
+    Operation operation = begin("purge", shown -> {});
+    ErasureSpec spec =
+        new ErasureSpec(
+            "events",
+            "purge " + (subject == null ? "of rows " + random.nextLong() : subject),
+            List.of("row"),
+            state ->
+                new RowPurge(
+                    files,
+                    state,
+                    doomed,
+                    subject,
+                    this::writeIfBusy,
+                    inputs ->
+                        inputs.forEach(
+                            input ->
+                                swapped.addAll(before.getOrDefault(input.path(), List.of())))));
+    ErasureOutcome outcome;
+    try {
+      outcome = new ErasureProtocol(operation, spec).erase();
+    } catch (WinnowException e) {
+      if (scheduler.current().faults == 0
+          && !e.getMessage().contains(".request for a stray file")) {
+        throw new AssertionError("A purge did not end", e);
+      }
+      throw e;
+    }
+    if (outcome.reasons().isEmpty()) {
+      scheduler.current().name = "gone";
+      model.purge(mustBeGone);
+      assertThat(storage.get().keySet())
+          .as("the files that held a match when the purge began")
+          .noneMatch(
+              path -> before.getOrDefault(path, List.of()).stream().anyMatch(mustBeGone::test));
+      swapped.stream().filter(row -> subject != null && mustBeGone.test(row)).forEach(erased::add);
+    } else {
+      assertThat(scheduler.current().faults)
+          .as("the faults behind %s", outcome.reasons())
+          .isPositive();
+    }
+  }
+
+  private void writeIfBusy() {
+    if (isBusy) {
+      scheduler.runWhole(
+          () ->
+              asJob.accept(
+                  () -> {
+                    LogState state = log.state();
+                    state
+                        .definition()
+                        .ifPresent(
+                            live ->
+                                append(
+                                    "append", state, model.newRows(random.nextInt(Rows.DAYS), 3)));
+                  }));
+    }
+  }
+
+  private void restore(LogState read) {
     int commit = random.nextInt((int) read.commit() + 1);
-    return new Planned(
-        "restore " + commit,
+    log.commit(
+        begin("restore", shown -> model.restore(commit)).by(),
         transaction ->
             Lifecycle.restore(
-                transaction, commit, transaction.state().snapshotAt(commit).definition()),
-        after -> model.restore(commit));
+                transaction, commit, transaction.state().snapshotAt(commit).definition()));
   }
 
-  private Planned revert(TableState read) {
+  private void revert(LogState read) {
     int commit = Math.max(0, (int) read.commit() - random.nextInt(4));
-    return new Planned(
-        "revert " + commit,
-        transaction -> Revert.apply(transaction, commit, (before, staying) -> before),
-        after -> model.revert(commit));
+    log.commit(
+        begin("revert", shown -> model.revert(commit)).by(),
+        transaction -> Revert.apply(transaction, commit, (before, staying) -> before));
   }
 
-  private Planned kill() {
+  private void kill() {
     Kill kill =
         new Kill(
-            random.nextBoolean() ? Selection.ALL : Selection.of(chunk(random.nextInt(DAYS))),
+            random.nextBoolean()
+                ? Selection.ALL
+                : Selection.of(Rows.chunk(random.nextInt(Rows.DAYS))),
             Long.MAX_VALUE,
-            IsoPeriod.parse("PT0S"));
+            AT_ONCE);
     int limit = 1 + random.nextInt(4);
-    return new Planned(
-        "kill", transaction -> kill.applyTo(transaction, limit), after -> model.killed());
+    Operation operation = begin("kill", shown -> model.killed());
+    operation.commit(transaction -> kill.applyTo(transaction, limit));
+    operation.deleteCondemned();
   }
 
-  Planned sweep() {
-    List<StoredFile> listing = directory.everything();
-    return new Planned(
-        "sweep",
-        transaction -> Sweep.applyTo(transaction, listing, IsoPeriod.parse("PT0S")),
-        after -> {});
+  void sweep() {
+    Operation operation = begin("sweep", shown -> {});
+    List<StoredFile> listing = files.list();
+    operation.commit(transaction -> Sweep.applyTo(transaction, listing, AT_ONCE));
+    operation.deleteCondemned();
   }
 
-  private static int dayOf(int row) {
-    return row / Model.ROWS_OF_A_DAY;
-  }
-
-  private static Interval chunk(int day) {
-    return new Interval(day * DAY_MILLIS, (day + 1) * DAY_MILLIS);
-  }
-
-  private static List<Segment> inDay(Snapshot read, int day) {
-    return read.segments().stream()
-        .filter(segment -> segment.interval().equals(chunk(day)))
-        .toList();
-  }
-
-  private Content write(List<Integer> rows) {
-    Interval chunk = chunk(dayOf(rows.get(0)));
-    String path = Layout.newSegmentFile(chunk);
-    try (DataOutputStream out = new DataOutputStream(directory.create(path))) {
-      for (int row : rows) {
-        out.writeInt(row);
-      }
-    } catch (IOException e) {
-      throw new StorageException("Cannot write " + path, e);
-    }
-    return Content.of(chunk, new DataFile(path, (long) rows.size() * Integer.BYTES, rows.size()));
-  }
-
-  List<Integer> stored(Segment segment) {
-    List<Integer> rows = new ArrayList<>();
-    try (DataInputStream in = directory.open(segment.content().file().path())) {
-      while (rows.size() < segment.content().file().rows()) {
-        rows.add(in.readInt());
-      }
-    } catch (IOException e) {
-      throw new StorageException("Cannot read " + segment.id(), e);
-    }
-    return rows;
-  }
-
-  List<Integer> visible(List<Segment> segments) {
-    return segments.stream()
-        .flatMap(
-            segment -> without(stored(segment), segment.content().readHidden(directory)).stream())
-        .toList();
-  }
-
-  private RoaringBitmap positions(Segment segment, IntPredicate matches) {
-    List<Integer> rows = stored(segment);
-    return RoaringBitmap.bitmapOf(
-        IntStream.range(0, rows.size()).filter(at -> matches.test(rows.get(at))).toArray());
-  }
-
-  private static List<Integer> without(List<Integer> rows, RoaringBitmap positions) {
-    return IntStream.range(0, rows.size())
-        .filter(at -> !positions.contains(at))
-        .mapToObj(rows::get)
-        .toList();
+  private static List<Segment> inDay(List<Segment> segments, int day) {
+    return segments.stream().filter(segment -> segment.interval().equals(Rows.chunk(day))).toList();
   }
 }

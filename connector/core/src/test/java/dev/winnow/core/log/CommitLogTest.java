@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.winnow.core.UnknownOutcomeException;
 import dev.winnow.core.change.Lifecycle;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.LogStores;
@@ -45,7 +44,7 @@ class CommitLogTest {
     FaultyFileSystem.reset();
   }
 
-  private TableState readCold() {
+  private LogState readCold() {
     return new LogReader(table.directory).fromListing();
   }
 

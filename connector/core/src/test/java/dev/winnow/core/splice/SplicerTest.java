@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.testing.Bytes;
-import dev.winnow.core.testing.TestTable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -385,8 +384,7 @@ class SplicerTest {
   }
 
   private static SealedOutput sealed(Path file) {
-    return new SealedOutput(
-        TestTable.directory(file.getParent().toString()), file.getFileName().toString());
+    return new SealedOutput(() -> Files.newOutputStream(file));
   }
 
   @Test

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.HadoopSettings;
+import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.LogStores;
 import io.delta.storage.HadoopFileSystemLogStore;
 import java.io.ByteArrayInputStream;
@@ -11,10 +12,14 @@ import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.URI;
+import java.time.Clock;
 import java.util.Iterator;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -28,13 +33,17 @@ import org.apache.hadoop.util.Progressable;
 
 /**
  * Files in memory under the scheme {@code memory}. Each call asks a hook before and after its
- * effect.
+ * effect. As on local disk, what has been flushed can be seen, and a file that is deleted while it
+ * is open stays deleted.
  */
 public final class MemoryFileSystem extends FileSystem {
   private final NavigableMap<String, byte[]> files = new ConcurrentSkipListMap<>();
   private volatile Hook hook = () -> {};
   private URI uri;
-  private Runnable beforeEntry = () -> {};
+  private final Map<String, Long> modified = new ConcurrentHashMap<>();
+  private Clock clock = Clock.systemUTC();
+  private Consumer<String> onCreate = path -> {};
+  private Runnable afterEntry = () -> {};
 
   /** Throws to fail the call. */
   public interface Hook {
@@ -63,13 +72,17 @@ public final class MemoryFileSystem extends FileSystem {
     hook = newHook;
   }
 
-  /** Runs something once, when a writer is about to create its next entry. */
-  public void beforeNextEntry(Runnable action) {
-    beforeEntry =
-        () -> {
-          beforeEntry = () -> {};
-          action.run();
-        };
+  /** Runs something as soon as each entry of a log has been created. */
+  public void afterEachEntry(Runnable action) {
+    afterEntry = action;
+  }
+
+  public void onCreate(Consumer<String> action) {
+    onCreate = action;
+  }
+
+  public void stampBy(Clock newClock) {
+    clock = newClock;
   }
 
   /** By absolute path, and behind the hook's back. */
@@ -104,12 +117,20 @@ public final class MemoryFileSystem extends FileSystem {
       throws IOException {
     hook.run();
     files.put(name(path), new byte[0]);
+    onCreate.accept(name(path));
+    modified.put(name(path), clock.millis());
     return new FSDataOutputStream(
         new ByteArrayOutputStream() {
           @Override
-          public void close() throws IOException {
+          public void flush() throws IOException {
             hook.run();
-            files.put(name(path), toByteArray());
+            files.replace(name(path), toByteArray());
+            modified.put(name(path), clock.millis());
+          }
+
+          @Override
+          public void close() throws IOException {
+            flush();
             hook.run();
           }
         },
@@ -142,7 +163,13 @@ public final class MemoryFileSystem extends FileSystem {
 
   private FileStatus status(Path path) {
     byte[] bytes = files.get(name(path));
-    return new FileStatus(bytes == null ? 0 : bytes.length, bytes == null, 1, 1, 0, path);
+    return new FileStatus(
+        bytes == null ? 0 : bytes.length,
+        bytes == null,
+        1,
+        1,
+        modified.getOrDefault(name(path), 0L),
+        path);
   }
 
   @Override
@@ -225,10 +252,13 @@ public final class MemoryFileSystem extends FileSystem {
       MemoryFileSystem memory = (MemoryFileSystem) path.getFileSystem(configuration);
       StringBuilder text = new StringBuilder();
       lines.forEachRemaining(line -> text.append(line).append('\n'));
-      memory.beforeEntry.run();
+
       memory.hook.run();
       if (memory.files.putIfAbsent(name(path), text.toString().getBytes(UTF_8)) != null) {
         throw new java.nio.file.FileAlreadyExistsException(name(path));
+      }
+      if (path.getParent().getName().equals(Layout.LOG)) {
+        memory.afterEntry.run();
       }
       memory.hook.run();
     }

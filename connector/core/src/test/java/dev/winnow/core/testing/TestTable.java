@@ -1,13 +1,10 @@
 package dev.winnow.core.testing;
 
 import dev.winnow.core.change.Kill;
-import dev.winnow.core.change.Lifecycle;
-import dev.winnow.core.change.Reaper;
-import dev.winnow.core.change.Replacement;
 import dev.winnow.core.change.Selection;
-import dev.winnow.core.change.Swap;
 import dev.winnow.core.change.Verdict;
 import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Content;
@@ -15,10 +12,11 @@ import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
-import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.HadoopSettings;
 import dev.winnow.core.storage.Layout;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.store.Swap;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.core.time.IsoPeriod;
@@ -26,6 +24,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
@@ -43,7 +42,7 @@ public final class TestTable {
   public TestTable(java.nio.file.Path root) {
     directory = directory("faulty://" + root.resolve("events"));
     log = new CommitLog(directory, clock);
-    run(transaction -> Lifecycle.create(transaction, TableState.EMPTY, DEFINITION, List.of()));
+    run(transaction -> transaction.create(LogState.EMPTY, DEFINITION, List.of()));
   }
 
   public static Directory directory(String location) {
@@ -74,7 +73,7 @@ public final class TestTable {
 
   public Content content(String interval, long rows) {
     Interval chunk = Interval.parse(interval);
-    String path = Layout.newSegmentFile(chunk);
+    String path = Layout.newSegmentFile(chunk, UUID.randomUUID());
     try {
       directory.create(path).close();
     } catch (IOException e) {
@@ -101,7 +100,7 @@ public final class TestTable {
   }
 
   public List<Segment> swap(Replacement replacement) {
-    return call(Swap.replacing(snapshot(), List.of(replacement))::applyTo)
+    return call(transaction -> transaction.swap(Swap.replacing(snapshot(), List.of(replacement))))
         .get(replacement.inputs().get(0).id());
   }
 
@@ -113,10 +112,10 @@ public final class TestTable {
   }
 
   public void reap() {
-    Reaper.reap(log, BY, directory::delete);
+    log.deleteCondemned(BY, directory::delete);
   }
 
   public boolean isStored(Segment segment) {
-    return directory.exists(segment.content().file().path());
+    return directory.exists(segment.path());
   }
 }

@@ -3,10 +3,8 @@ package dev.winnow.druid.catalog;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.StorageException;
-import dev.winnow.core.model.Action;
-import dev.winnow.core.model.Attribution;
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Counts;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Mask;
@@ -16,6 +14,8 @@ import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
+import dev.winnow.core.secret.Secret;
+import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.core.time.Times;
@@ -40,6 +40,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -48,10 +50,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One reading of a datasource, put in Winnow's terms. Druid numbers no commits, so all that it
- * holds is commit 0.
- */
+/** One reading of a datasource, put in Winnow's terms. */
 final class Listing {
   static final String INCARNATION = "druid";
 
@@ -110,25 +109,27 @@ final class Listing {
     return headers(visible);
   }
 
-  /** The fingerprints of the secrets that have hashed values in any of the files. */
-  Stream<String> hashSecrets() {
+  /**
+   * Druid's own tasks keep no mark of a hashed column, so a secret that exists is taken to have
+   * been used, unless a segment names another.
+   */
+  private Optional<String> hashSecret(Secrets secrets) {
+    Optional<String> found = secrets.find(Secrets.HASH).map(Secret::fingerprint);
     return headers(records).stream()
         .map(Header::metadata)
         .distinct()
-        .flatMap(SegmentMetadata::hashSecrets);
+        .flatMap(SegmentMetadata::hashSecrets)
+        .filter(used -> !found.equals(Optional.of(used)))
+        .findFirst()
+        .or(() -> found);
   }
 
   private List<Header> headers(List<Descriptor> some) {
     return some.stream().flatMap(record -> survey.header(pathOf(record)).stream()).toList();
   }
 
-  /**
-   * The actions that build the state.
-   *
-   * @param identity tells this datasource from any other, and stays the same as its segments change
-   * @param killed the records that this job has given up
-   */
-  List<Action> actions(String identity, Set<String> killed) {
+  /** Takes the ids of the records that this job has given up, and the paths of their files. */
+  TableState state(String id, Secrets secrets, Set<String> killed, Set<String> condemned) {
     Map<String, List<ColumnShape>> current = shapes(headers());
     requireAllTyped(current.keySet());
     Map<String, List<ColumnShape>> ever = new LinkedHashMap<>(current);
@@ -147,27 +148,18 @@ final class Listing {
             timeline.all().stream()
                 .map(record -> record.id() + record.isUsed())
                 .collect(Collectors.joining("\n")));
-    List<Action> actions =
-        new ArrayList<>(
-            List.of(
-                // Its time is no real one, so that two readings of the same records are equal and
-                // nothing is overdue by it.
-                new Action.Commit(
-                    0,
-                    identity,
-                    TimeColumn.ROW_TIMES.end(),
-                    0,
-                    0,
-                    new Attribution("list", "", "", digest),
-                    new Counts(0, 0, 0, 0, 0, 0)),
-                // A column that only old versions hold counts as dropped, and so can still be
-                // searched.
-                new Action.Define(-1, everything),
-                new Action.Define(0, visible.isEmpty() ? everything : define(current))));
+    SortedMap<String, Segment> segments = new TreeMap<>();
     records.forEach(
         record ->
-            actions.add(new Action.Put(segment(record, provenance, killed.contains(record.id())))));
-    return actions;
+            segments.put(record.id(), segment(record, provenance, killed.contains(record.id()))));
+    // A column that only old versions hold counts as dropped, and so can still be searched.
+    return new DatasourceState(
+        id,
+        digest,
+        List.of(everything, visible.isEmpty() ? everything : define(current)),
+        segments,
+        isWhole ? hashSecret(secrets) : Optional.empty(),
+        condemned);
   }
 
   private static Map<String, List<ColumnShape>> shapes(List<Header> headers) {
@@ -204,7 +196,7 @@ final class Listing {
     }
     Definition made =
         Definitions.create(
-            TableState.EMPTY,
+            LogState.EMPTY,
             schema,
             ColumnShape.TIME.name(),
             Map.of(
@@ -275,13 +267,13 @@ final class Listing {
   /** A segment that is overshadowed is out of use, though Druid marks it so only later. */
   private Usage usage(Descriptor record, boolean isKilled) {
     if (timeline.isVisible(record)) {
-      return Usage.from(0);
+      return Usage.LIVE;
     }
     Usage.Status status =
         isKilled || survey.isGone(pathOf(record))
             ? Usage.Status.KILLED
             : timeline.newerThan(record).isEmpty() ? Usage.Status.DROPPED : Usage.Status.REPLACED;
-    return Usage.from(0).retire(status, 0, Objects.requireNonNullElse(record.unusedSince(), now));
+    return new Usage(status, List.of(), Objects.requireNonNullElse(record.unusedSince(), now));
   }
 
   private @Nullable Mask shadow(Descriptor record, DataFile file) {

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  * what was asked for.
  */
 record Marks(Cluster cluster, String datasource, List<Descriptor> unused, List<Descriptor> used)
-    implements Step {
+    implements DruidCall {
   static Marks plan(
       Cluster cluster,
       String datasource,

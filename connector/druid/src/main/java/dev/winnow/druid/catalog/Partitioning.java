@@ -36,7 +36,7 @@ record Partitioning(List<String> columns, Map<String, String> bounds) implements
     return new Partitioning(columns, bounds);
   }
 
-  private static Stream<JsonNode> elements(JsonNode oneOrList) {
+  static Stream<JsonNode> elements(JsonNode oneOrList) {
     return oneOrList.isArray() ? oneOrList.valueStream() : Stream.of(oneOrList);
   }
 

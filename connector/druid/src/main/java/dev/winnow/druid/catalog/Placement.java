@@ -14,10 +14,10 @@ import java.util.stream.Stream;
 final class Placement {
   private Placement() {}
 
-  static DeepStorage of(Datasource.Site site, String name, Timeline timeline) {
+  static DeepStorage of(Site site, String name, Timeline timeline) {
     String root = Optional.ofNullable(site.storage()).orElseGet(() -> rootOfNewest(name, timeline));
     Directory directory = site.anywhere().at(root).child(name);
-    DeepStorage storage = new DeepStorage(directory, !directory.isLocal());
+    DeepStorage storage = new DeepStorage(directory);
     if (site.storage() != null && isAnothers(storage, timeline)) {
       throw new InvalidInputException(
           "Will not use " + directory + " for " + name,

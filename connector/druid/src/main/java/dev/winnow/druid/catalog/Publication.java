@@ -32,14 +32,13 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.druid.segment.IndexIO;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Makes Druid show a new set of rows, in one call. A version hides all that is under it, so the
  * unchanged partitions of a chunk are published again, and a tombstone covers whatever is left with
  * no rows.
  */
-final class Publication implements Step {
+final class Publication implements DruidCall {
   private final String datasource;
   private final Listing listing;
   private final Set<String> droppedColumns;
@@ -64,7 +63,7 @@ final class Publication implements Step {
   /** What the visible segments are to become. */
   record Difference(
       List<Segment> kept,
-      List<Segment> added,
+      List<Span.Member> added,
       List<Descriptor> removed,
       Set<String> droppedColumns,
       boolean hasNewRows) {}
@@ -77,18 +76,14 @@ final class Publication implements Step {
     this.removed = difference.removed;
     removed.forEach(record -> requireCounted(listing, record));
     Timeline timeline = listing.timeline();
-    List<Span.Member> members =
-        new ArrayList<>(
-            difference.added.stream()
-                .map(segment -> new Span.Member(segment.content(), originOf(segment), true))
-                .toList());
+    List<Span.Member> members = new ArrayList<>(difference.added);
     List<Segment> others = new ArrayList<>(difference.kept);
     IntervalSet changed =
         IntervalSet.of(
             Stream.of(
                     removed.stream()
                         .flatMap(record -> timeline.visibleTimes(record.id()).intervals().stream()),
-                    difference.added.stream().map(Segment::interval),
+                    difference.added.stream().map(member -> member.content().interval()),
                     others.stream()
                         .filter(segment -> hasDroppedColumn(segment.content()))
                         .map(Segment::interval))
@@ -133,19 +128,6 @@ final class Publication implements Step {
                   problem.replaceAll("\\.$", ""),
                   "Leave its chunk out, or give the chunk up with mark_unused");
             });
-  }
-
-  private @Nullable Descriptor originOf(Segment segment) {
-    return listing
-        .timeline()
-        .find(segment.id())
-        .or(
-            () ->
-                segment.sources().keySet().stream()
-                    .filter(id -> segment.sources().size() == 1)
-                    .findFirst()
-                    .flatMap(listing.timeline()::find))
-        .orElse(null);
   }
 
   /** A new file has not been opened yet, and is taken to have them. */

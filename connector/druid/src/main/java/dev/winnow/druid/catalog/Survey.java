@@ -6,10 +6,10 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.winnow.core.WinnowException;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.store.Parallel;
 import dev.winnow.druid.format.DeepStorage;
 import dev.winnow.druid.segment.Header;
 import dev.winnow.druid.segment.OpenSegment;
-import dev.winnow.spark.table.StoredTable;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -57,7 +57,7 @@ final class Survey {
   }
 
   /** Runs one task for each item, or nearly. */
-  <I, O> List<O> inTasks(List<I> items, StoredTable.Call<I, O> call) {
+  <I, O> List<O> inTasks(List<I> items, Parallel.Call<I, O> call) {
     return items.isEmpty()
         ? List.of()
         : context

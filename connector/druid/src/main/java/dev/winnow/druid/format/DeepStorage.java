@@ -25,7 +25,6 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -38,10 +37,8 @@ import org.apache.commons.io.file.PathUtils;
 /**
  * One datasource's segments in deep storage, each an {@code index.zip} or a folder. A path is
  * relative to the datasource's directory, or else a whole URI.
- *
- * @param compresses whether new zips are worth deflating
  */
-public record DeepStorage(Directory directory, boolean compresses) implements Serializable {
+public record DeepStorage(Directory directory) implements Serializable {
   private static final String ZIP = "index.zip";
   private static final Pattern URI_START = Pattern.compile("(?s)[a-z][a-z0-9+.-]*:/.*");
   private static final Pattern IN_FOLDER =
@@ -90,15 +87,15 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
   }
 
   /** Druid's kill deletes a file's whole directory, so each has its own. HDFS allows no colon. */
-  public static String newPath(Interval chunk) {
+  public String newPath(Interval chunk) {
     return chunk.toString().replace('/', '_').replace(":", "")
         + "/winnow/"
-        + UUID.randomUUID()
+        + directory.ids().next()
         + "/"
         + ZIP;
   }
 
-  static boolean isWinnows(String path) {
+  public static boolean isWinnows(String path) {
     return Remnant.fileOf(path).matches("[^/]+/winnow/[0-9a-f-]{36}/" + ZIP);
   }
 
@@ -199,7 +196,7 @@ public record DeepStorage(Directory directory, boolean compresses) implements Se
       try (ZipOutputStream zip =
               new ZipOutputStream(new BufferedOutputStream(directory.create(path), 1 << 18));
           Stream<Path> files = Files.list(scratch)) {
-        zip.setLevel(compresses ? Deflater.BEST_SPEED : Deflater.NO_COMPRESSION);
+        zip.setLevel(directory.isLocal() ? Deflater.NO_COMPRESSION : Deflater.BEST_SPEED);
         for (Path file : files.sorted().toList()) {
           zip.putNextEntry(new ZipEntry(file.getFileName().toString()));
           Files.copy(file, zip);

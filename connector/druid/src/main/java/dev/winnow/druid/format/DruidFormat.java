@@ -1,13 +1,14 @@
 package dev.winnow.druid.format;
 
-import dev.winnow.core.change.FileSwap;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.druid.segment.ColumnShape;
@@ -15,7 +16,6 @@ import dev.winnow.druid.segment.Header;
 import dev.winnow.druid.segment.SegmentMetadata;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
@@ -28,6 +28,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -43,9 +44,15 @@ import scala.Tuple2;
 /**
  * Druid's own segments in deep storage.
  *
+ * @param headers those of the live segments that have been opened, newest first; none for another
+ *     incarnation
  * @param narrows whether scans may trust intervals and indexes
  */
-public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
+public record DruidFormat(
+    StoredTable table,
+    Directory directory,
+    Function<Definition, List<Header>> headers,
+    boolean narrows)
     implements SegmentFormat {
   /** Druid's own default for a segment. */
   public static final long MOST_ROWS = 5_000_000;
@@ -59,13 +66,13 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
 
   @Override
   public ScanBuilder scan(Columns columns, List<Segment> segments) {
-    return new DruidScanBuilder(owner.storage(), columns, segments, narrows);
+    return new DruidScanBuilder(storage(), columns, segments, narrows);
   }
 
   @Override
   public OpenFile.Opener opener(Definition definition) {
     requireLayoutAlone(definition);
-    List<Header> headers = owner.headers(definition);
+    List<Header> headers = this.headers.apply(definition);
     Columns columns = Columns.of(definition);
     List<ColumnShape> shapes =
         Stream.of(columns.schema().fields())
@@ -80,7 +87,7 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
                                 .toList()))
             .toList();
     return new NewSegment.Opener(
-        owner.storage(),
+        storage(),
         shapes,
         headers.stream()
             .map(Header::metadata)
@@ -92,7 +99,7 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
   private void requireLayoutAlone(Definition definition) {
     definition.properties().keySet().stream()
         .filter(name -> !LAYOUT_PROPERTIES.contains(name))
-        .forEach(name -> table.abilities().require(Feature.POLICY, "use '" + name + "'"));
+        .forEach(name -> table.log(LogFeature.POLICY, "use '" + name + "'"));
   }
 
   /**
@@ -180,7 +187,7 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
 
   @Override
   public DruidRewriter rewriter(Definition definition) {
-    return new DruidRewriter(owner.storage(), names(definition));
+    return new DruidRewriter(storage(), names(definition));
   }
 
   private static Map<String, String> names(Definition definition) {
@@ -198,17 +205,17 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
       @Override
       public List<StoredFile> files() {
         List<DataFile> outside =
-            FileSwap.byFile(table.catalog().state()).values().stream()
+            table.state().byFile().values().stream()
                 .map(records -> records.get(0).content().file())
                 .filter(file -> DeepStorage.isOutside(file.path()))
                 .toList();
         Set<String> aliases =
             outside.stream()
                 .map(DataFile::path)
-                .flatMap(owner.storage()::aliasesOf)
+                .flatMap(storage()::aliasesOf)
                 .collect(Collectors.toSet());
         return Stream.concat(
-                owner.storage().listing(recorded()).stream()
+                storage().listing(recorded()).stream()
                     .filter(file -> !aliases.contains(file.path())),
                 outside.stream().map(file -> new StoredFile(file.path(), file.bytes(), 0)))
             .toList();
@@ -222,20 +229,20 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
 
       @Override
       public Dataset<Row> read(Definition definition, List<Segment> files) {
-        return new DruidFormat(table, owner, false).read(definition, files);
+        return new DruidFormat(table, directory, headers, false).read(definition, files);
       }
 
       @Override
       public Probe probe() {
-        return new DruidProbe(owner.storage(), names(table.catalog().state().definitions().get(0)));
+        return new DruidProbe(storage(), names(table.state().definitions().get(0)));
       }
     };
   }
 
   /** The paths in Druid's records, those of killed segments included. */
   private Set<String> recorded() {
-    return table.catalog().state().segments().stream()
-        .map(segment -> segment.content().file().path())
+    return table.state().segments().stream()
+        .map(segment -> segment.path())
         .collect(Collectors.toSet());
   }
 
@@ -246,14 +253,18 @@ public record DruidFormat(StoredTable table, Owner owner, boolean narrows)
       Set<String> recorded = recorded();
       Set<String> strays =
           files.stream().filter(path -> !recorded.contains(path)).collect(Collectors.toSet());
-      owner.withdraw(files);
-      DeepStorage storage = owner.storage();
-      table.each(
+
+      DeepStorage storage = storage();
+      table.map(
           files,
           path -> {
             storage.delete(path, !strays.contains(path));
             return path;
           });
     }
+  }
+
+  private DeepStorage storage() {
+    return new DeepStorage(directory);
   }
 }

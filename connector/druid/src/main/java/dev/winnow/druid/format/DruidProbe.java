@@ -1,6 +1,7 @@
 package dev.winnow.druid.format;
 
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.druid.segment.ColumnShape;
 import dev.winnow.druid.segment.ColumnValues;
@@ -26,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 record DruidProbe(DeepStorage storage, Map<String, String> names) implements Inspector.Probe {
   /** Any segment can be searched for any of the table's columns: one that it lacks is null. */
   @Override
-  public Optional<Inspector.Outline> outline(StoredFile file) {
+  public Optional<FileOutline> outline(StoredFile file) {
     try (OpenSegment segment = storage.open(new DataFile(file.path(), file.bytes(), 0))) {
       return Optional.of(
-          new Inspector.Outline(
+          new FileOutline(
               new DataFile(file.path(), file.bytes(), segment.header().rows()),
               Set.copyOf(names.keySet())));
     } catch (IOException | RuntimeException notASegment) {

@@ -1,8 +1,6 @@
 package dev.winnow.druid.format;
 
 import dev.winnow.core.StorageException;
-import dev.winnow.core.change.FileSwap;
-import dev.winnow.core.change.Replacement;
 import dev.winnow.core.compact.Piece;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
@@ -12,6 +10,8 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.splice.Edit;
+import dev.winnow.core.store.FileSwap;
+import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Interval;
 import dev.winnow.druid.segment.Assembly;
 import dev.winnow.druid.segment.OpenSegment;
@@ -99,7 +99,7 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
     if (assembly.rows() == 0) {
       return Optional.empty();
     }
-    String path = DeepStorage.newPath(chunk);
+    String path = storage.newPath(chunk);
     try {
       return Optional.of(
           new DataFile(
@@ -159,7 +159,7 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
   public FileSwap editInPlace(List<Segment> sharing, Edit edit, Provenance provenance) {
     Content input = sharing.get(0).content();
     if (sharing.stream().noneMatch(Segment::isUsed)) {
-      return new FileSwap(sharing, List.of(), input.file().rows());
+      return new FileSwap(sharing, List.of(), input.file().rows(), null);
     }
     List<Content> outputs =
         rewrite(input.withMask(null), edit).stream()
@@ -174,7 +174,7 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
                                     shadowed(segment.content(), output.file()),
                                     provenance)))
             .toList();
-    return new FileSwap(sharing, outputs, edit.removed().getLongCardinality());
+    return new FileSwap(sharing, outputs, edit.removed().getLongCardinality(), null);
   }
 
   private @Nullable Mask shadowed(Content old, DataFile edited) {

@@ -53,14 +53,10 @@ final class NewSegment implements OpenFile {
    */
   record Opener(DeepStorage storage, List<ColumnShape> shapes, SegmentMetadata metadata)
       implements OpenFile.Opener {
-    @Override
-    public String newPath(Interval chunk) {
-      return DeepStorage.newPath(chunk);
-    }
 
     @Override
-    public OpenFile open(Directory directory, String path, Definition definition, Interval chunk) {
-      return new NewSegment(this, path, definition, chunk);
+    public OpenFile open(Directory directory, Definition definition, Interval chunk) {
+      return new NewSegment(this, storage.newPath(chunk), definition, chunk);
     }
   }
 
@@ -126,7 +122,7 @@ final class NewSegment implements OpenFile {
   }
 
   @Override
-  public void abandon() {
+  public void close() {
     columns.forEach(List::clear);
   }
 }

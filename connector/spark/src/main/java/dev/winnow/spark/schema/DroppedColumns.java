@@ -1,5 +1,6 @@
 package dev.winnow.spark.schema;
 
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
@@ -32,14 +33,14 @@ public final class DroppedColumns {
     Optional<String> incarnation = state.definition().map(Definition::incarnation);
     Map<Integer, Long> droppedAt = new HashMap<>();
     Set<Integer> before = Set.of();
-    for (long commit : state.definingCommits()) {
+    LogState log = state instanceof LogState own ? own : LogState.EMPTY;
+    for (long commit : log.definingCommits()) {
       Set<Integer> ids =
-          state
-              .definitionAt(commit)
+          log.definitionAt(commit)
               .filter(definition -> incarnation.equals(Optional.of(definition.incarnation())))
               .map(definition -> Columns.of(definition).namesById().keySet())
               .orElse(Set.of());
-      before.forEach(id -> droppedAt.put(id, state.commitAt(commit).time()));
+      before.forEach(id -> droppedAt.put(id, log.commitAt(commit).time()));
       droppedAt.keySet().removeAll(ids);
       before = ids;
     }

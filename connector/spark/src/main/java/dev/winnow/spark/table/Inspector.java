@@ -1,8 +1,8 @@
 package dev.winnow.spark.table;
 
-import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.storage.StoredFile;
 import java.io.IOException;
 import java.io.Serializable;
@@ -30,7 +30,7 @@ public interface Inspector {
   /** The part that runs in tasks. */
   interface Probe extends Serializable {
     /** Nothing for a file that is not a whole segment. */
-    Optional<Outline> outline(StoredFile file);
+    Optional<FileOutline> outline(StoredFile file);
 
     /**
      * The places, such as "the dictionary of email", that hold a value which no row there has.
@@ -41,7 +41,4 @@ public interface Inspector {
     List<String> traces(StoredFile file, Set<String> values, Set<String> numericColumns)
         throws IOException;
   }
-
-  /** A file's size, and its top-level columns by their stored names. */
-  record Outline(DataFile file, Set<String> columns) implements Serializable {}
 }

@@ -1,7 +1,5 @@
 package dev.winnow.spark.table;
 
-import dev.winnow.core.change.FileSwap;
-import dev.winnow.core.change.Replacement;
 import dev.winnow.core.compact.Piece;
 import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
@@ -9,6 +7,9 @@ import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.splice.Edit;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.FileSwap;
+import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.write.Arrangement;
@@ -30,6 +31,9 @@ import org.roaringbitmap.RoaringBitmap;
 public interface SegmentFormat {
   StoredTable table();
 
+  /** Where new files go. */
+  Directory directory();
+
   /**
    * A scan of the visible rows of some segments, which can also give the {@link Position} columns.
    */
@@ -40,11 +44,11 @@ public interface SegmentFormat {
 
   /** The visible rows of some segments, followed by the two {@link Position} columns. */
   default Dataset<Row> read(Definition definition, List<Segment> segments) {
-    return Frames.read(this, definition, segments);
+    return SegmentFrames.read(this, definition, segments);
   }
 
   default SegmentWriters writers(Definition definition, @Nullable Blocklist blocklist) {
-    return new SegmentWriters(table().directory(), opener(definition), definition, blocklist);
+    return new SegmentWriters(directory(), opener(definition), definition, blocklist);
   }
 
   /**
@@ -52,12 +56,12 @@ public interface SegmentFormat {
    * Arrangement}.
    */
   default Written write(SegmentWriters writers, Dataset<Row> rows) {
-    return Frames.writeByChunk(table(), writers, rows);
+    return SegmentFrames.writeByChunk(table(), writers, rows);
   }
 
   /** The same without a shuffle or a sort, so that the files have the rows in their given order. */
   default Written writeAsTheyCome(SegmentWriters writers, Dataset<Row> rows) {
-    return Frames.write(table(), writers, Arrangement.NONE, rows);
+    return SegmentFrames.write(table(), writers, Arrangement.NONE, rows);
   }
 
   /**

@@ -1,36 +1,34 @@
 package dev.winnow.spark.table;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.change.Reaper;
 import dev.winnow.core.ledger.Ledgers;
-import dev.winnow.core.ledger.SubjectDigests;
-import dev.winnow.core.log.SegmentCatalog;
-import dev.winnow.core.log.Transaction;
+import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.store.Parallel;
+import dev.winnow.core.store.Store;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.write.Blocklist;
-import java.io.Serializable;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.Call;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.jspecify.annotations.Nullable;
 
 /** One table's place in storage, whether or not it has been created. */
-public final class StoredTable {
+public final class StoredTable implements Parallel {
   /** The session's setting for the reference of commits that are given none, as SQL's are. */
   public static final String REFERENCE_SETTING = "spark.winnow.reference";
 
@@ -44,27 +42,31 @@ public final class StoredTable {
   private final SparkSession spark;
   private final CatalogPlugin plugin;
   private final Identifier identifier;
-  private final BackEnd backEnd;
-  private Consumer<TableState> guard = state -> {};
+  private final Store<?> store;
+  private final Format format;
+
+  /** How a table's files are read and written, with new ones named as a directory says. */
+  public interface Format {
+    SegmentFormat of(StoredTable table, Directory directory);
+  }
+  ;
 
   public StoredTable(
-      SparkSession spark, CatalogPlugin plugin, Identifier identifier, BackEnd backEnd) {
+      SparkSession spark,
+      CatalogPlugin plugin,
+      Identifier identifier,
+      Store<?> store,
+      Format format) {
     this.spark = spark;
     this.plugin = plugin;
     this.identifier = identifier;
-    this.backEnd = backEnd;
+    this.store = store;
+    this.format = format;
   }
 
   /** The same table, read and written through another session. */
   public StoredTable in(SparkSession session) {
-    return new StoredTable(session, plugin, identifier, backEnd);
-  }
-
-  /** The same table, on which a check of the latest state can refuse each commit. */
-  public StoredTable guardedBy(Consumer<TableState> check) {
-    StoredTable guarded = in(spark);
-    guarded.guard = check;
-    return guarded;
+    return new StoredTable(session, plugin, identifier, store, format);
   }
 
   public SparkSession spark() {
@@ -91,72 +93,71 @@ public final class StoredTable {
     return Stream.concat(Stream.of(identifier.namespace()), Stream.of(identifier.name())).toList();
   }
 
-  public Abilities abilities() {
-    return backEnd.abilities();
-  }
-
   public Directory directory() {
-    return backEnd.directory();
+    return store.directory();
   }
 
   public long now() {
-    return backEnd.clock().millis();
+    return store.clock().millis();
   }
 
-  public SegmentCatalog catalog() {
-    return backEnd.catalog();
+  public Store<?> store() {
+    return store;
   }
 
-  public Secrets secrets() {
-    return backEnd.secrets();
-  }
-
-  public Ledgers ledgers() {
-    return new Ledgers(directory(), catalog());
+  public TableState state() {
+    return store.state();
   }
 
   /**
-   * What makes and finds the ledger's entries. The ledger's secret is made if the warehouse has
-   * none.
+   * The table's commit log; or, if its store has none, the refusal of an action such as "run
+   * restore".
    */
-  public SubjectDigests digests(TableState state) {
-    return new SubjectDigests(
-        secrets().obtain(state, Secrets.LEDGER),
-        secrets().inForce(state, Secrets.HASH).orElse(null));
+  public CommitLog log(LogFeature needed, String action) {
+    if (store instanceof CommitLog log) {
+      return log;
+    }
+    throw needed.missingIn(store.name(), action);
+  }
+
+  public Secrets secrets() {
+    return store.secrets();
   }
 
   /** The ledger as of a state or later, ready for tasks; empty if there is nobody in it. */
   public Optional<Blocklist> blocklist(TableState state) {
-    return ledgers()
-        .asOf(state)
-        .map(
-            current ->
-                new Blocklist(
-                    current.path(),
-                    secrets().usedBy(current.state(), Secrets.LEDGER).orElseThrow(),
-                    secrets().inForce(current.state(), Secrets.HASH).orElse(null),
-                    context().broadcast(current.ledger())));
+    return Ledgers.read(store, state).map(this::blocklist);
   }
 
-  /** Makes a small call to the storage for each item: on the driver if there are few. */
-  public <I, O> List<O> each(List<I> items, Call<I, O> call) {
+  public Blocklist blocklist(Ledgers.Current current) {
+    return new Blocklist(
+        current.path(),
+        secrets().usedBy(current.state(), Secrets.LEDGER).orElseThrow(),
+        secrets().inForce(current.state(), Secrets.HASH).orElse(null),
+        context().broadcast(current.ledger()));
+  }
+
+  @Override
+  public <I, O> List<O> map(List<I> items, Call<I, O> call) {
     return items.size() <= CALLS_PER_TASK
         ? items.stream().map(call).toList()
         : context().parallelize(items, items.size() / CALLS_PER_TASK).map(call::apply).collect();
   }
 
-  /** A function that can be sent to a task. */
-  public interface Call<I, O> extends Function<I, O>, Serializable {}
-
   public SegmentFormat format() {
-    return backEnd.format(this);
+    return format(directory());
+  }
+
+  /** The format for one rewrite, whose new files go into its own view of the directory. */
+  public SegmentFormat format(Directory into) {
+    return format.of(this, into);
   }
 
   /** The latest snapshot of a table that must exist. */
   public Snapshot snapshot() {
-    TableState state = catalog().state();
+    TableState state = state();
     if (state.definition().isEmpty()) {
-      throw state.commit() < 0
+      throw !state.exists()
           ? new InvalidInputException(
               "Cannot find the table " + name(),
               "there is none in " + directory(),
@@ -177,26 +178,6 @@ public final class StoredTable {
         reference != null ? reference : spark.conf().get(REFERENCE_SETTING, null));
   }
 
-  public <T> SegmentCatalog.Outcome<T> commit(Attribution by, Function<Transaction, T> change) {
-    SegmentCatalog.Outcome<T> outcome =
-        catalog()
-            .commit(
-                by,
-                transaction -> {
-                  guard.accept(transaction.state());
-                  return change.apply(transaction);
-                });
-    if (outcome.changed()) {
-      refreshCaches();
-    }
-    return outcome;
-  }
-
-  /** Deletes whatever has been condemned, and returns the paths. */
-  public Set<String> reap(Attribution by) {
-    return Reaper.reap(catalog(), by.as("delete_files"), format()::delete);
-  }
-
   /** Notes that Spark is to scan the table under this name, and so may cache its rows. */
   public void mayBeCached() {
     SCANNED_AS
@@ -209,7 +190,7 @@ public final class StoredTable {
   }
 
   /** Makes Spark let go of cached rows, which it does by itself only after its own commands. */
-  private void refreshCaches() {
+  public void invalidateCaches() {
     var session = (org.apache.spark.sql.classic.SparkSession) spark;
     Set<List<String>> names = new HashSet<>(SCANNED_AS.getOrDefault(directory().root(), Set.of()));
     names.add(fullName());
@@ -223,7 +204,6 @@ public final class StoredTable {
 
   /** Where an erased row may live on. */
   public String outOfReach() {
-    return directory().hiddenCopies().map(copies -> copies + "; ").orElse("")
-        + abilities().outOfReach();
+    return directory().hiddenCopies().map(copies -> copies + "; ").orElse("") + store.outOfReach();
   }
 }

@@ -1,5 +1,4 @@
 /**
- * A table as jobs and writes reach it: a catalog for its state and a format for its rows. Finding
- * rows is an ordinary Spark query, whose result goes as bitmaps to one task for each segment.
+ * One table as a Spark session sees it: its store, and the format that reads and writes its files.
  */
 package dev.winnow.spark.table;

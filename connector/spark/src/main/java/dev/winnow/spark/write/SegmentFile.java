@@ -10,15 +10,26 @@ import dev.winnow.core.splice.SegmentEncoding;
 import dev.winnow.core.splice.Splicer;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.SealedOutput;
+import dev.winnow.core.storage.Upload;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.schema.Columns;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.commons.io.output.CloseShieldOutputStream;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
 
-/** One Parquet file being written, which knows when it is full by the bytes that it has flushed. */
+/**
+ * One Parquet file being written among Spark's temporary files, which knows when it is full by the
+ * bytes that it has flushed.
+ */
 public final class SegmentFile implements OpenFile {
   /** A file can only be measured at the end of a row group, so it needs several. */
   private static final int LEAST_ROW_GROUPS = 8;
@@ -27,8 +38,11 @@ public final class SegmentFile implements OpenFile {
   private static final int LEAST_ROWS = 100;
 
   private static final int MOST_ROWS_UNMEASURED = 1000;
+  private static final int BUFFER_BYTES = 256 << 10;
 
-  private final String path;
+  private final Directory directory;
+  private final List<String> copiedFrom;
+  private final FileChannel staged;
   private final Interval chunk;
   private final Provenance provenance;
   private final long targetBytes;
@@ -45,17 +59,44 @@ public final class SegmentFile implements OpenFile {
 
   private boolean full;
 
-  SegmentFile(Directory directory, String path, Definition definition, Interval chunk)
+  /** Opens files whose rows are new, or else copies of those in some segments. */
+  public static Opener opener(List<Content> sources) {
+    return (directory, definition, chunk) ->
+        new SegmentFile(
+            directory,
+            definition,
+            chunk,
+            sources.stream()
+                .filter(source -> source.interval().overlaps(chunk))
+                .map(source -> source.file().path())
+                .distinct()
+                .toList());
+  }
+
+  private SegmentFile(
+      Directory directory, Definition definition, Interval chunk, List<String> copiedFrom)
       throws IOException {
     TableProperties settings = definition.settings();
     Columns columns = Columns.of(definition);
-    this.path = path;
+    this.directory = directory;
+    this.copiedFrom = copiedFrom;
     this.chunk = chunk;
     this.provenance =
         Provenance.writtenUnder(definition).sortedBy(columns.ids(settings.clusterBy()));
     this.targetBytes = settings.targetBytes();
     this.maxRows = settings.maxRows();
-    this.output = new SealedOutput(directory, path);
+    this.staged =
+        FileChannel.open(
+            SparkEnv.get().blockManager().diskBlockManager().createTempLocalBlock()._2().toPath(),
+            StandardOpenOption.CREATE_NEW,
+            StandardOpenOption.READ,
+            StandardOpenOption.WRITE,
+            StandardOpenOption.DELETE_ON_CLOSE);
+    this.output =
+        new SealedOutput(
+            () ->
+                new BufferedOutputStream(
+                    CloseShieldOutputStream.wrap(Channels.newOutputStream(staged)), BUFFER_BYTES));
     this.bloomFiltered =
         settings.subject().map(columns::require).map(Columns::storedName).stream()
             .collect(Collectors.toSet());
@@ -114,11 +155,19 @@ public final class SegmentFile implements OpenFile {
       endRowGroup();
       file.finish(Shredder.keyValues(stored));
     }
+    String path =
+        Upload.segment(
+            directory,
+            chunk,
+            copiedFrom,
+            out -> Channels.newInputStream(staged.position(0)).transferTo(out));
     return new Content(chunk, new DataFile(path, output.bytes(), rows), null, provenance);
   }
 
   @Override
-  public void abandon() throws IOException {
-    file.close();
+  public void close() throws IOException {
+    try (staged) {
+      file.close();
+    }
   }
 }

@@ -42,7 +42,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   private final Granularity granularity;
   private final BasePredicate required;
   private final List<Content> finished = new ArrayList<>();
-  private final List<String> begun = new ArrayList<>();
+
   private final java.util.function.Predicate<InternalRow> blocks;
   private final Set<Interval> chunks = new HashSet<>();
   private final Map<Integer, RoaringBitmap> deleted = new HashMap<>();
@@ -141,11 +141,11 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
       shard = shardOf.applyAsInt(row);
       finishFile();
       Interval chunk = granularity.chunk(millis);
-      String path = opener.newPath(chunk);
+
       requireGrouped(chunk);
-      begun.add(path);
+
       chunks.add(chunk);
-      open = opener.open(directory, path, definition, chunk);
+      open = opener.open(directory, definition, chunk);
     }
     open.write(ownColumns.apply(row));
   }
@@ -165,10 +165,11 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   }
 
   private void finishFile() throws IOException {
-    OpenFile file = open;
-    open = null;
-    if (file != null) {
-      finished.add(file.finish());
+    try (OpenFile file = open) {
+      open = null;
+      if (file != null) {
+        finished.add(file.finish());
+      }
     }
   }
 
@@ -182,10 +183,10 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   public void abort() throws IOException {
     try {
       if (open != null) {
-        open.abandon();
+        open.close();
       }
     } finally {
-      directory.discard(begun);
+      directory.discard(finished.stream().map(content -> content.file().path()).toList());
     }
   }
 

@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.lit;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
@@ -13,7 +14,7 @@ import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.druid.Fitting;
 import dev.winnow.jobs.ingest.Load;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
@@ -21,7 +22,6 @@ import dev.winnow.spark.schema.Definitions;
 import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.sql.DruidStatement;
 import dev.winnow.spark.sql.Token;
-import dev.winnow.spark.table.Feature;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.Arrangement;
 import java.time.ZoneOffset;
@@ -86,8 +86,8 @@ public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
   }
 
   @Override
-  public Set<Feature> needs() {
-    return Set.of(Feature.POLICY);
+  public Set<LogFeature> needs() {
+    return Set.of(LogFeature.POLICY);
   }
 
   @Override
@@ -111,7 +111,7 @@ public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
             .orElseGet(() -> warehouse.table(String.join(".", statement.table())));
     Run named = arguments.runOn(table).as(statement.replaces() ? "overwrite" : "append");
     Run run = new Run(table, named.by(), named.dryRun() || statement.isExplained());
-    TableState state = table.catalog().state();
+    TableState state = table.state();
     Translation translation = new Translation(warehouse, table, state);
     Load.Replaced replaced =
         !statement.replaces() ? Load.Replaced.NOTHING : range(statement.where(), translation);

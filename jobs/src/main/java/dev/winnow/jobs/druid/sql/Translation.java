@@ -7,7 +7,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.Predicates;
 import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.druid.External;
-import dev.winnow.spark.Warehouse;
+import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
@@ -211,8 +211,7 @@ final class Translation {
     return table(warehouse, name)
         .flatMap(
             table -> {
-              TableState state =
-                  table.name().equals(target.name()) ? targetState : table.catalog().state();
+              TableState state = table.name().equals(target.name()) ? targetState : table.state();
               return state
                   .definition()
                   .map(

@@ -1,0 +1,221 @@
+package dev.winnow.core.erase;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.StorageException;
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.Tally;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.Operation;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.RewriteProtocol;
+import dev.winnow.core.rewrite.RewriteResult;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.StoreTransaction;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the matches out of the files that a table has records of, live or historical.
+ *
+ * <p>A pass swaps the files that it found, whatever has been written meanwhile, so no writer can
+ * hold it up. After that nobody can commit a copy of them, and the next pass has only the copies
+ * that were committed during this one.
+ */
+final class CommittedFiles {
+  private final Operation operation;
+  private final Directory directory;
+  private final ErasureSpec spec;
+  private final Optional<ErasureJournal> journal;
+  private final Map<String, List<Doubt>> doubts = new HashMap<>();
+
+  /** The files that earlier passes have searched or written. */
+  private final Set<String> clean = new HashSet<>();
+
+  private @Nullable TableState first;
+  private Tally tally = Tally.NONE;
+
+  CommittedFiles(Operation operation, ErasureSpec spec, Optional<ErasureJournal> journal) {
+    this.operation = operation;
+    this.directory = operation.store().directory();
+    this.spec = spec;
+    this.journal = journal;
+  }
+
+  Tally tally() {
+    return tally;
+  }
+
+  Stream<Doubt> doubts() {
+    return doubts.values().stream().flatMap(List::stream);
+  }
+
+  Tally preview(TableState state) {
+    Pass pass = new Pass(state, new HashSet<>());
+    return pass.tally(
+        pass.find(state.files()).stream().map(match -> tally(match.rows(), match.hiddenRows())));
+  }
+
+  /** Makes one pass, and returns whether it leaves no file that could hold a match. */
+  boolean swap() {
+    Set<String> seen = new HashSet<>();
+    AtomicReference<Pass> last = new AtomicReference<>();
+    RewriteResult result =
+        RewriteProtocol.run(
+            operation,
+            state -> {
+              last.set(new Pass(state, seen));
+              return last.get();
+            });
+    clean.addAll(seen);
+    result.written().forEach(file -> clean.add(file.file().path()));
+    tally = tally.plus(requireNonNull(last.get()).swapped);
+    return requireNonNull(last.get()).foundNothing
+        || unsearched(operation.store().state()).isEmpty();
+  }
+
+  /** A file that was merely appended since the first pass began comes after this erasure. */
+  private List<Segment> unsearched(TableState state) {
+    return state.byFile().values().stream()
+        .filter(records -> !clean.contains(records.get(0).path()))
+        .filter(
+            records ->
+                !(state instanceof LogState log
+                    && first instanceof LogState start
+                    && log.isAppendedAfter(start.commit(), records)))
+        .map(records -> records.get(0))
+        .toList();
+  }
+
+  private static Tally tally(long visible, long hidden) {
+    return new Tally(visible + hidden, visible, 1, 0, 0);
+  }
+
+  /** The request's own plan, which here also notes doubts and keeps the journal. */
+  private final class Pass implements RewritePlan {
+    private final TableState read;
+    private final ErasurePlan plan;
+    private final Set<String> seen;
+    private Tally swapped = Tally.NONE;
+    private boolean foundNothing;
+
+    Pass(TableState read, Set<String> seen) {
+      this.read = read;
+      this.plan = spec.planner().apply(read);
+      this.seen = seen;
+      first = first == null ? read : first;
+      doubts.put("", plan.metadataDoubts());
+    }
+
+    @Override
+    public boolean isInPlace() {
+      return true;
+    }
+
+    @Override
+    public boolean coversAppends() {
+      return plan.coversAppends();
+    }
+
+    @Override
+    public List<Segment> candidates(TableState state) {
+      return coversAppends()
+          ? state.files().stream().filter(file -> !clean.contains(file.path())).toList()
+          : unsearched(state);
+    }
+
+    @Override
+    public List<Match> find(List<Segment> files) {
+      return search(files, plan::find, () -> {});
+    }
+
+    @Override
+    public List<Step> rewrite(List<Segment> files, Directory into) {
+      List<Step> steps =
+          search(files, some -> plan.rewrite(some, into), () -> operation.discardAll(into));
+      journal.ifPresent(
+          open ->
+              open.blockLaterRows(
+                  plan, steps.stream().map(step -> step.work().inputs().get(0)).toList()));
+      files.forEach(file -> seen.add(file.path()));
+      return steps;
+    }
+
+    @Override
+    public void alsoCommit(StoreTransaction transaction, List<Step> steps) {
+      plan.alsoCommit(transaction, steps);
+      swapped =
+          tally(steps.stream().map(step -> CommittedFiles.tally(step.rows(), step.hiddenRows())));
+      foundNothing = steps.isEmpty();
+      journal.ifPresent(open -> open.count(transaction, swapped));
+    }
+
+    Tally tally(Stream<Tally> files) {
+      return files.reduce(new Tally(0, 0, 0, 0, plan.notSearchable()), Tally::plus);
+    }
+
+    /** Runs a task on the files that can be read, and notes a doubt for each of the others. */
+    private <T> List<T> search(
+        List<Segment> files, Function<List<Segment>, List<T>> task, Runnable undo) {
+      files.forEach(file -> doubts.remove(file.path()));
+      try {
+        return searchReadable(files, task);
+      } catch (Exception e) {
+        // A file that a later commit has given up is a lost race, and the next try has its
+        // successor.
+        if (!operation.executor().isReadFailure(e) || StorageException.missingFile(e).isPresent()) {
+          throw e;
+        }
+        Set<Segment> unreadable =
+            Set.copyOf(
+                UnreadableFiles.searchAround(
+                    operation.executor(),
+                    directory,
+                    files,
+                    some -> {
+                      plan.find(some);
+                      plan.doubts(some);
+                    }));
+        if (unreadable.isEmpty()) {
+          throw e;
+        }
+        undo.run();
+        Map<String, List<Segment>> byFile = read.byFile();
+        unreadable.forEach(file -> note(Doubt.unreadable(requireNonNull(byFile.get(file.path())))));
+        return searchReadable(
+            files.stream().filter(file -> !unreadable.contains(file)).toList(), task);
+      }
+    }
+
+    /** A file that is a link stays as it is, for nothing else would say where its rows are. */
+    private <T> List<T> searchReadable(List<Segment> files, Function<List<Segment>, List<T>> task) {
+      Map<Boolean, List<Segment>> isLink =
+          files.stream()
+              .collect(
+                  Collectors.partitioningBy(file -> directory.linkTarget(file.path()).isPresent()));
+      List<Doubt> found = new ArrayList<>(plan.doubts(files));
+      plan.find(isLink.getOrDefault(true, List.of()))
+          .forEach(match -> found.add(Doubt.link(directory, match.segment().path())));
+      List<T> results = task.apply(isLink.getOrDefault(false, List.of()));
+      found.forEach(this::note);
+      return results;
+    }
+
+    private void note(Doubt doubt) {
+      doubts.computeIfAbsent(doubt.file(), file -> new ArrayList<>()).add(doubt);
+    }
+  }
+}

@@ -1,0 +1,160 @@
+package dev.winnow.core.erase;
+
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.storage.Directory;
+import java.io.Serializable;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A reason why a request's rows cannot be said to be gone. It says where, and never what.
+ *
+ * @param about the columns, or the other place, that it concerns
+ * @param file the table's file in which it arose, or empty
+ */
+public record Doubt(Kind kind, String about, String file, long rows) implements Serializable {
+  private static final int MOST_LISTED = 20;
+
+  /**
+   * Each has a sentence in which {@code {rows}}, {@code {about}}, {@code {file}} and {@code
+   * {table}} are filled in.
+   */
+  public enum Kind {
+    LOST_VALUE(
+        "In {rows}, the request matches only a NULL or a coarsened value of {about}, which may"
+            + " stand for a value that was lost. If they are to go, repeat the erasure with"
+            + " --include-uncertain: winnow {erasure} --table {table} --include-uncertain ..."),
+    EARLIER_COLUMN(
+        "In {rows}, the request may mean an earlier or dropped column: {about}. If they are to go,"
+            + " repeat the erasure with --include-uncertain: winnow {erasure} --table {table}"
+            + " --include-uncertain ..."),
+    EARLIER_COPY(
+        "In {rows} from before the request's column was filled in, one of its values is in {about},"
+            + " and they may be earlier versions of the rows that it means. If so, ask by that"
+            + " column too: winnow {erasure} --table {table} --where ..."),
+    HASHED(
+        "In {rows}, {about} is hashed, and the request cannot see into a hash. Ask by keys, = or"
+            + " IN, which can; or null that column in every row of the table: winnow strip --table"
+            + " {table} --columns {'about'} --permanent"),
+    NO_SECRET(
+        "In {rows}, {about} is hashed, and the warehouse has no hash secret. Supply the secret that"
+            + " it was hashed with; or null that column in every row of the table: winnow strip"
+            + " --table {table} --columns {'about'} --permanent"),
+    EARLIER_TABLE(
+        "In {rows} from before the table was replaced, the request cannot be put to {about}."
+            + " Give up those versions: winnow kill --table {table} --buffer-period PT0S"),
+    DROPPED_COLUMN(
+        "In {rows}, the request cannot be put to the dropped column {about}. Set the table's"
+            + " kill.buffer-period to PT0S, and take its values out: winnow maintain --table"
+            + " {table}"),
+    UNREADABLE(
+        "The segment file {file} cannot be read. Restore it from a backup, or give it up: winnow"
+            + " mark_unused --table {table} --segments {'about'}, and then winnow kill --table"
+            + " {table} --buffer-period PT0S"),
+    UNREADABLE_STRAY(
+        "The file {file}, which no commit names, cannot be searched. Delete it: winnow sweep"
+            + " --table {table} --older-than PT0S"),
+    UNREADABLE_LOG(
+        "The log's file {file} cannot be read. Restore it from a backup, and run winnow verify"
+            + " --table {table} ... again"),
+    LINK(
+        "The file {file} is a link, and deleting it would leave what it points at. Bring that into"
+            + " the table, and repeat the erasure: rm {'path'} && mv {'about'} {'path'}"),
+    OTHER_TABLE(
+        "The directory {file} holds another table, which was not searched."
+            + " Move it out, and repeat the erasure: mv {'path'} ELSEWHERE"),
+    FIELD_NAME(
+        "A requested value is the name of {about}, and names stay in the log for good. Copy the"
+            + " table to a new one that has a MAP there, run winnow sql \"DROP TABLE {table}"
+            + " PURGE\", and delete {'path'}");
+
+    private final String sentence;
+
+    Kind(String sentence) {
+      this.sentence = sentence;
+    }
+
+    /** Whether it is about rows, and is told once for all files. */
+    public boolean countsRows() {
+      return sentence.contains("{rows}");
+    }
+  }
+
+  public static long rows(Collection<Doubt> doubts) {
+    return doubts.stream().mapToLong(Doubt::rows).sum();
+  }
+
+  /** Takes all the records of the file. */
+  public static Doubt unreadable(List<Segment> records) {
+    return new Doubt(
+        Kind.UNREADABLE,
+        records.stream().map(Segment::id).collect(Collectors.joining(",")),
+        records.get(0).path(),
+        0);
+  }
+
+  public static Doubt link(Directory directory, String path) {
+    return new Doubt(Kind.LINK, directory.linkTarget(path).orElseThrow(), path, 0);
+  }
+
+  /**
+   * Each reason once, with the command that settles it.
+   *
+   * @param erasure the job that would erase the rows
+   */
+  public static List<String> explain(
+      Collection<Doubt> doubts, String table, Directory directory, String erasure) {
+    Map<Doubt, Long> merged =
+        new TreeMap<>(
+            Comparator.comparing(Doubt::kind)
+                .thenComparing(Doubt::about)
+                .thenComparing(Doubt::file));
+    doubts.forEach(
+        doubt ->
+            merged.merge(
+                new Doubt(doubt.kind, doubt.about, doubt.kind.countsRows() ? "" : doubt.file, 0),
+                doubt.rows,
+                Long::sum));
+    return Stream.concat(
+            merged.entrySet().stream()
+                .limit(MOST_LISTED)
+                .map(doubt -> doubt.getKey().sentence(doubt.getValue(), table, directory, erasure)),
+            Stream.of((merged.size() - MOST_LISTED) + " more reasons are not listed.")
+                .filter(more -> merged.size() > MOST_LISTED))
+        .toList();
+  }
+
+  private String sentence(long allRows, String table, Directory directory, String erasure) {
+    Map<String, String> words =
+        Map.of(
+            "rows",
+            allRows + (allRows == 1 ? " row" : " rows"),
+            "about",
+            about,
+            "'about'",
+            quoted(about),
+            "file",
+            file,
+            "'path'",
+            quoted(directory + (file.isEmpty() ? "" : "/" + file)),
+            "table",
+            quoted(table),
+            "erasure",
+            erasure);
+    return Pattern.compile("\\{([\\w']+)}")
+        .matcher(kind.sentence)
+        .replaceAll(word -> Matcher.quoteReplacement(words.get(word.group(1))));
+  }
+
+  /** For a shell. */
+  private static String quoted(String word) {
+    return word.matches("[\\w.,:/=+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+}

@@ -1,0 +1,209 @@
+package dev.winnow.core.erase;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.ConflictException;
+import dev.winnow.core.StorageException;
+import dev.winnow.core.ledger.Digest;
+import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.SubjectDigests;
+import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.log.Transaction;
+import dev.winnow.core.model.Action;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.Erasure;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.Tally;
+import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.Layout;
+import dev.winnow.core.store.StoreTransaction;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the commit log keeps of one erasure: its receipt, and its subjects in the ledger. */
+final class ErasureJournal {
+  private static final Logger LOG = LoggerFactory.getLogger(ErasureJournal.class);
+
+  private final CommitLog log;
+  private final Attribution by;
+  private final long number;
+  private final Optional<Ledger> subjects;
+  private final long until;
+
+  private ErasureJournal(
+      CommitLog log, Attribution by, long number, Optional<Ledger> subjects, long until) {
+    this.log = log;
+    this.by = by;
+    this.number = number;
+    this.subjects = subjects;
+    this.until = until;
+  }
+
+  /** Commits a new receipt, or takes up an unfinished one that had the same request. */
+  static ErasureJournal open(CommitLog log, Attribution by, ErasureSpec spec, ErasurePlan plan) {
+    LogState read = log.state();
+    byte[] digest =
+        log.secrets()
+            .obtain(read, Secrets.LEDGER)
+            .newMac()
+            .doFinal(spec.identity().getBytes(UTF_8));
+    Optional<Erasure> unfinished =
+        read.erasures().values().stream()
+            .filter(erasure -> hasRequest(log.directory(), erasure, digest))
+            .findFirst();
+    // The receipt starts at the time of its ledger entries, by which verify tells whose they are.
+    long now = log.clock().millis();
+    Optional<Ledger> subjects =
+        plan.subjects(
+            Ledgers.digests(log.secrets(), read),
+            now,
+            Objects.requireNonNullElse(by.reference(), ""));
+    Optional<String> request =
+        unfinished.isPresent() ? Optional.empty() : Optional.of(write(log.directory(), digest));
+    long number =
+        Ledgers.update(
+                log,
+                by,
+                ledger -> subjects.map(ledger::plus).orElse(ledger),
+                transaction -> {
+                  transaction.state().settings().requireNoHold();
+                  if (subjects.isPresent()
+                      && !transaction
+                          .state()
+                          .settings()
+                          .subject()
+                          .equals(read.settings().subject())) {
+                    throw new ConflictException("the table's subject changed meanwhile");
+                  }
+                  request.ifPresent(
+                      path -> {
+                        log.requireNotCondemned(Set.of(path), read, transaction.state());
+                        transaction.record(
+                            new Action.Receipt(
+                                new Erasure(
+                                    transaction.number(),
+                                    by,
+                                    now,
+                                    null,
+                                    Erasure.Stage.STARTED,
+                                    spec.columns(),
+                                    subjects.map(Ledger::subjects).orElse(0L),
+                                    Tally.NONE,
+                                    path,
+                                    null)));
+                      });
+                  return unfinished.map(Erasure::number).orElse(transaction.number());
+                })
+            .result();
+    LOG.info("Erasure {} of {} has begun", number, spec.table());
+    return new ErasureJournal(log, by, number, subjects, now);
+  }
+
+  /**
+   * The ledger lets in a subject's rows that are dated after the purge. Those that are about to be
+   * erased from some files are put in it one by one, so that no reload brings them back.
+   */
+  void blockLaterRows(ErasurePlan plan, List<Segment> files) {
+    List<Segment> later = files.stream().filter(file -> file.interval().end() > until).toList();
+    if (subjects.isEmpty() || later.isEmpty()) {
+      return;
+    }
+    SubjectDigests digests = Ledgers.digests(log.secrets(), log.state());
+    List<Digest> rows = new ArrayList<>();
+    plan.forEachRowAfter(
+        until,
+        later,
+        (subject, micros) -> rows.addAll(digests.rowDigests(subjects.get(), subject, micros)));
+    if (!rows.isEmpty()) {
+      Ledger added = Ledger.ofRows(subjects.get().fingerprint(), rows);
+      Ledgers.update(log, by, ledger -> ledger.plus(added), Transaction::number);
+    }
+  }
+
+  /**
+   * Counts what a commit takes out, in that very commit. Another run of the same request may have
+   * finished the receipt.
+   */
+  void count(StoreTransaction transaction, Tally tally) {
+    Erasure receipt = receipt(transaction.state());
+    if (receipt.finished() == null) {
+      ((Transaction) transaction).record(new Action.Receipt(receipt.hidden(tally)));
+    }
+  }
+
+  /**
+   * Closes the receipt of a request that failed before it changed anything, since running it again
+   * could never finish it. A hold can be lifted, and leaves it open.
+   */
+  boolean refuse() {
+    LogState state = log.state();
+    return !state.settings().hold()
+        && receipt(state).stage() == Erasure.Stage.STARTED
+        && end(Erasure.Stage.REFUSED, List.of()).stage() == Erasure.Stage.REFUSED;
+  }
+
+  Erasure close(List<String> reasons) {
+    return end(reasons.isEmpty() ? Erasure.Stage.GONE : Erasure.Stage.INCOMPLETE, reasons);
+  }
+
+  private Erasure end(Erasure.Stage stage, List<String> reasons) {
+    Erasure receipt =
+        log.commit(
+                by,
+                transaction -> {
+                  Erasure open = receipt(transaction.state());
+                  if (open.finished() != null) {
+                    return open;
+                  }
+                  Optional.ofNullable(open.request()).ifPresent(transaction::condemn);
+                  Erasure ended = open.ended(stage, transaction.time(), reasons);
+                  transaction.record(new Action.Receipt(ended));
+                  return ended;
+                })
+            .result();
+    LOG.info("Erasure {} in {} has ended: {}", number, log.directory(), receipt.tally());
+    return receipt;
+  }
+
+  private Erasure receipt(TableState state) {
+    return requireNonNull(state.erasures().get(number));
+  }
+
+  private static boolean hasRequest(Directory directory, Erasure erasure, byte[] digest) {
+    if (erasure.request() == null) {
+      return false;
+    }
+    try (InputStream in = directory.open(erasure.request())) {
+      return Arrays.equals(in.readAllBytes(), digest);
+    } catch (FileNotFoundException finishedMeanwhile) {
+      return false;
+    } catch (IOException e) {
+      throw new StorageException("Cannot read " + directory.resolve(erasure.request()), e);
+    }
+  }
+
+  private static String write(Directory directory, byte[] digest) {
+    String path = Layout.newRequestFile();
+    try (OutputStream out = directory.create(path)) {
+      out.write(digest);
+    } catch (IOException e) {
+      throw new StorageException("Cannot write " + directory.resolve(path), e);
+    }
+    return path;
+  }
+}

@@ -1,0 +1,19 @@
+package dev.winnow.core.erase;
+
+import dev.winnow.core.model.Tally;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an erasure found, or would.
+ *
+ * @param receipt its number; null for a preview, and in a store that keeps none
+ * @param rowsBefore those that the table showed
+ * @param reasons why the rows cannot be said to be gone
+ */
+public record ErasureOutcome(
+    @Nullable Long receipt,
+    Tally tally,
+    long rowsBefore,
+    long uncertainRows,
+    List<String> reasons) {}

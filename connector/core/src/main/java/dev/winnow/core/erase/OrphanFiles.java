@@ -1,0 +1,188 @@
+package dev.winnow.core.erase;
+
+import dev.winnow.core.change.Sweep;
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.Tally;
+import dev.winnow.core.rewrite.FileOutline;
+import dev.winnow.core.rewrite.Operation;
+import dev.winnow.core.storage.FileIds;
+import dev.winnow.core.storage.Layout;
+import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.Store;
+import dev.winnow.core.time.Interval;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Finds the files that no commit names and that hold a match, or cannot be shown not to. */
+final class OrphanFiles {
+  /** An unfinished file that has not changed for this long was left by a writer that died. */
+  private static final long STALLED_MILLIS = 60_000;
+
+  /** A rewrite that loses a file writes it again by itself, so it gets less time at first. */
+  private static final long STALLED_COPY_MILLIS = 10_000;
+
+  private static final long LEAST_PAUSE_MILLIS = 50;
+  private static final long MOST_PAUSE_MILLIS = 5000;
+
+  private final Operation operation;
+  private final Store<?> store;
+  private final ErasureSpec spec;
+  private final Set<String> seen = new HashSet<>();
+  private final Set<Doubt> doubts = new LinkedHashSet<>();
+  private int searches;
+  private boolean isSettled;
+
+  /** A file without a footer, and how long it has been as it is. */
+  private record Unfinished(StoredFile file, long quietMillis) {}
+
+  OrphanFiles(Operation operation, ErasureSpec spec) {
+    this.operation = operation;
+    this.store = operation.store();
+    this.spec = spec;
+  }
+
+  static Tally tally(Map<String, Long> rows) {
+    return new Tally(rows.values().stream().mapToLong(count -> count).sum(), 0, 0, rows.size(), 0);
+  }
+
+  /** The doubts about the files that stay. */
+  Stream<Doubt> doubts() {
+    return doubts.stream();
+  }
+
+  /**
+   * Whether the last listing had no file with a match, nor one that was still to be deleted, from
+   * which a rival could have copied one since.
+   */
+  boolean areSettled() {
+    return isSettled;
+  }
+
+  /**
+   * Lists the storage, and returns the matching rows of each such file, which is 0 for one that
+   * could not be read. A later call looks only at new copies: new rows that turn up by then come
+   * after the erasure.
+   */
+  Map<String, Long> search() {
+    List<StoredFile> listing = operation.executor().list();
+    TableState state = store.state();
+    Sweep.otherTables(listing)
+        .forEach(other -> doubts.add(new Doubt(Doubt.Kind.OTHER_TABLE, "", other, 0)));
+    isSettled = state.condemned().stream().allMatch(Layout::holdsNoValues);
+    List<StoredFile> orphans =
+        Sweep.strays(state, listing).stream()
+            .filter(
+                file ->
+                    !Layout.holdsNoValues(file.path())
+                        && (searches == 0 || FileIds.isCopy(file.path()))
+                        && seen.add(file.path()))
+            .toList();
+    Map<String, Long> rows = new TreeMap<>();
+    List<FileOutline> outlines = outline(orphans, path -> rows.put(path, 0L));
+    searches++;
+    if (!outlines.isEmpty()) {
+      searchRows(spec.planner().apply(store.state()), outlines, rows);
+    }
+    isSettled &= rows.isEmpty();
+    for (String path : List.copyOf(rows.keySet())) {
+      if (store.directory().linkTarget(path).isPresent()) {
+        rows.remove(path);
+        doubts.add(Doubt.link(store.directory(), path));
+      }
+    }
+    return rows;
+  }
+
+  /**
+   * A writer's unfinished file cannot be searched, and deleting it would fail a write that may hold
+   * no match. So it is watched until it is finished, gone or stalled.
+   */
+  private List<FileOutline> outline(List<StoredFile> files, Consumer<String> unreadable) {
+    long now = store.clock().millis();
+    List<FileOutline> outlines = new ArrayList<>();
+    List<Unfinished> waiting =
+        files.stream()
+            .map(file -> new Unfinished(file, Math.max(0, now - file.modified())))
+            .toList();
+    for (long pause = LEAST_PAUSE_MILLIS;
+        !waiting.isEmpty();
+        pause = Math.min(2 * pause, MOST_PAUSE_MILLIS)) {
+      List<FileOutline> whole =
+          operation.executor().outline(waiting.stream().map(Unfinished::file).toList());
+      outlines.addAll(whole);
+      Set<String> opened =
+          whole.stream().map(outline -> outline.file().path()).collect(Collectors.toSet());
+      Map<Boolean, List<Unfinished>> mayGrow =
+          waiting.stream()
+              .filter(some -> !opened.contains(some.file.path()))
+              .collect(Collectors.partitioningBy(this::mayGrow));
+      mayGrow
+          .getOrDefault(false, List.of())
+          .forEach(stalled -> unreadable.accept(stalled.file.path()));
+      waiting = after(pause, mayGrow.getOrDefault(true, List.of()));
+    }
+    return outlines;
+  }
+
+  private boolean mayGrow(Unfinished unfinished) {
+    String path = unfinished.file.path();
+    return store.isOwnFile(Remnant.isUpload(path) ? Remnant.fileOf(path) : path)
+        && unfinished.quietMillis
+            < (searches == 0 && FileIds.isCopy(path) ? STALLED_COPY_MILLIS : STALLED_MILLIS);
+  }
+
+  /** The same files after a pause. An upload that has ended is listed as its file. */
+  private List<Unfinished> after(long pause, List<Unfinished> waiting) {
+    if (waiting.isEmpty()) {
+      return waiting;
+    }
+    operation.executor().pause(pause);
+    Map<String, StoredFile> listing = new HashMap<>();
+    operation.executor().list().forEach(file -> listing.put(file.path(), file));
+    List<Unfinished> still = new ArrayList<>();
+    for (Unfinished before : waiting) {
+      StoredFile file =
+          listing.getOrDefault(before.file.path(), listing.get(Remnant.fileOf(before.file.path())));
+      if (file == null) {
+        isSettled = false;
+      } else {
+        still.add(new Unfinished(file, file.equals(before.file) ? before.quietMillis + pause : 0));
+      }
+    }
+    return still;
+  }
+
+  private void searchRows(ErasurePlan plan, List<FileOutline> outlines, Map<String, Long> rows) {
+    List<Segment> searchable = new ArrayList<>();
+    for (FileOutline outline : outlines) {
+      if (plan.canSearch(outline.columns())) {
+        searchable.add(Segment.uncommitted(Content.of(Interval.ETERNITY, outline.file())));
+      } else {
+        rows.put(outline.file().path(), 0L);
+      }
+    }
+    UnreadableFiles.searchAround(
+            operation.executor(),
+            store.directory(),
+            searchable,
+            some -> {
+              plan.find(some)
+                  .forEach(match -> rows.merge(match.segment().path(), match.rows(), Math::max));
+              doubts.addAll(plan.doubts(some));
+            })
+        .forEach(file -> rows.putIfAbsent(file.path(), 0L));
+    doubts.removeIf(doubt -> doubt.kind().countsRows() && rows.containsKey(doubt.file()));
+  }
+}

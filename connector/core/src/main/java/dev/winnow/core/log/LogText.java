@@ -1,0 +1,81 @@
+package dev.winnow.core.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.Layout;
+import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.MetadataText;
+import dev.winnow.core.store.Parallel;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reads the log's files as plain JSON, and gathers the text that Winnow did not make up itself. */
+final class LogText {
+  /** What Winnow fills in by itself, and the names of columns, which are checked by themselves. */
+  private static final Set<String> OWN_FIELDS =
+      Set.of(
+          "id path request version segment incarnation operation user application status stage purpose fingerprint reasons __CHAR_VARCHAR_TYPE_STRING columns stripped altered name type elementType keyType valueType winnow.name"
+              .split(" "));
+
+  private static final Set<String> LABELS = Set.of("reference", "writeId");
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private LogText() {}
+
+  static List<MetadataText> read(Directory directory, List<StoredFile> listing, Parallel parallel) {
+    return parallel.map(
+        listing.stream()
+            .filter(
+                file ->
+                    file.path().startsWith(Layout.LOG + "/") && Layout.holdsNoValues(file.path()))
+            .toList(),
+        file -> read(directory, file));
+  }
+
+  private static MetadataText read(Directory directory, StoredFile file) {
+    String path = file.path();
+    Set<MetadataText.Text> texts = new HashSet<>();
+    try (BufferedReader lines =
+        new BufferedReader(new InputStreamReader(directory.open(path, file.bytes()), UTF_8))) {
+      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+        collectJson(line, texts);
+      }
+      return new MetadataText(path, true, texts);
+    } catch (IOException e) {
+      // An old checkpoint may have been deleted since the listing.
+      return new MetadataText(path, !directory.exists(path), texts);
+    }
+  }
+
+  private static void collectJson(String text, Set<MetadataText.Text> texts) {
+    try {
+      collect("", JSON.readTree(text), texts);
+    } catch (JsonProcessingException notJson) {
+      texts.add(new MetadataText.Text(text, false));
+    }
+  }
+
+  private static void collect(String field, JsonNode node, Set<MetadataText.Text> texts) {
+    if (node.isObject()) {
+      node.forEachEntry((name, child) -> collect(name, child, texts));
+    } else if (node.isArray()) {
+      node.forEach(element -> collect(field, element, texts));
+    } else if (field.equals("schema")) {
+      collectJson(node.asText(), texts);
+    } else if (node.isTextual()
+        && !OWN_FIELDS.contains(field)
+        && !TableProperties.names().contains(field)
+        && !field.matches("\\d+")) {
+      texts.add(new MetadataText.Text(node.asText(), !field.isEmpty() && !LABELS.contains(field)));
+    }
+  }
+}

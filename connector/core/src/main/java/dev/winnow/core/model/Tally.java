@@ -1,0 +1,24 @@
+package dev.winnow.core.model;
+
+import java.io.Serializable;
+
+/**
+ * What an erasure found.
+ *
+ * @param rows in all files, so that a row counts once for each version of its segment
+ * @param visibleRows those among them that the table showed
+ */
+public record Tally(long rows, long visibleRows, long files, long strays, long notSearchable)
+    implements Serializable {
+  public static final Tally NONE = new Tally(0, 0, 0, 0, 0);
+
+  /** What could not be searched is the same each time, so it is not summed. */
+  public Tally plus(Tally other) {
+    return new Tally(
+        rows + other.rows,
+        visibleRows + other.visibleRows,
+        files + other.files,
+        strays + other.strays,
+        Math.max(notSearchable, other.notSearchable));
+  }
+}

@@ -1,0 +1,181 @@
+package dev.winnow.core.rewrite;
+
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.store.FileSwap;
+import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.store.StoreTransaction;
+import dev.winnow.core.store.Swap;
+import dev.winnow.core.store.Update;
+import dev.winnow.core.store.Work;
+import dev.winnow.core.time.Interval;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/**
+ * Plan, rewrite, swap. A job that loses a race keeps the work that is still good, and redoes only
+ * the segments that changed.
+ */
+public final class RewriteProtocol implements Update<StoreTransaction, RewriteResult> {
+  private final Operation operation;
+  private final Function<TableState, RewritePlan> planner;
+  private final List<Step> steps = new ArrayList<>();
+  private final Set<Object> examined = new HashSet<>();
+  private TableState read;
+  private RewritePlan plan;
+  private boolean hasBegun;
+
+  private RewriteProtocol(Operation operation, Function<TableState, RewritePlan> planner) {
+    this.operation = operation;
+    this.planner = planner;
+    this.read = operation.store().state();
+    this.plan = planner.apply(read);
+  }
+
+  public static RewriteResult run(Operation operation, Function<TableState, RewritePlan> planner) {
+    Outcome<RewriteResult> outcome = operation.run(new RewriteProtocol(operation, planner));
+    RewriteResult done = outcome.result();
+    return new RewriteResult(outcome.commit(), done.matches(), done.written(), done.successors());
+  }
+
+  /**
+   * Rewrites live segments, as long as the table is the incarnation that was first read.
+   *
+   * @param range holds the segments that the plan may change, and is all that is locked
+   */
+  public static RewriteResult run(
+      Operation operation,
+      Definition first,
+      Interval range,
+      Function<Snapshot, RewritePlan> planner) {
+    return operation
+        .store()
+        .locked(
+            operation.by(),
+            range,
+            () ->
+                run(
+                    operation,
+                    state -> {
+                      state.definitionOf(first);
+                      return planner.apply(state.snapshot());
+                    }));
+  }
+
+  @Override
+  public void prepare() {
+    if (hasBegun) {
+      catchUp(operation.store().state());
+    }
+    hasBegun = true;
+    List<Segment> fresh = unexamined(read);
+    steps.addAll(operation.copying(into -> plan.rewrite(fresh, into)));
+    fresh.forEach(segment -> examined.add(key(segment)));
+  }
+
+  private void catchUp(TableState latest) {
+    if (plan.comparesSegments() || !isLaidOutAlike(latest)) {
+      abandon();
+      examined.clear();
+    }
+    drop(isStaleIn(latest));
+    read = latest;
+    plan = planner.apply(latest);
+  }
+
+  @Override
+  public Optional<RewriteResult> applyTo(StoreTransaction transaction) {
+    TableState latest = transaction.state();
+    operation.guard().accept(latest);
+    if (!isLaidOutAlike(latest)
+        || steps.stream().map(Step::work).anyMatch(isStaleIn(latest))
+        || (plan.coversAppends() && !unexamined(latest).isEmpty())) {
+      return Optional.empty();
+    }
+    Map<String, List<Segment>> successors = Map.of();
+    if (plan.isInPlace()) {
+      Map<String, List<Segment>> byFile = latest.byFile();
+      steps.replaceAll(
+          step ->
+              new Step(
+                  ((FileSwap) step.work()).rebased(byFile, operation.store().directory()),
+                  step.rows(),
+                  step.hiddenRows()));
+      transaction.swapFiles(read, work(FileSwap.class));
+    } else {
+      successors = transaction.swap(Swap.replacing(read.snapshot(), work(Replacement.class)));
+    }
+    plan.alsoCommit(transaction, steps);
+    return Optional.of(
+        new RewriteResult(
+            null,
+            steps.stream().flatMap(Step::matches).toList(),
+            steps.stream().flatMap(step -> step.work().outputs().stream()).toList(),
+            successors));
+  }
+
+  @Override
+  public boolean isLostRace(Exception failure) {
+    return operation.lostAFile(read, failure);
+  }
+
+  @Override
+  public void abandon() {
+    drop(work -> true);
+  }
+
+  private boolean isLaidOutAlike(TableState latest) {
+    return latest
+            .definition()
+            .map(Definition::schema)
+            .equals(read.definition().map(Definition::schema))
+        && latest.settings().kind() == read.settings().kind();
+  }
+
+  /** Work is stale if its inputs have changed, or if a purge or a sweep has taken its files. */
+  private Predicate<Work> isStaleIn(TableState latest) {
+    Set<String> condemned = operation.store().condemnedBetween(read, latest);
+    Map<String, List<Segment>> byFile = plan.isInPlace() ? latest.byFile() : Map.of();
+    return work ->
+        work.newFiles().stream().anyMatch(condemned::contains)
+            || !(work instanceof FileSwap swap
+                ? swap.canRebase(byFile)
+                : work.inputs().stream().allMatch(latest::isCurrent));
+  }
+
+  private void drop(Predicate<Work> isStale) {
+    for (Iterator<Step> each = steps.iterator(); each.hasNext(); ) {
+      Work work = each.next().work();
+      if (isStale.test(work)) {
+        each.remove();
+        operation.store().directory().discard(work.newFiles());
+        work.inputs().forEach(input -> examined.remove(key(input)));
+      }
+    }
+  }
+
+  private List<Segment> unexamined(TableState state) {
+    return plan.candidates(state).stream()
+        .filter(segment -> !examined.contains(key(segment)))
+        .toList();
+  }
+
+  /** An edit in place is the same whichever rows a record hides. */
+  private Object key(Segment segment) {
+    return plan.isInPlace() ? segment.path() : segment.content();
+  }
+
+  private <W extends Work> List<W> work(Class<W> type) {
+    return steps.stream().map(step -> type.cast(step.work())).toList();
+  }
+}

@@ -1,0 +1,57 @@
+package dev.winnow.core.rewrite;
+
+import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.time.Times;
+import java.util.List;
+import java.util.Set;
+
+/** What the protocols need of an engine for one table's files. None of it commits anything. */
+public interface TableExecutor {
+  /** Every file of the table, named by a record or not. */
+  List<StoredFile> list();
+
+  /**
+   * Opens files for their row counts and columns, and leaves out those that are not whole segments.
+   */
+  List<FileOutline> outline(List<StoredFile> files);
+
+  /** Returns only if every file is known to be gone. */
+  void delete(List<String> paths);
+
+  /** Rewrites those of some new files that hold rows which a ledger keeps out. */
+  List<Replacement> withoutErasedRows(
+      Ledgers.Current ledger, Definition definition, List<Segment> files, Directory into);
+
+  /** Rewrites some new files without the columns that a definition lacks. */
+  List<Replacement> withoutDroppedColumns(
+      Definition definition, List<Segment> files, Directory into);
+
+  /** Hides the rows of a keyed table, standing or arriving, that an arriving row supersedes. */
+  List<Replacement> withoutSupersededRows(
+      Definition definition, List<Segment> standing, List<Segment> arriving, Directory into);
+
+  /** The ids of a definition's fields, at any depth. */
+  Set<Integer> columnIds(Definition definition);
+
+  /** Whether two definitions have one kind and one key, whatever their columns are called. */
+  boolean haveSameKind(Definition first, Definition second);
+
+  /** Whether a failure came of a file that could not be read. */
+  boolean isReadFailure(Exception failure);
+
+  /** Whether a failure came of the request, and so would come again. */
+  boolean isBadInput(Exception failure);
+
+  /** Lets go of any rows that the engine has cached. */
+  void invalidateCaches();
+
+  /** Waits for other writers. */
+  default void pause(long millis) {
+    Times.pause(millis);
+  }
+}

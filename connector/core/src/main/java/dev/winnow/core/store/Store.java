@@ -1,0 +1,105 @@
+package dev.winnow.core.store;
+
+import dev.winnow.core.ConflictException;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.time.Interval;
+import java.time.Clock;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * Whatever keeps the list of one table's files: Winnow's commit log, or a Druid. Other processes
+ * may change it at any time. History, the ledger and receipts are no part of this, and belong to
+ * the commit log.
+ *
+ * @param <X> the changes that it takes
+ */
+public interface Store<X extends StoreTransaction> {
+  /** What messages call this kind of store. */
+  String name();
+
+  /** The directory of the table's files. */
+  Directory directory();
+
+  Clock clock();
+
+  Secrets secrets();
+
+  /** Lists the live and historical files. Whatever else the directory holds is an orphan. */
+  TableState state();
+
+  /**
+   * Applies a change to the latest state, and tries once to commit it atomically.
+   *
+   * @return nothing if nothing was committed and the same change can be tried again
+   * @throws ConflictException if the change does not fit the latest state; nothing was committed
+   * @throws UnknownOutcomeException if the commit may have landed
+   */
+  <T> Optional<Outcome<T>> tryCommit(Attribution by, Function<? super X, T> change);
+
+  /** Commits a change that needs no new files. One that does nothing makes no commit. */
+  default <T> Outcome<T> commit(Attribution by, Function<? super X, T> change) {
+    return CommitLoop.run(this, by, transaction -> Optional.of(change.apply(transaction)));
+  }
+
+  /** What {@link #commit} would do or refuse now, without doing it. */
+  <T> Outcome<T> preview(Function<? super X, T> change);
+
+  /**
+   * Deletes the files that swaps and discards have condemned, and only then their records, so that
+   * the next run finishes an interrupted one.
+   *
+   * @param delete returns only if every file is known to be gone
+   * @return the paths that are now gone
+   */
+  Set<String> deleteCondemned(Attribution by, Consumer<List<String>> delete);
+
+  /**
+   * The files that were condemned between two states, whether or not they have been deleted since.
+   */
+  Set<String> condemnedBetween(TableState earlier, TableState later);
+
+  /** Refuses files that were begun after one state, and condemned by a later one. */
+  default void requireNotCondemned(Collection<String> paths, TableState earlier, TableState later) {
+    Set<String> condemned = condemnedBetween(earlier, later);
+    for (String path : paths) {
+      if (condemned.contains(path)) {
+        throw new ConflictException(
+            "a purge or a sweep took "
+                + path
+                + " for a stray file while it was waiting to be committed");
+      }
+    }
+  }
+
+  /** Whether a file's name is one that Winnow's writers give their segments here. */
+  boolean isOwnFile(String path);
+
+  /** The free text in the metadata, where a value may have ended up outside any row. */
+  List<MetadataText> searchMetadata(List<StoredFile> listing, Parallel parallel);
+
+  /**
+   * Does some work with other writers kept out of a range of time, where the store has locks. Calls
+   * may be nested.
+   */
+  default <T> T locked(Attribution by, Interval range, Supplier<T> work) {
+    return work.get();
+  }
+
+  /** Where an erased row may live on. */
+  String outOfReach();
+
+  /** A sentence on what an erasure takes besides its rows, if anything. */
+  default String erasureCost() {
+    return "";
+  }
+}

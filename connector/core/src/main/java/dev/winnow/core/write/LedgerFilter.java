@@ -1,0 +1,108 @@
+package dev.winnow.core.write;
+
+import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.Operation;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.Replacement;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+
+/**
+ * Keeps what has been erased out of one write. Its tasks filtered rows by the ledger as it was when
+ * they began. If a purge or the dropping of a column lands first, the files are rewritten.
+ */
+final class LedgerFilter {
+  private final Operation operation;
+  private Definition writtenUnder;
+  private Optional<String> ledger;
+  private List<Content> files;
+  private long rowsBlocked;
+
+  LedgerFilter(Operation operation, PendingWrite write) {
+    this.operation = operation;
+    this.writtenUnder = write.definition();
+    this.ledger = write.ledger();
+    this.files = write.files();
+    this.rowsBlocked = write.rowsBlocked();
+  }
+
+  List<Content> files() {
+    return files;
+  }
+
+  long rowsBlocked() {
+    return rowsBlocked;
+  }
+
+  boolean isStale(TableState state) {
+    return !files.isEmpty() && (hasNewLedger(state) || hasLostColumns(state));
+  }
+
+  void catchUp(TableState state) {
+    Definition latest = latest(state);
+    if (hasLostColumns(state)) {
+      rewrite((pending, into) -> operation.executor().withoutDroppedColumns(latest, pending, into));
+      writtenUnder = latest;
+    }
+    if (hasNewLedger(state)) {
+      Optional<Ledgers.Current> newer = Ledgers.read(operation.store(), state);
+      newer.ifPresent(
+          some ->
+              rewrite(
+                  (pending, into) ->
+                      operation.executor().withoutErasedRows(some, latest, pending, into)));
+      ledger = newer.map(Ledgers.Current::path);
+    }
+  }
+
+  private void rewrite(BiFunction<List<Segment>, Directory, List<Replacement>> work) {
+    Map<Content, List<Content>> outputs = new HashMap<>();
+    operation
+        .copying(into -> work.apply(files.stream().map(Segment::uncommitted).toList(), into))
+        .forEach(
+            replacement ->
+                outputs.put(replacement.inputs().get(0).content(), replacement.outputs()));
+    long before = rows();
+    files =
+        files.stream().flatMap(file -> outputs.getOrDefault(file, List.of(file)).stream()).toList();
+    rowsBlocked += before - rows();
+    operation
+        .store()
+        .directory()
+        .delete(outputs.keySet().stream().map(old -> old.file().path()).toList());
+  }
+
+  private long rows() {
+    return files.stream().mapToLong(Content::visibleRows).sum();
+  }
+
+  private boolean hasNewLedger(TableState state) {
+    return latest(state).settings().subject().isPresent() && !state.ledger().equals(ledger);
+  }
+
+  private boolean hasLostColumns(TableState state) {
+    return !latest(state).schema().equals(writtenUnder.schema())
+        && !operation
+            .executor()
+            .columnIds(latest(state))
+            .containsAll(operation.executor().columnIds(writtenUnder));
+  }
+
+  /** The write's own definition stands for as long as the table does not have it. */
+  private Definition latest(TableState state) {
+    return state
+        .definition()
+        .filter(
+            now ->
+                now.incarnation().equals(writtenUnder.incarnation())
+                    && state.hasHadSchemaOf(writtenUnder))
+        .orElse(writtenUnder);
+  }
+}

@@ -1,0 +1,28 @@
+package dev.winnow.core.write;
+
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.WriteId;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files of a write whose tasks have finished.
+ *
+ * @param read a state from before any of them
+ * @param definition that of their rows; one that the table does not have yet is committed with them
+ * @param ledger the ledger file by which the tasks left out {@code rowsBlocked}
+ * @param rowsGiven before the ledger or the table's kind took any
+ * @param isEdit whether it names the rows that it replaces, and so is no new batch of a blink table
+ */
+public record PendingWrite(
+    TableState read,
+    Definition definition,
+    List<Content> files,
+    Optional<String> ledger,
+    long rowsBlocked,
+    long rowsGiven,
+    @Nullable WriteId id,
+    boolean isEdit) {}

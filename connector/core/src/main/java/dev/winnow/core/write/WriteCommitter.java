@@ -1,0 +1,232 @@
+package dev.winnow.core.write;
+
+import dev.winnow.core.ConflictException;
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.log.Transaction;
+import dev.winnow.core.model.Action;
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableKind;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.WriteId;
+import dev.winnow.core.rewrite.Operation;
+import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.core.store.StoreTransaction;
+import dev.winnow.core.store.Swap;
+import dev.winnow.core.store.Update;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * Commits one write. What must hold at the commit is worked out beforehand from the latest state,
+ * and again if that has changed in a way that matters.
+ */
+public final class WriteCommitter implements Update<StoreTransaction, WriteResult> {
+  private final Operation operation;
+  private final PendingWrite write;
+  private final Function<TableState, Optional<Swap>> removal;
+  private final LedgerFilter filter;
+  private final boolean displaces;
+
+  /** The deletion vectors of the removal. They, and the filter's files, outlast a preparation. */
+  private final Set<String> masks;
+
+  private TableState prepared;
+  private Displacement rows = new Displacement(List.of(), List.of(), 0);
+
+  /** The function gives the swap to add the rows to, or nothing to create the table. */
+  private WriteCommitter(
+      Operation operation,
+      PendingWrite write,
+      Set<String> masks,
+      Function<TableState, Optional<Swap>> removal) {
+    TableKind kind = write.definition().settings().kind();
+    this.operation = operation;
+    this.write = write;
+    this.masks = masks;
+    this.removal = removal;
+    this.filter = new LedgerFilter(operation, write);
+    this.displaces = kind.hidesRows() && !(write.isEdit() && kind == TableKind.BLINK);
+    this.prepared = write.read();
+  }
+
+  /**
+   * Commits the rows together with a swap that takes others out. The operation's guard is asked
+   * unless the write is empty.
+   */
+  public static Outcome<WriteResult> commit(Operation operation, PendingWrite write, Swap removal) {
+    return new WriteCommitter(operation, write, removal.newFiles(), latest -> Optional.of(removal))
+        .run();
+  }
+
+  /**
+   * Commits the rows as a new table, in the place of any that there was.
+   *
+   * @param joinsOther whether to append to the same table, should another writer create it first
+   */
+  public static Outcome<WriteResult> create(
+      Operation operation, PendingWrite write, boolean joinsOther) {
+    return new WriteCommitter(
+            operation,
+            write,
+            Set.of(),
+            latest ->
+                latest
+                    .definition()
+                    .filter(
+                        now ->
+                            joinsOther
+                                && now.equals(
+                                    new Definition(
+                                        now.incarnation(),
+                                        write.definition().schema(),
+                                        write.definition().timeColumn(),
+                                        write.definition().properties())))
+                    .map(same -> Swap.replacing(latest.snapshot(), List.of())))
+        .run();
+  }
+
+  private Outcome<WriteResult> run() {
+    Outcome<WriteResult> outcome = operation.run(this);
+    if (outcome.result().isRepeat()) {
+      abandon();
+    } else {
+      // The table's kind may have hidden some of the files whole.
+      discard(ownFiles(), committedFiles());
+    }
+    return outcome;
+  }
+
+  @Override
+  public void prepare() {
+    discard(committedFiles(), ownFiles());
+    rows = new Displacement(List.of(), List.of(), 0);
+    prepared = operation.store().state();
+    if (isRepeat(prepared)) {
+      return;
+    }
+    operation.store().requireNotCondemned(ownFiles(), write.read(), prepared);
+    if (filter.isStale(prepared)) {
+      filter.catchUp(prepared);
+    }
+    Optional<Swap> swap = removal.apply(prepared);
+    List<Replacement> removed = swap.map(Swap::replacements).orElse(List.of());
+    if (displaces) {
+      swap.ifPresent(some -> some.requireCurrent(prepared));
+      rows =
+          operation.copying(
+              into ->
+                  Displacement.of(
+                      operation.executor(),
+                      write.definition(),
+                      swap.isPresent() ? prepared.used() : List.of(),
+                      removed,
+                      filter.files(),
+                      into));
+    } else {
+      rows = new Displacement(removed, filter.files(), 0);
+    }
+  }
+
+  @Override
+  public Optional<WriteResult> applyTo(StoreTransaction transaction) {
+    TableState latest = transaction.state();
+    WriteId id = write.id();
+    if (id != null && latest instanceof LogState log && log.hasWritten(id)) {
+      id.requireSameBatch(log.epochsOf(id), write.rowsGiven());
+      return Optional.of(new WriteResult(List.of(), 0, 0, true));
+    }
+    if (isRepeat(prepared)
+        || filter.isStale(latest)
+        || latest.definition().isPresent() != prepared.definition().isPresent()
+        || (displaces && !contents(latest).equals(contents(prepared)))) {
+      return Optional.empty();
+    }
+    operation.store().requireNotCondemned(committedFiles(), write.read(), latest);
+    Optional<Swap> swap = removal.apply(prepared);
+    Definition target = write.definition();
+    if (swap.isPresent()) {
+      target = add(transaction, swap.get());
+    } else {
+      transaction.create(write.read(), target, rows.added());
+    }
+    if (!rows.added().isEmpty() || !rows.replacements().isEmpty() || filter.rowsBlocked() > 0) {
+      operation.guard().accept(latest);
+    }
+    if (transaction instanceof Transaction log) {
+      log.blocked(filter.rowsBlocked());
+      if (id != null) {
+        log.record(
+            new Action.Wrote(target.incarnation(), id.name(), id.epoch(), write.rowsGiven()));
+      }
+    }
+    return Optional.of(
+        new WriteResult(rows.added(), filter.rowsBlocked(), rows.rowsDisplaced(), false));
+  }
+
+  /** Returns the table's definition. */
+  private Definition add(StoreTransaction transaction, Swap removed) {
+    Definition current = transaction.state().definitionOf(removed.read().definition());
+    if (!operation.executor().haveSameKind(current, write.definition())) {
+      throw new ConflictException("the table's kind changed meanwhile");
+    }
+    transaction.swap(
+        new Swap(removed.read(), rows.replacements(), rows.added(), removed.overwritten()));
+    if (!transaction.state().hasHadSchemaOf(write.definition())) {
+      if (!current.schema().equals(removed.read().definition().schema())) {
+        throw new ConflictException("the table's columns changed meanwhile");
+      }
+      transaction.define(current.withSchema(write.definition().schema()));
+    }
+    return current;
+  }
+
+  @Override
+  public boolean isLostRace(Exception failure) {
+    return operation.lostAFile(prepared, failure);
+  }
+
+  @Override
+  public void abandon() {
+    Set<String> all = ownFiles();
+    all.addAll(committedFiles());
+    operation.store().directory().discard(all);
+  }
+
+  /** A write to a keyed table or a ring is prepared again whenever another lands first. */
+  @Override
+  public int mostPreparations() {
+    return 200;
+  }
+
+  private boolean isRepeat(TableState state) {
+    return write.id() != null && state.hasWritten(write.id());
+  }
+
+  private Set<String> ownFiles() {
+    Set<String> paths = new HashSet<>(masks);
+    filter.files().forEach(file -> paths.addAll(file.paths()));
+    return paths;
+  }
+
+  private Set<String> committedFiles() {
+    return Swap.newFiles(rows.replacements(), rows.added());
+  }
+
+  private void discard(Set<String> paths, Set<String> kept) {
+    operation
+        .store()
+        .directory()
+        .discard(paths.stream().filter(path -> !kept.contains(path)).toList());
+  }
+
+  private static Set<Content> contents(TableState state) {
+    return state.used().stream().map(Segment::content).collect(Collectors.toSet());
+  }
+}

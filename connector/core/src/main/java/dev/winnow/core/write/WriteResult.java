@@ -1,0 +1,17 @@
+package dev.winnow.core.write;
+
+import dev.winnow.core.model.Content;
+import java.util.List;
+
+/**
+ * What was left of a write in the end.
+ *
+ * @param rowsDisplaced the rows that the table's kind took out to make room
+ * @param isRepeat whether the write's id had been committed before, so that nothing was done
+ */
+public record WriteResult(
+    List<Content> added, long rowsBlocked, long rowsDisplaced, boolean isRepeat) {
+  public long rows() {
+    return added.stream().mapToLong(Content::visibleRows).sum();
+  }
+}

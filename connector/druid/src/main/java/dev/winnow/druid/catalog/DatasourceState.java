@@ -1,0 +1,53 @@
+package dev.winnow.druid.catalog;
+
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.Secrets;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+
+/**
+ * A datasource's records at one moment.
+ *
+ * @param version a digest of them
+ * @param definitions none if it has no record; or else every column that any segment has, and then
+ *     those of the live ones
+ * @param hashSecret the fingerprint of the secret that its hashed values are taken to be of
+ */
+record DatasourceState(
+    String tableId,
+    String version,
+    List<Definition> definitions,
+    SortedMap<String, Segment> byId,
+    Optional<String> hashSecret,
+    Set<String> condemned)
+    implements TableState {
+  @Override
+  public Optional<Definition> definition() {
+    return definitions.stream().reduce((all, live) -> live);
+  }
+
+  @Override
+  public Collection<Segment> segments() {
+    return byId.values();
+  }
+
+  @Override
+  public Optional<Segment> segment(String id) {
+    return Optional.ofNullable(byId.get(id));
+  }
+
+  @Override
+  public String incarnationOf(Segment segment) {
+    return Listing.INCARNATION;
+  }
+
+  @Override
+  public Optional<String> keyFingerprint(String purpose) {
+    return hashSecret.filter(fingerprint -> purpose.equals(Secrets.HASH));
+  }
+}

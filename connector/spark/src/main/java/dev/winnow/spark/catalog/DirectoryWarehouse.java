@@ -1,0 +1,123 @@
+package dev.winnow.spark.catalog;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.Layout;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.spark.parquet.ParquetSegments;
+import dev.winnow.spark.schema.Catalyst;
+import dev.winnow.spark.table.StoredTable;
+import java.time.Clock;
+import java.util.List;
+import java.util.Locale;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Identifier;
+
+/** A directory of namespaces, each a directory of tables. Names are kept in lower case. */
+public record DirectoryWarehouse(
+    SparkSession spark, CatalogPlugin catalog, Directory directory, Clock clock)
+    implements Warehouse {
+
+  /** A name is one plain part of a path, and never one of the warehouse's own like _keys. */
+  private static final Pattern NAME =
+      Pattern.compile("[\\p{L}\\p{N}]([\\p{L}\\p{N}_. -]{0,126}[\\p{L}\\p{N}_])?");
+
+  @Override
+  public void require(LogFeature feature, String action) {
+    // Each table has a commit log.
+  }
+
+  @Override
+  public String description() {
+    return "the warehouse " + directory;
+  }
+
+  @Override
+  public boolean canName(Identifier identifier) {
+    return identifier.namespace().length <= 1
+        && Stream.concat(Stream.of(identifier.namespace()), Stream.of(identifier.name()))
+            .allMatch(NAME.asMatchPredicate());
+  }
+
+  /** Takes {@code table}, {@code namespace.table} or the latter after this catalog's name. */
+  @Override
+  public Identifier identifier(String name) {
+    List<String> parts =
+        name.isBlank()
+            ? List.of("")
+            : Catalyst.list(UnresolvedAttribute.parseAttributeName(name.strip()));
+    int first = parts.size() == 3 && parts.get(0).equalsIgnoreCase(catalog.name()) ? 1 : 0;
+    int last = parts.size() - 1;
+    return Identifier.of(parts.subList(first, last).toArray(String[]::new), parts.get(last));
+  }
+
+  @Override
+  public StoredTable table(Identifier identifier) {
+    if (identifier.namespace().length > 1) {
+      throw new InvalidInputException(
+          "Cannot use the name " + identifier, "it has too many parts", "Write namespace.table");
+    }
+    String namespace =
+        checked(identifier.namespace().length == 0 ? DEFAULT_NAMESPACE : identifier.namespace()[0]);
+    String name = checked(identifier.name());
+    return new StoredTable(
+        spark,
+        catalog,
+        Identifier.of(new String[] {namespace}, name),
+        new CommitLog(namespace(namespace).child(name), clock),
+        ParquetSegments::new);
+  }
+
+  @Override
+  public void requireExists() {
+    if (!directory.exists("")) {
+      throw new InvalidInputException(
+          "Cannot find the warehouse " + directory,
+          "there is no such directory",
+          "Name the right one, or create a table in this one first");
+    }
+  }
+
+  public Directory namespace(String name) {
+    return directory.child(checked(name));
+  }
+
+  @Override
+  public SortedSet<String> namespaces() {
+    SortedSet<String> names = new TreeSet<>(named(directory));
+    names.add(DEFAULT_NAMESPACE);
+    return names;
+  }
+
+  @Override
+  public List<StoredTable> tables(String namespace) {
+    return named(namespace(namespace)).stream()
+        .map(name -> table(Identifier.of(new String[] {namespace}, name)))
+        .filter(table -> table.directory().exists(Layout.LOG))
+        .toList();
+  }
+
+  private static List<String> named(Directory parent) {
+    return parent.directories().stream()
+        .filter(NAME.asMatchPredicate())
+        .filter(name -> name.equals(checked(name)))
+        .toList();
+  }
+
+  private static String checked(String name) {
+    if (!NAME.matcher(name).matches()) {
+      throw new InvalidInputException(
+          "Cannot use the name '" + name + "'",
+          "it would not make a plain directory",
+          "Use letters, digits, _ and -, and start with a letter or digit");
+    }
+    return name.toLowerCase(Locale.ROOT);
+  }
+}

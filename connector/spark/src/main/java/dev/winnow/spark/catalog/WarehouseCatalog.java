@@ -1,0 +1,87 @@
+package dev.winnow.spark.catalog;
+
+import dev.winnow.core.Names;
+import dev.winnow.spark.source.MetadataTable;
+import dev.winnow.spark.table.StoredTable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
+
+/** A catalog of named tables, with their metadata tables and with the jobs as its procedures. */
+public abstract class WarehouseCatalog extends BaseCatalog implements ProcedureCatalog {
+  private static final String SYSTEM = "system";
+
+  public abstract Warehouse warehouse();
+
+  @Override
+  Optional<StoredTable> locate(Identifier identifier) {
+    return warehouse().canName(identifier) ? Optional.of(place(identifier)) : Optional.empty();
+  }
+
+  @Override
+  StoredTable place(Identifier identifier) {
+    return warehouse().table(identifier);
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier) throws NoSuchTableException {
+    return load(warehouse(), identifier);
+  }
+
+  protected Table load(Warehouse warehouse, Identifier identifier) throws NoSuchTableException {
+    return Optional.of(identifier)
+        .filter(warehouse::canName)
+        .map(warehouse::table)
+        .flatMap(this::latest)
+        .or(() -> metadataTable(identifier))
+        .orElseThrow(() -> new NoSuchTableException(identifier));
+  }
+
+  private Optional<Table> metadataTable(Identifier identifier) {
+    String[] parts = identifier.namespace();
+    if (parts.length == 0) {
+      return Optional.empty();
+    }
+    return locate(Identifier.of(Arrays.copyOf(parts, parts.length - 1), parts[parts.length - 1]))
+        .filter(table -> table.state().exists())
+        .flatMap(table -> MetadataTable.of(table, identifier.name()));
+  }
+
+  @Override
+  public UnboundProcedure loadProcedure(Identifier identifier) {
+    List<UnboundProcedure> procedures = procedures();
+    String wanted = identifier.toString();
+    return procedures.stream()
+        .filter(procedure -> wanted.equalsIgnoreCase(SYSTEM + "." + procedure.name()))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                Names.unknown(
+                    "procedure",
+                    wanted,
+                    name(),
+                    procedures.stream()
+                        .map(procedure -> SYSTEM + "." + procedure.name())
+                        .toList()));
+  }
+
+  @Override
+  public Identifier[] listProcedures(String[] namespace) {
+    return procedures().stream()
+        .map(procedure -> Identifier.of(new String[] {SYSTEM}, procedure.name()))
+        .toArray(Identifier[]::new);
+  }
+
+  private List<UnboundProcedure> procedures() {
+    return ServiceLoader.load(ProcedureSource.class, WarehouseCatalog.class.getClassLoader())
+        .stream()
+        .flatMap(source -> source.get().procedures(this::warehouse).stream())
+        .toList();
+  }
+}

@@ -1,0 +1,213 @@
+package dev.winnow.spark.execution;
+
+import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.spark.read.Position;
+import dev.winnow.spark.table.SegmentFormat;
+import dev.winnow.spark.table.StoredTable;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.roaringbitmap.RoaringBitmap;
+import scala.Tuple2;
+
+/**
+ * Rows picked out of some segments, as a bitmap for each segment that has any. The bitmaps stay on
+ * the executors, and nothing runs until they are mapped.
+ */
+public final class RowPositions {
+  /** Enough tasks to balance uneven segments, without one for each of a hundred thousand. */
+  private static final int TASKS_PER_CORE = 32;
+
+  private final JavaSparkContext context;
+  private final SegmentFormat.Rewriter rewriter;
+  private final List<Segment> searched;
+  private final List<Segment> whole;
+  private final Supplier<Dataset<Row>> query;
+
+  /** What a task does with one segment's rows. */
+  @FunctionalInterface
+  public interface Task<T> extends Serializable {
+    T run(Segment segment, RoaringBitmap rows);
+  }
+
+  private RowPositions(
+      StoredTable table,
+      Definition definition,
+      List<Segment> searched,
+      List<Segment> whole,
+      Supplier<Dataset<Row>> query) {
+    this.context = table.context();
+    this.rewriter = table.format().rewriter(definition);
+    this.searched = searched;
+    this.whole = whole;
+    this.query = query;
+  }
+
+  /** The search narrows the segments' rows, and must keep their position columns. */
+  public static RowPositions amongVisible(
+      StoredTable table,
+      Definition definition,
+      List<Segment> searched,
+      UnaryOperator<Dataset<Row>> search) {
+    return new RowPositions(
+        table,
+        definition,
+        searched,
+        List.of(),
+        () -> search.apply(table.format().read(definition, searched)));
+  }
+
+  /**
+   * Searches hidden rows too, for a job that must get what it finds out of the files.
+   *
+   * @param whole segments in which every row matches, and which need not be read
+   */
+  public static RowPositions amongStored(
+      StoredTable table,
+      Definition definition,
+      List<Segment> searched,
+      List<Segment> whole,
+      UnaryOperator<Dataset<Row>> search) {
+    return new RowPositions(
+        table,
+        definition,
+        searched,
+        whole,
+        () -> search.apply(table.format().read(definition, unmasked(searched))));
+  }
+
+  /** Runs a query on every stored row of some files. */
+  public interface Finder {
+    RowPositions find(
+        Definition definition, List<Segment> files, UnaryOperator<Dataset<Row>> query);
+  }
+
+  /** Reads as scans do. */
+  public static Finder scanning(StoredTable table) {
+    return (definition, files, query) -> amongStored(table, definition, files, List.of(), query);
+  }
+
+  /** Reads through the format's {@link Inspector}, which skips nothing. */
+  public static Finder inspecting(StoredTable table) {
+    return (definition, files, query) ->
+        new RowPositions(
+            table,
+            definition,
+            files,
+            List.of(),
+            () -> query.apply(table.format().inspector().read(definition, unmasked(files))));
+  }
+
+  private static List<Segment> unmasked(List<Segment> segments) {
+    return segments.stream()
+        .map(segment -> segment.with(segment.content().withMask(null)))
+        .toList();
+  }
+
+  /** The rows that the search leaves, with whichever columns it keeps. */
+  public Dataset<Row> rows() {
+    return query.get();
+  }
+
+  /** Runs a task for each segment that has a match, and collects the results. */
+  public <T> List<T> map(Task<T> task) {
+    return run(whole, task);
+  }
+
+  private <T> List<T> run(List<Segment> unread, Task<T> task) {
+    if (searched.isEmpty() && unread.isEmpty()) {
+      return List.of();
+    }
+    Broadcast<List<Segment>> segments =
+        context.broadcast(Stream.concat(searched.stream(), unread.stream()).toList());
+    try {
+      List<Integer> indexes =
+          IntStream.range(searched.size(), searched.size() + unread.size()).boxed().toList();
+      JavaPairRDD<Integer, RoaringBitmap> everyRow =
+          context
+              .parallelize(indexes, Math.max(1, tasks(unread)))
+              .mapToPair(
+                  index ->
+                      new Tuple2<>(
+                          index,
+                          RoaringBitmap.bitmapOfRange(
+                              0, segments.value().get(index).content().file().rows())));
+      JavaPairRDD<Integer, RoaringBitmap> matches =
+          searched.isEmpty() ? everyRow : unread.isEmpty() ? bitmaps() : bitmaps().union(everyRow);
+      return matches.map(match -> task.run(segments.value().get(match._1()), match._2())).collect();
+    } finally {
+      segments.unpersist();
+    }
+  }
+
+  public List<Match> count() {
+    List<Match> counts =
+        new ArrayList<>(
+            whole.stream()
+                .map(segment -> new Match(segment, segment.rows(), segment.content().hiddenRows()))
+                .toList());
+    SegmentFormat.Rewriter files = rewriter;
+    counts.addAll(
+        run(
+            List.of(),
+            (segment, rows) -> {
+              long visible = files.countVisible(segment.content(), rows);
+              return new Match(segment, visible, rows.getLongCardinality() - visible);
+            }));
+    return counts;
+  }
+
+  /** The segments that have a match. */
+  public List<Segment> files() {
+    return map((segment, rows) -> segment);
+  }
+
+  /** A doubt for each file that has a match. */
+  public List<Doubt> doubts(Doubt.Kind kind, String about) {
+    return map(
+        (segment, rows) -> new Doubt(kind, about, segment.path(), rows.getLongCardinality()));
+  }
+
+  private JavaPairRDD<Integer, RoaringBitmap> bitmaps() {
+    return query
+        .get()
+        .select(Position.SEGMENT.column(), Position.ROW.column())
+        .queryExecution()
+        .toRdd()
+        .toJavaRDD()
+        .mapPartitionsToPair(RowPositions::gather)
+        .reduceByKey((left, right) -> RoaringBitmap.or(left, right), tasks(searched));
+  }
+
+  private static Iterator<Tuple2<Integer, RoaringBitmap>> gather(Iterator<InternalRow> positions) {
+    Map<Integer, RoaringBitmap> bySegment = new HashMap<>();
+    positions.forEachRemaining(
+        position ->
+            bySegment
+                .computeIfAbsent(position.getInt(0), segment -> new RoaringBitmap())
+                .add((int) position.getLong(1)));
+    return bySegment.entrySet().stream()
+        .map(entry -> new Tuple2<>(entry.getKey(), entry.getValue()))
+        .iterator();
+  }
+
+  private int tasks(List<Segment> segments) {
+    return Math.min(segments.size(), TASKS_PER_CORE * context.defaultParallelism());
+  }
+}

@@ -1,0 +1,72 @@
+package dev.winnow.spark.execution;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.StorageException;
+import dev.winnow.core.WinnowException;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.AnalysisException;
+
+/** Tells what went wrong from the errors in which Spark wraps it. */
+public final class SparkErrors {
+  /** SQLSTATE classes: unsupported feature, bad data, broken constraint, bad syntax or name. */
+  private static final Pattern USERS_FAULT = Pattern.compile("(0A|21|22|23|42).*");
+
+  private SparkErrors() {}
+
+  public static boolean isBadInput(Throwable thrown) {
+    Throwable cause = telling(thrown);
+    return cause instanceof InvalidInputException
+        || cause instanceof StackOverflowError
+        || isBadSql(cause);
+  }
+
+  static boolean isReadFailure(Throwable thrown) {
+    return chain(thrown)
+        .anyMatch(
+            cause ->
+                cause instanceof StorageException
+                    || (cause instanceof SparkThrowable spark
+                        && String.valueOf(spark.getCondition())
+                            .matches("FAILED_READ_FILE.*|PATH_NOT_FOUND")));
+  }
+
+  /** One message for the user. */
+  public static String message(Throwable thrown) {
+    Throwable cause = telling(thrown);
+    if (cause instanceof WinnowException) {
+      return String.valueOf(cause.getMessage());
+    }
+    if (cause instanceof StackOverflowError) {
+      return "Cannot run that: it is nested too deeply. Use IN or a subquery in place of a long"
+          + " chain of OR.";
+    }
+    if (isBadSql(cause)) {
+      // What follows the state is a query plan, or the statement again.
+      return String.valueOf(cause.getMessage()).strip().replaceAll("(?s)\\s*SQLSTATE.*|;\\R.*", "");
+    }
+    return cause.toString().lines().findFirst().orElse("") + " (--debug prints the stack trace)";
+  }
+
+  /** Winnow's own error if there is one, else Spark's about the input, else the root cause. */
+  private static Throwable telling(Throwable thrown) {
+    return chain(thrown)
+        .filter(WinnowException.class::isInstance)
+        .findFirst()
+        .or(() -> chain(thrown).filter(SparkErrors::isBadSql).findFirst())
+        .or(() -> chain(thrown).reduce((outer, inner) -> inner))
+        .orElseThrow();
+  }
+
+  private static Stream<Throwable> chain(Throwable thrown) {
+    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause);
+  }
+
+  private static boolean isBadSql(Throwable thrown) {
+    return thrown instanceof AnalysisException
+        || (thrown instanceof SparkThrowable spark
+            && USERS_FAULT.matcher(String.valueOf(spark.getSqlState())).matches());
+  }
+}

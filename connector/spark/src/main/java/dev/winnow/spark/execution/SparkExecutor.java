@@ -1,0 +1,94 @@
+package dev.winnow.spark.execution;
+
+import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.rewrite.FileOutline;
+import dev.winnow.core.rewrite.Operation;
+import dev.winnow.core.rewrite.TableExecutor;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.Replacement;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.table.Inspector;
+import dev.winnow.spark.table.SegmentFormat;
+import dev.winnow.spark.table.StoredTable;
+import java.util.List;
+import java.util.Set;
+import org.apache.spark.sql.Column;
+
+/** Reaches one table's files for the protocols, in Spark's tasks. */
+public record SparkExecutor(StoredTable table) implements TableExecutor {
+  public static Operation operation(StoredTable table, Attribution by) {
+    return new Operation(table.store(), new SparkExecutor(table), by);
+  }
+
+  @Override
+  public List<StoredFile> list() {
+    return table.format().inspector().files();
+  }
+
+  @Override
+  public List<FileOutline> outline(List<StoredFile> files) {
+    Inspector.Probe probe = table.format().inspector().probe();
+    return table.map(files, file -> probe.outline(file).stream().toList()).stream()
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  @Override
+  public void delete(List<String> paths) {
+    table.format().delete(paths);
+  }
+
+  @Override
+  public List<Replacement> withoutErasedRows(
+      Ledgers.Current ledger, Definition definition, List<Segment> files, Directory into) {
+    Column blocked =
+        table
+            .blocklist(ledger)
+            .blocks(Columns.of(definition), definition.settings().subject().orElseThrow());
+    return RowPositions.amongVisible(table, definition, files, rows -> rows.filter(blocked))
+        .map(table.format(into).rewriter(definition)::without);
+  }
+
+  @Override
+  public List<Replacement> withoutDroppedColumns(
+      Definition definition, List<Segment> files, Directory into) {
+    SegmentFormat.Rewriter rewriter = table.format(into).rewriter(definition);
+    return RowPositions.amongStored(table, definition, List.of(), files, rows -> rows)
+        .map((segment, rows) -> rewriter.compacted(segment));
+  }
+
+  @Override
+  public List<Replacement> withoutSupersededRows(
+      Definition definition, List<Segment> standing, List<Segment> arriving, Directory into) {
+    return new KeyedRows(table, definition).hide(standing, arriving, into);
+  }
+
+  @Override
+  public Set<Integer> columnIds(Definition definition) {
+    return Columns.of(definition).namesById().keySet();
+  }
+
+  @Override
+  public boolean haveSameKind(Definition first, Definition second) {
+    return TableKinds.isSame(first, second);
+  }
+
+  @Override
+  public boolean isReadFailure(Exception failure) {
+    return SparkErrors.isReadFailure(failure);
+  }
+
+  @Override
+  public boolean isBadInput(Exception failure) {
+    return SparkErrors.isBadInput(failure);
+  }
+
+  @Override
+  public void invalidateCaches() {
+    table.invalidateCaches();
+  }
+}

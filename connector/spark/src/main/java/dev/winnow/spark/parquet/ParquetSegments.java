@@ -1,0 +1,115 @@
+package dev.winnow.spark.parquet;
+
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalIndex;
+import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.SegmentScanBuilder;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.table.Inspector;
+import dev.winnow.spark.table.SegmentFormat;
+import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.write.OpenFile;
+import dev.winnow.spark.write.SegmentFile;
+import dev.winnow.spark.write.SegmentWriters;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+
+/** Winnow's own format: Parquet files and masks in the table's directory. */
+public record ParquetSegments(StoredTable table, Directory directory) implements SegmentFormat {
+  /**
+   * The files of one task: enough to be worth starting it, and no more than one bulk request takes.
+   */
+  private static final int LEAST_DELETES = 100;
+
+  private static final int MOST_DELETES = 1000;
+
+  @Override
+  public ScanBuilder scan(Columns columns, List<Segment> segments) {
+    return new SegmentScanBuilder(directory, columns, segments);
+  }
+
+  @Override
+  public OpenFile.Opener opener(Definition definition) {
+    return SegmentFile.opener(List.of());
+  }
+
+  /**
+   * Through Spark, for what the splicer cannot do. A new file has the provenance of the inputs that
+   * it may have rows of.
+   */
+  @Override
+  public List<Content> reencode(
+      Definition layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter) {
+    Dataset<Row> rows =
+        filter.apply(read(layout, inputs)).drop(Position.SEGMENT.name(), Position.ROW.name());
+    Rewriter rewriter = rewriter(layout);
+    Map<Interval, Provenance> byChunk = new HashMap<>();
+    IntervalIndex<Segment> sources = new IntervalIndex<>(inputs, Segment::interval);
+    Function<Interval, Provenance> mix =
+        chunk -> rewriter.withoutDropped(Provenance.ofMix(sources.overlapping(chunk)));
+    OpenFile.Opener copies = SegmentFile.opener(inputs.stream().map(Segment::content).toList());
+    return write(new SegmentWriters(directory, copies, layout, null), rows).contents().stream()
+        .map(
+            content ->
+                content.with(
+                    byChunk
+                        .computeIfAbsent(content.interval(), mix)
+                        .sortedBy(content.provenance().sortedBy())))
+        .toList();
+  }
+
+  @Override
+  public Inspector inspector() {
+    return new ParquetInspector(table);
+  }
+
+  @Override
+  public Rewriter rewriter(Definition definition) {
+    return splicer(definition);
+  }
+
+  SplicingRewriter splicer(Definition definition) {
+    Map<Integer, Boolean> dropped = new HashMap<>();
+    table.state().definitions().stream()
+        .filter(other -> other.incarnation().equals(definition.incarnation()))
+        .flatMap(other -> Columns.pathsIn(Columns.of(other).annotated()).stream())
+        .forEach(path -> dropped.put(Columns.id(Columns.last(path)), path.size() > 1));
+    dropped.keySet().removeAll(Columns.of(definition).namesById().keySet());
+    return new SplicingRewriter(directory, Columns.of(definition).stored(), dropped);
+  }
+
+  @Override
+  public void delete(List<String> paths) {
+    Directory files = directory;
+    JavaSparkContext context = table.context();
+    int tasks =
+        Math.max(
+            (paths.size() + MOST_DELETES - 1) / MOST_DELETES,
+            Math.min(context.defaultParallelism(), 1 + paths.size() / LEAST_DELETES));
+    if (paths.isEmpty() || (tasks == 1 && context.isLocal())) {
+      directory.delete(paths);
+    } else {
+      context
+          .parallelize(paths, tasks)
+          .foreachPartition(
+              some -> {
+                List<String> batch = new ArrayList<>();
+                some.forEachRemaining(batch::add);
+                files.delete(batch);
+              });
+    }
+  }
+}

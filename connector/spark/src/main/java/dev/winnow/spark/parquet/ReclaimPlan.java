@@ -1,0 +1,114 @@
+package dev.winnow.spark.parquet;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.spark.schema.DroppedColumns;
+import dev.winnow.spark.table.StoredTable;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.roaringbitmap.FastAggregation;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Splices out of a file what has been out of view for the buffer period: dropped columns, and the
+ * rows hidden in every record of it that is left, since the record that showed them was killed.
+ */
+public final class ReclaimPlan implements RewritePlan {
+  private final StoredTable table;
+  private final TableState read;
+  private final Map<String, List<Segment>> byFile;
+  private final DroppedColumns dropped;
+
+  public ReclaimPlan(StoredTable table, TableState read) {
+    this.table = table;
+    this.read = read;
+    this.byFile = read.byFile();
+    this.dropped = new DroppedColumns(read, table.now());
+  }
+
+  /** Whether all the records of a file hide rows. */
+  public static boolean areAllMasked(List<Segment> records) {
+    return records.stream().allMatch(record -> record.content().mask() != null);
+  }
+
+  @Override
+  public boolean isInPlace() {
+    return true;
+  }
+
+  @Override
+  public List<Segment> candidates(TableState state) {
+    return state.byFile().values().stream()
+        .filter(
+            records ->
+                !state.settings().hold()
+                    && (areAllMasked(records) || dropped.areIn(records.get(0))))
+        .map(records -> records.get(0))
+        .toList();
+  }
+
+  /** From the records alone, and so an upper bound. */
+  @Override
+  public List<Match> find(List<Segment> files) {
+    return files.stream()
+        .map(
+            file ->
+                new Match(
+                    file,
+                    records(file).stream()
+                        .mapToLong(record -> record.content().hiddenRows())
+                        .min()
+                        .orElseThrow(),
+                    0))
+        .toList();
+  }
+
+  @Override
+  public List<Step> rewrite(List<Segment> files, Directory into) {
+    Map<String, SplicingRewriter> rewriters = new HashMap<>();
+    List<Task> tasks =
+        files.stream()
+            .map(
+                file ->
+                    new Task(
+                        rewriters.computeIfAbsent(
+                            read.incarnationOf(file),
+                            incarnation ->
+                                new ParquetSegments(table, into)
+                                    .splicer(dropped.kept(incarnation))),
+                        records(file),
+                        dropped.areIn(file)))
+            .toList();
+    return tasks.isEmpty()
+        ? List.of()
+        : table.context().parallelize(tasks, tasks.size()).flatMap(Task::run).collect();
+  }
+
+  private List<Segment> records(Segment file) {
+    return requireNonNull(byFile.get(file.path()));
+  }
+
+  /** One file, by all of its records. */
+  private record Task(SplicingRewriter rewriter, List<Segment> records, boolean holdsDropped)
+      implements Serializable {
+    Iterator<Step> run() {
+      RoaringBitmap dead =
+          FastAggregation.and(
+              records.stream().map(record -> rewriter.hidden(record.content())).iterator());
+      return Stream.of(dead)
+          .filter(rows -> holdsDropped || !rows.isEmpty())
+          .map(rows -> new Step(rewriter.reclaim(records, rows)))
+          .iterator();
+    }
+  }
+}

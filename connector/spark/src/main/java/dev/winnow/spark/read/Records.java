@@ -1,0 +1,81 @@
+package dev.winnow.spark.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.time.Interval;
+import java.lang.reflect.RecordComponent;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** Java records as Spark rows, so that a result's columns are declared once, by its components. */
+public final class Records {
+  private static final Map<Class<?>, DataType> TYPES =
+      Map.of(
+          String.class, DataTypes.StringType,
+          long.class, DataTypes.LongType,
+          Long.class, DataTypes.LongType,
+          int.class, DataTypes.IntegerType,
+          double.class, DataTypes.DoubleType,
+          boolean.class, DataTypes.BooleanType,
+          Boolean.class, DataTypes.BooleanType,
+          Instant.class, DataTypes.TimestampType,
+          List.class, DataTypes.createArrayType(DataTypes.StringType));
+
+  private Records() {}
+
+  /** The components in snake case. A list is a list of strings. */
+  public static StructType schema(Class<? extends Record> type) {
+    StructType schema = new StructType();
+    for (RecordComponent component : type.getRecordComponents()) {
+      String name = component.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
+      schema =
+          schema.add(
+              name,
+              requireNonNull(TYPES.get(component.getType())),
+              !component.getType().isPrimitive());
+    }
+    return schema;
+  }
+
+  public static Row row(Record record) {
+    RecordComponent[] components = record.getClass().getRecordComponents();
+    Object[] values = new Object[components.length];
+    try {
+      for (int i = 0; i < values.length; i++) {
+        values[i] = components[i].getAccessor().invoke(record);
+      }
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalArgumentException(record.getClass() + " must be public", e);
+    }
+    return RowFactory.create(values);
+  }
+
+  public static <R extends Record> RowsScan scan(Class<R> type, List<R> records) {
+    StructType schema = schema(type);
+    var convert = CatalystTypeConverters.createToCatalystConverter(schema);
+    return new RowsScan(
+        schema,
+        records.stream()
+            .map(record -> (InternalRow) convert.apply(row(record)))
+            .toArray(InternalRow[]::new));
+  }
+
+  /** Null for an end of eternity, which no timestamp can hold. */
+  public static @Nullable Instant instant(@Nullable Long millis) {
+    return millis == null
+            || millis <= Interval.ETERNITY.start()
+            || millis >= Interval.ETERNITY.end()
+        ? null
+        : Instant.ofEpochMilli(millis);
+  }
+}

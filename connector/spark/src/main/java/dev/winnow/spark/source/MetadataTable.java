@@ -1,0 +1,217 @@
+package dev.winnow.spark.source;
+
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.model.Erasure;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.Tally;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.spark.read.Records;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.version.SparkInternals;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
+/** A read-only view of a table's log, such as {@code events.segments}. */
+public record MetadataTable<R extends Record>(String name, Class<R> type, Supplier<List<R>> rows)
+    implements SupportsRead {
+
+  /** A row of {@code segments}. Its {@code rows} leaves out the {@code deleted_rows}. */
+  public record SegmentRow(
+      String id,
+      @Nullable Instant start,
+      @Nullable Instant end,
+      String version,
+      int partition,
+      boolean used,
+      @Nullable Instant unusedSince,
+      long rows,
+      long deletedRows,
+      long bytes,
+      String path,
+      String status,
+      @Nullable Long createdBy,
+      @Nullable Long retiredBy,
+      List<String> replacedBy,
+      List<String> stripped) {}
+
+  /** A row of {@code history}. */
+  public record HistoryRow(
+      long commit,
+      Instant time,
+      String operation,
+      String user,
+      String application,
+      @Nullable String reference,
+      long segmentsAdded,
+      long segmentsRetired,
+      long rowsAdded,
+      long rowsRemoved,
+      long rowsBlocked,
+      long filesCondemned) {}
+
+  /**
+   * A row of {@code erasures}: a receipt. Its status is started, hidden, gone, incomplete or
+   * refused.
+   */
+  public record ErasureRow(
+      long commit,
+      String operation,
+      String user,
+      String application,
+      @Nullable String reference,
+      Instant started,
+      @Nullable Instant finishedAt,
+      boolean finished,
+      String status,
+      List<String> columns,
+      long rowsErased,
+      long visibleRows,
+      long filesRewritten,
+      long straysDeleted,
+      long segmentsNotSearchable,
+      long subjectsInLedger,
+      boolean blocksBackfill,
+      String outOfReach,
+      List<String> reasons) {
+    static ErasureRow of(Erasure erasure, String outOfReach) {
+      Tally tally = erasure.tally();
+      return new ErasureRow(
+          erasure.number(),
+          erasure.by().operation(),
+          erasure.by().user(),
+          erasure.by().application(),
+          erasure.by().reference(),
+          Instant.ofEpochMilli(erasure.started()),
+          Records.instant(erasure.finished()),
+          erasure.stage() == Erasure.Stage.GONE,
+          erasure.stage().name().toLowerCase(Locale.ROOT),
+          erasure.columns(),
+          tally.rows(),
+          tally.visibleRows(),
+          tally.files(),
+          tally.strays(),
+          tally.notSearchable(),
+          erasure.subjectsInLedger(),
+          erasure.subjectsInLedger() > 0,
+          outOfReach,
+          Objects.requireNonNullElse(erasure.reasons(), List.of()));
+    }
+  }
+
+  public static Optional<Table> of(StoredTable table, String kind) {
+    String name = table.name() + "." + kind;
+    if (kind.matches("(?i)history|erasures")) {
+      table.log(LogFeature.HISTORY, "read " + name);
+    }
+    return switch (kind.toLowerCase(Locale.ROOT)) {
+      case "segments" ->
+          Optional.of(new MetadataTable<>(name, SegmentRow.class, () -> segments(table)));
+      case "history" ->
+          Optional.of(new MetadataTable<>(name, HistoryRow.class, () -> history(table)));
+      case "erasures" ->
+          Optional.of(
+              new MetadataTable<>(
+                  name,
+                  ErasureRow.class,
+                  () ->
+                      table.state().erasures().values().stream()
+                          .map(erasure -> ErasureRow.of(erasure, table.outOfReach()))
+                          .toList()));
+      default -> Optional.empty();
+    };
+  }
+
+  private static List<SegmentRow> segments(StoredTable table) {
+    TableState state = table.state();
+    Map<String, List<String>> successors = new HashMap<>();
+    for (Segment segment : state.segments()) {
+      segment
+          .sources()
+          .keySet()
+          .forEach(
+              source ->
+                  successors.computeIfAbsent(source, id -> new ArrayList<>()).add(segment.id()));
+    }
+    Map<Integer, String> columnNames = new HashMap<>();
+    state
+        .definitions()
+        .forEach(definition -> columnNames.putAll(Columns.of(definition).namesById()));
+    return state.segments().stream()
+        .sorted(Segment.BY_TIME)
+        .map(
+            segment ->
+                new SegmentRow(
+                    segment.id(),
+                    Records.instant(segment.interval().start()),
+                    Records.instant(segment.interval().end()),
+                    segment.version(),
+                    segment.partition(),
+                    segment.isUsed(),
+                    Records.instant(segment.usage().unusedSince()),
+                    segment.rows(),
+                    segment.content().hiddenRows(),
+                    segment.bytes(),
+                    table.directory() + "/" + segment.path(),
+                    segment.status().name().toLowerCase(Locale.ROOT),
+                    state instanceof LogState ? (Long) segment.createdBy() : null,
+                    segment.usage().retiredBy(),
+                    segment.isUsed() ? List.of() : successors.getOrDefault(segment.id(), List.of()),
+                    segment.content().provenance().stripped().entrySet().stream()
+                        .map(mark -> columnNames.get(mark.getKey()) + ":" + mark.getValue())
+                        .toList()))
+        .toList();
+  }
+
+  private static List<HistoryRow> history(StoredTable table) {
+    return table.log(LogFeature.HISTORY, "read history").state().history().stream()
+        .map(
+            commit ->
+                new HistoryRow(
+                    commit.number(),
+                    Instant.ofEpochMilli(commit.time()),
+                    commit.by().operation(),
+                    commit.by().user(),
+                    commit.by().application(),
+                    commit.by().reference(),
+                    commit.counts().segmentsAdded(),
+                    commit.counts().segmentsRetired(),
+                    commit.counts().rowsAdded(),
+                    commit.counts().rowsRemoved(),
+                    commit.counts().rowsBlocked(),
+                    commit.counts().filesCondemned()))
+        .toList();
+  }
+
+  @Override
+  public Column[] columns() {
+    return SparkInternals.columns(Records.schema(type));
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return Set.of(TableCapability.BATCH_READ);
+  }
+
+  @Override
+  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    ReadOptions.check(options);
+    return () -> Records.scan(type, rows.get());
+  }
+}

@@ -1,0 +1,27 @@
+package dev.winnow.spark.source;
+
+import dev.winnow.core.Names;
+import java.util.List;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/** The options of a read. Spark itself acts on those that Winnow has, before the scan. */
+final class ReadOptions {
+  private static final List<String> KNOWN = List.of("path", "versionAsOf", "timestampAsOf");
+
+  private ReadOptions() {}
+
+  static void check(CaseInsensitiveStringMap options) {
+    SQLConf settings = SQLConf.get();
+    Names.requireKnown(
+        "read option",
+        options.asCaseSensitiveMap().keySet().stream()
+            .filter(
+                name ->
+                    !name.equalsIgnoreCase(settings.getConf(SQLConf.TIME_TRAVEL_VERSION_KEY()))
+                        && !name.equalsIgnoreCase(
+                            settings.getConf(SQLConf.TIME_TRAVEL_TIMESTAMP_KEY())))
+            .toList(),
+        KNOWN);
+  }
+}

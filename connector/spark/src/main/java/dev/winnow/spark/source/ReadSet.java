@@ -1,0 +1,187 @@
+package dev.winnow.spark.source;
+
+import static org.apache.spark.sql.functions.lit;
+
+import dev.winnow.core.ConflictException;
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.Usage;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.spark.read.FilteredScan;
+import dev.winnow.spark.read.Position;
+import dev.winnow.spark.schema.Catalyst;
+import dev.winnow.spark.table.StoredTable;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongPredicate;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.write.RowLevelOperationTable;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SQLExecution;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+
+/**
+ * The rows of its target that an UPDATE or a MERGE has read. The statement is serialisable if it
+ * commits only while no such row has been added or taken out.
+ *
+ * <p>It is taken from the plan of the running statement. Spark tells a table nothing of a MERGE
+ * that only inserts: it rewrites that as an append of an anti-join with the target.
+ */
+final class ReadSet implements Consumer<TableState> {
+  private final StoredTable table;
+  private final Definition definition;
+  private final Column condition;
+  private long checkedUpTo;
+
+  private ReadSet(StoredTable table, Definition definition, long commit, Column condition) {
+    this.table = table;
+    this.definition = definition;
+    this.checkedUpTo = commit;
+    this.condition = condition;
+  }
+
+  /** That of the UPDATE or MERGE that this thread is running. */
+  static ReadSet ofRunningStatement(StoredTable table, Snapshot read) {
+    return running(table)
+        .map(statement -> of(statement, table, read))
+        .orElseGet(() -> new ReadSet(table, read.definition(), commitOf(read.state()), lit(true)));
+  }
+
+  /**
+   * The same for an append, if it is in fact a MERGE: its query has the very columns of its target.
+   */
+  static Optional<ReadSet> ofRunningAppend(StoredTable table, Snapshot read) {
+    return running(table)
+        .filter(
+            statement ->
+                statement.analyzed() instanceof V2WriteCommand write
+                    && write.table() instanceof DataSourceV2Relation target
+                    && Catalyst.plans(write.query())
+                        .anyMatch(
+                            plan ->
+                                plan instanceof DataSourceV2Relation source
+                                    && source.outputSet().equals(target.outputSet())))
+        .map(statement -> of(statement, table, read));
+  }
+
+  private static Optional<QueryExecution> running(StoredTable table) {
+    return Optional.ofNullable(
+            table.spark().sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY()))
+        .map(id -> SQLExecution.getQueryExecution(Long.parseLong(id)));
+  }
+
+  private static ReadSet of(QueryExecution statement, StoredTable table, Snapshot read) {
+    List<Snapshot> snapshots =
+        Catalyst.plans(statement.analyzed())
+            .flatMap(
+                plan ->
+                    plan instanceof DataSourceV2Relation relation
+                        ? snapshotOf(relation, table).stream()
+                        : Stream.empty())
+            .toList();
+    List<Column> conditions =
+        Catalyst.plans(statement.optimizedPlan())
+            .flatMap(
+                plan ->
+                    plan instanceof DataSourceV2ScanRelation relation
+                            && relation.scan() instanceof FilteredScan scan
+                            && snapshotOf(relation.relation(), table).isPresent()
+                        ? Stream.of(byName(scan.conditions()))
+                        : Stream.empty())
+            .toList();
+    // A read that has no such scan came from Spark's cache, or from the log's counts.
+    boolean isKnown = !conditions.isEmpty() && conditions.size() >= snapshots.size();
+    return new ReadSet(
+        table,
+        read.definition(),
+        snapshots.stream()
+            .mapToLong(snapshot -> commitOf(snapshot.state()))
+            .reduce(commitOf(read.state()), Math::min),
+        isKnown ? Catalyst.anyOf(conditions) : lit(true));
+  }
+
+  private static Optional<Snapshot> snapshotOf(DataSourceV2Relation relation, StoredTable table) {
+    Table source =
+        relation.table() instanceof RowLevelOperationTable operation
+            ? operation.table()
+            : relation.table();
+    return source instanceof WinnowTable winnow && winnow.isAt(table.directory())
+        ? Optional.of(winnow.snapshot())
+        : Optional.empty();
+  }
+
+  /** A condition that cannot be run again is left out, which only widens the set. */
+  private static Column byName(List<Expression> conditions) {
+    return Catalyst.allOf(
+        conditions.stream()
+            .filter(
+                test ->
+                    test.deterministic()
+                        && !SubqueryExpression.hasSubquery(test)
+                        && Catalyst.nodes(test)
+                            .noneMatch(
+                                node ->
+                                    node instanceof AttributeReference column
+                                        && Position.isOne(column.name())))
+            .map(
+                test ->
+                    Catalyst.column(
+                        Catalyst.replace(
+                            test,
+                            node ->
+                                node instanceof AttributeReference column
+                                    ? Optional.of(
+                                        new UnresolvedAttribute(
+                                            Catalyst.seq(List.of(column.name()))))
+                                    : Optional.empty())))
+            .toList());
+  }
+
+  /** Refuses a state in which a commit since the last check has changed any of the rows. */
+  @Override
+  public void accept(TableState state) {
+    table.log(LogFeature.DELETION_VECTORS, "run MERGE");
+    LogState latest = (LogState) state;
+    if (latest.commit() == checkedUpTo) {
+      return;
+    }
+    LongPredicate changesRows =
+        commit ->
+            commit > checkedUpTo && !latest.commitAt(commit).by().operation().equals("compact");
+    List<Segment> changed =
+        latest.segments().stream()
+            .filter(
+                segment ->
+                    segment.usage().commits().stream()
+                        .anyMatch(
+                            range ->
+                                changesRows.test(range.from())
+                                    || (range.until() != null && changesRows.test(range.until()))))
+            .toList();
+    if (changed.stream().anyMatch(segment -> segment.status() == Usage.Status.KILLED)
+        || (!changed.isEmpty()
+            && !table.format().read(definition, changed).filter(condition).isEmpty())) {
+      throw new ConflictException(
+          "another commit has added or changed rows that the statement may have needed, since it"
+              + " read commit "
+              + checkedUpTo);
+    }
+    checkedUpTo = latest.commit();
+  }
+
+  private static long commitOf(TableState state) {
+    return state instanceof LogState log ? log.commit() : -1;
+  }
+}

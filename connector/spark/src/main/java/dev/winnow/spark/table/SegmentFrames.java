@@ -1,0 +1,143 @@
+package dev.winnow.spark.table;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.spark.read.Position;
+import dev.winnow.spark.schema.Catalyst;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.version.SparkInternals;
+import dev.winnow.spark.write.Arrangement;
+import dev.winnow.spark.write.SegmentWrite;
+import dev.winnow.spark.write.SegmentWriters;
+import dev.winnow.spark.write.TaskWrite;
+import dev.winnow.spark.write.Written;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.Write;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import scala.Option;
+
+/** Some segments as a data frame, and a data frame as new files, in any format. */
+final class SegmentFrames {
+  private SegmentFrames() {}
+
+  static Dataset<Row> read(SegmentFormat format, Definition definition, List<Segment> segments) {
+    // With no catalog, Spark cannot refresh this table into the latest snapshot.
+    Table fixed = new Chosen(format, Columns.of(definition), segments);
+    return Catalyst.frame(
+        format.table().spark(), DataSourceV2Relation.create(fixed, Option.empty(), Option.empty()));
+  }
+
+  static Written writeByChunk(StoredTable table, SegmentWriters writers, Dataset<Row> rows) {
+    List<String> extra = extra(rows).stream().map(StructField::name).toList();
+    return write(
+        table,
+        writers.sharded(extra.contains(Arrangement.SHARD)),
+        Arrangement.byChunk(writers.definition(), extra),
+        rows);
+  }
+
+  /** The columns that only arrange the rows, with the shard first. */
+  private static List<StructField> extra(Dataset<Row> rows) {
+    return Stream.of(rows.schema().fields())
+        .filter(field -> field.name().startsWith(Columns.RESERVED_PREFIX))
+        .sorted(Comparator.comparing(field -> !field.name().equals(Arrangement.SHARD)))
+        .toList();
+  }
+
+  static Written write(
+      StoredTable table, SegmentWriters writers, Arrangement arrangement, Dataset<Row> rows) {
+    AtomicReference<Written> written = new AtomicReference<>();
+    StructType schema =
+        DataTypes.createStructType(
+            Stream.concat(
+                    Stream.of(Columns.of(writers.definition()).schema().fields()),
+                    extra(rows).stream())
+                .toList());
+    Table sink =
+        new Sink(
+            table.name(),
+            schema,
+            new SegmentWrite(
+                arrangement, new TaskWrite(writers, (files, epoch) -> written.set(files))));
+    var relation =
+        DataSourceV2Relation.create(
+            sink, Option.apply(table.plugin()), Option.apply(table.identifier()));
+    Catalyst.frame(
+        rows.sparkSession(), SparkInternals.append(relation, rows.queryExecution().analyzed()));
+    return requireNonNull(written.get());
+  }
+
+  private record Chosen(SegmentFormat format, Columns source, List<Segment> segments)
+      implements SupportsRead {
+    @Override
+    public String name() {
+      return format.table().name();
+    }
+
+    @Override
+    public org.apache.spark.sql.connector.catalog.Column[] columns() {
+      return SparkInternals.columns(
+          source
+              .schema()
+              .asNullable()
+              .add(Position.SEGMENT.name(), Position.SEGMENT.dataType(), false)
+              .add(Position.ROW.name(), Position.ROW.dataType(), false));
+    }
+
+    @Override
+    public Set<TableCapability> capabilities() {
+      return Set.of(TableCapability.BATCH_READ);
+    }
+
+    @Override
+    public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+      return format.scan(source, segments);
+    }
+
+    @Override
+    public String toString() {
+      return name();
+    }
+  }
+
+  private record Sink(String name, StructType target, Write write) implements SupportsWrite {
+    @Override
+    public org.apache.spark.sql.connector.catalog.Column[] columns() {
+      return SparkInternals.columns(target);
+    }
+
+    @Override
+    public Set<TableCapability> capabilities() {
+      return Set.of(TableCapability.BATCH_WRITE);
+    }
+
+    @Override
+    public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+      return new WriteBuilder() {
+        @Override
+        public Write build() {
+          return write;
+        }
+      };
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package dev.winnow.jobs.erase;
+
+import static org.apache.spark.sql.functions.col;
+
+import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.erase.ErasureSpec;
+import dev.winnow.core.erase.UnreadableFiles;
+import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.SubjectDigests;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.splice.Edit;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.jobs.request.Condition;
+import dev.winnow.jobs.request.FileGroup;
+import dev.winnow.jobs.request.Request;
+import dev.winnow.jobs.request.ValueLeaks;
+import dev.winnow.spark.execution.RowPositions;
+import dev.winnow.spark.execution.SparkExecutor;
+import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.write.Blocklist;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ObjLongConsumer;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.roaringbitmap.RoaringBitmap;
+
+/** The erasure of the rows that a request names. */
+public final class PurgePlan extends SearchPlan {
+  private final Request request;
+  private final RoaringBitmap keysMatched;
+
+  private PurgePlan(
+      StoredTable table,
+      TableState state,
+      Request request,
+      boolean includesUncertain,
+      RoaringBitmap keysMatched) {
+    super(table, state, request, includesUncertain);
+    this.request = request;
+    this.keysMatched = keysMatched;
+  }
+
+  /**
+   * The request as the protocol takes it.
+   *
+   * @param kind tells this request's receipt from that of another job
+   * @param keysMatched is given the numbers of the keys that match a committed row
+   */
+  public static ErasureSpec spec(
+      StoredTable table,
+      String kind,
+      Request request,
+      boolean includesUncertain,
+      RoaringBitmap keysMatched) {
+    return new ErasureSpec(
+        table.name(),
+        kind + " " + request.identity(),
+        request.fields(request.columnsOf(table.state())).stream()
+            .map(path -> path.get(0).name())
+            .distinct()
+            .toList(),
+        state -> new PurgePlan(table, state, request, includesUncertain, keysMatched));
+  }
+
+  @Override
+  protected List<Search> searches(FileGroup group) {
+    RowPositions.Finder finder = RowPositions.scanning(table);
+    return List.of(
+        new Search(
+            group.definition(),
+            finder.find(group.definition(), group.segments(), group::positions),
+            (content, rows) -> Edit.removing(rows),
+            () -> group.doubts(finder, group.segments(), rows -> rows)));
+  }
+
+  @Override
+  public List<Match> find(List<Segment> files) {
+    List<Match> matches = super.find(files);
+    countKeys(matches.stream().map(Match::segment));
+    return matches;
+  }
+
+  @Override
+  public List<Step> rewrite(List<Segment> files, Directory into) {
+    List<Step> steps = super.rewrite(files, into);
+    countKeys(steps.stream().map(step -> step.work().inputs().get(0)));
+    return steps;
+  }
+
+  private void countKeys(Stream<Segment> matching) {
+    history
+        .groups(matching.filter(file -> state.segment(file.id()).isPresent()).toList())
+        .forEach(
+            group ->
+                keysMatched.or(
+                    history.keysMatched(RowPositions.scanning(table), group, group.segments())));
+  }
+
+  @Override
+  public List<Doubt> metadataDoubts() {
+    return ValueLeaks.inFieldNames(state, request, history.asked());
+  }
+
+  /** A predicate can fail on a value, and must do so before the ledger has taken its subjects. */
+  @Override
+  public void prepare() {
+    if (request instanceof Condition && !request.subjects(history.asked()).isEmpty()) {
+      List<Segment> files =
+          state.files().stream()
+              .limit(request.exceedsSubjects(history.asked()) ? Long.MAX_VALUE : 1)
+              .toList();
+      UnreadableFiles.searchAround(
+          new SparkExecutor(table),
+          table.directory(),
+          files,
+          some -> {
+            find(some);
+            doubts(some);
+          });
+    }
+  }
+
+  @Override
+  public Optional<Ledger> subjects(SubjectDigests digests, long now, String reference) {
+    return Optional.of(request.ledgerEntries(history.asked(), digests, now, reference))
+        .filter(entries -> entries.size() > 0);
+  }
+
+  @Override
+  public void forEachRowAfter(long millis, List<Segment> files, ObjLongConsumer<byte[]> action) {
+    Column subject = Blocklist.bytes(history.asked().settings().subject().orElseThrow());
+    for (FileGroup group : history.groups(files)) {
+      RowPositions.scanning(table)
+          .find(group.definition(), group.segments(), group::matches)
+          .rows()
+          .filter(col(FileGroup.MICROS).geq((millis + 1) * 1000).and(subject.isNotNull()))
+          .select(subject, col(FileGroup.MICROS))
+          .toLocalIterator()
+          .forEachRemaining(row -> action.accept(row.getAs(0), row.getLong(1)));
+    }
+  }
+}

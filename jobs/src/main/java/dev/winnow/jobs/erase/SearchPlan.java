@@ -1,0 +1,131 @@
+package dev.winnow.jobs.erase;
+
+import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.erase.ErasurePlan;
+import dev.winnow.core.model.Content;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.splice.Edit;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.jobs.request.FileGroup;
+import dev.winnow.jobs.request.HistorySearch;
+import dev.winnow.jobs.request.Request;
+import dev.winnow.spark.execution.RowPositions;
+import dev.winnow.spark.table.SegmentFormat;
+import dev.winnow.spark.table.StoredTable;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.roaringbitmap.RoaringBitmap;
+
+/** An erasure's plan as Spark queries: one for each group of files that are searched alike. */
+public abstract class SearchPlan implements ErasurePlan {
+  protected final StoredTable table;
+  protected final TableState state;
+  protected final HistorySearch history;
+
+  /** The records of the files that have more than one, which is all that tasks need to be sent. */
+  private final Map<String, List<Segment>> shared;
+
+  /**
+   * One group's query.
+   *
+   * @param doubts counts the other rows that the request may mean
+   */
+  public record Search(
+      Definition definition, RowPositions rows, Editor editor, Supplier<List<Doubt>> doubts) {}
+
+  /** Says, inside a task, what is to be done to the rows of one file. */
+  public interface Editor extends Serializable {
+    Edit edit(Content content, RoaringBitmap rows);
+
+    default Provenance provenance(Content content, RoaringBitmap rows) {
+      return content.provenance();
+    }
+  }
+
+  protected SearchPlan(
+      StoredTable table, TableState state, Request request, boolean includesUncertain) {
+    this.table = table;
+    this.state = state;
+    this.history = new HistorySearch(table, state, request, includesUncertain);
+    this.shared = new HashMap<>(state.byFile());
+    shared.values().removeIf(records -> records.size() == 1);
+  }
+
+  protected abstract List<Search> searches(FileGroup group);
+
+  private Stream<Search> searches(List<Segment> files) {
+    return history.groups(files).stream().flatMap(group -> searches(group).stream());
+  }
+
+  @Override
+  public List<Match> find(List<Segment> files) {
+    return searches(files)
+        .flatMap(search -> search.rows.map(task(search, table.directory())::match).stream())
+        .toList();
+  }
+
+  @Override
+  public List<Step> rewrite(List<Segment> files, Directory into) {
+    return searches(files)
+        .flatMap(search -> search.rows.map(task(search, into)::edit).stream())
+        .toList();
+  }
+
+  @Override
+  public List<Doubt> doubts(List<Segment> files) {
+    return searches(files).flatMap(search -> search.doubts.get().stream()).toList();
+  }
+
+  @Override
+  public long notSearchable() {
+    return FileGroup.notWhole(history.groups(state.files()));
+  }
+
+  @Override
+  public boolean canSearch(Set<String> columns) {
+    return history.canSearch(columns);
+  }
+
+  private FileTask task(Search search, Directory into) {
+    return new FileTask(shared, table.format(into).rewriter(search.definition), search.editor);
+  }
+
+  /** What a task does with the matching rows of one file. */
+  private record FileTask(
+      Map<String, List<Segment>> shared, SegmentFormat.Rewriter rewriter, Editor editor)
+      implements Serializable {
+    Match match(Segment file, RoaringBitmap rows) {
+      long visible =
+          records(file).stream()
+              .filter(Segment::isUsed)
+              .mapToLong(used -> rewriter.countVisible(used.content(), rows))
+              .sum();
+      return new Match(file, visible, rows.getLongCardinality() - visible);
+    }
+
+    Step edit(Segment file, RoaringBitmap rows) {
+      Match match = match(file, rows);
+      return new Step(
+          rewriter.editInPlace(
+              records(file),
+              editor.edit(file.content(), rows),
+              editor.provenance(file.content(), rows)),
+          match.rows(),
+          match.hiddenRows());
+    }
+
+    private List<Segment> records(Segment file) {
+      return shared.getOrDefault(file.path(), List.of(file));
+    }
+  }
+}

@@ -1,0 +1,258 @@
+package dev.winnow.jobs.strip;
+
+import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.erase.ErasureSpec;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.store.StoreTransaction;
+import dev.winnow.jobs.Run;
+import dev.winnow.jobs.erase.SearchPlan;
+import dev.winnow.jobs.request.Condition;
+import dev.winnow.jobs.request.FileGroup;
+import dev.winnow.jobs.request.Request;
+import dev.winnow.jobs.request.ValueLeaks;
+import dev.winnow.spark.execution.RowPositions;
+import dev.winnow.spark.schema.Catalyst;
+import dev.winnow.spark.schema.ColumnLineage;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.Readings;
+import dev.winnow.spark.schema.StripTarget;
+import dev.winnow.spark.table.StoredTable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.types.StructField;
+
+/** The erasure of values: a strip that edits every file under its old records. */
+final class PermanentStripPlan extends SearchPlan {
+  private final StripRequest request;
+  private final boolean includesUncertain;
+
+  private PermanentStripPlan(
+      StoredTable table,
+      TableState state,
+      StripRequest request,
+      Request where,
+      boolean includesUncertain) {
+    super(table, state, where, includesUncertain);
+    this.request = request;
+    this.includesUncertain = includesUncertain;
+  }
+
+  /** The request as the protocol takes it; or an error, if it does not fit the table. */
+  static ErasureSpec spec(
+      Run run, StripRequest request, String identity, boolean includesUncertain) {
+    StoredTable table = run.table();
+    Request where =
+        new Condition(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
+    TableState state = table.state();
+    Definition asked = where.columnsOf(state);
+    where.check(asked);
+    where.requireStable(table, asked);
+    ValueLeaks.requireNoneIn(run.by(), where, asked);
+    new PermanentStripPlan(table, state, request, where, includesUncertain).checkColumns();
+    return new ErasureSpec(
+        table.name(),
+        identity,
+        request.columns(),
+        latest -> new PermanentStripPlan(table, latest, request, where, includesUncertain));
+  }
+
+  private void checkColumns() {
+    StripTarget.resolve(
+        Columns.of(named(new ColumnLineage(state))), request.columns(), request.method());
+    state
+        .definition()
+        .ifPresent(
+            live -> {
+              StripTarget.resolve(Columns.of(live), liveNames(live), request.method());
+              Definitions.requireNotOfKey(live, liveNames(live));
+            });
+    withoutColumns(state);
+  }
+
+  /** Today's columns, and the earlier ones that are to be stripped. */
+  private Definition named(ColumnLineage lineage) {
+    return lineage.nameable(
+        name ->
+            request.columns().stream()
+                .anyMatch(
+                    column ->
+                        column.equalsIgnoreCase(name)
+                            || Catalyst.list(UnresolvedAttribute.parseAttributeName(column))
+                                .stream()
+                                .anyMatch(name::equalsIgnoreCase)));
+  }
+
+  private List<String> liveNames(Definition live) {
+    return request.columns().stream().filter(name -> Columns.of(live).has(name)).toList();
+  }
+
+  @Override
+  public void prepare() {
+    if (request.method() == StripMethod.HASH) {
+      table.secrets().obtain(state, Secrets.HASH);
+    }
+  }
+
+  /**
+   * A name also means each dropped column that had it, and what it was renamed from. In a file that
+   * lacks it, the values may be under any other column that the table no longer has.
+   */
+  @Override
+  protected List<Search> searches(FileGroup group) {
+    ColumnLineage lineage = new ColumnLineage(state);
+    Definition named = named(lineage);
+    List<List<StructField>> paths =
+        request.columns().stream().map(Columns.of(named)::path).toList();
+    List<Search> searches = new ArrayList<>();
+
+    Readings readings = new Readings(lineage, named, group.incarnation());
+    List<List<StructField>> meant =
+        paths.stream().flatMap(path -> readings.ownNamesakes(path).stream()).toList();
+    Map<Provenance, List<List<StructField>>> suspects = new HashMap<>();
+    group.segments().stream()
+        .collect(
+            Collectors.groupingBy(
+                segment ->
+                    suspects.computeIfAbsent(
+                        segment.content().provenance(),
+                        provenance ->
+                            paths.stream()
+                                .filter(path -> readings.mayLack(provenance, Columns.last(path)))
+                                .flatMap(path -> readings.renamedFrom(path).stream())
+                                .filter(
+                                    own ->
+                                        !lineage.isLive(Columns.last(own))
+                                            && lineage.mayHold(provenance, own)
+                                            && meant.stream()
+                                                .noneMatch(
+                                                    outer ->
+                                                        Collections.indexOfSubList(own, outer)
+                                                            == 0))
+                                .distinct()
+                                .toList())))
+        .forEach((earlier, files) -> searches.add(search(group, files, meant, earlier)));
+    return searches;
+  }
+
+  private Search search(
+      FileGroup group,
+      List<Segment> files,
+      List<List<StructField>> meant,
+      List<List<StructField>> earlier) {
+    Definition definition = group.definition();
+    // An earlier table may have had its time under the name, or an array on the way to it.
+    Map<Boolean, List<List<StructField>>> canStrip =
+        Stream.concat(meant.stream(), includesUncertain ? earlier.stream() : Stream.empty())
+            .collect(
+                Collectors.partitioningBy(
+                    path ->
+                        Readings.isInStructs(path)
+                            && Columns.id(path.get(0)) != definition.timeColumn()));
+    Stripper stripper =
+        new Stripper(
+            StripTarget.outermost(canStrip.getOrDefault(true, List.of())),
+            request.method(),
+            history.hashSecret().orElse(null));
+    RowPositions matches =
+        stripper.find(
+            table,
+            definition,
+            files,
+            request.interval(),
+            request.where() == null
+                && files.stream().allMatch(file -> state.segment(file.id()).isPresent()),
+            group::positions);
+    return new Search(
+        definition,
+        matches,
+        stripper,
+        () ->
+            Stream.of(
+                    group.doubts(
+                        RowPositions.scanning(table),
+                        files,
+                        rows -> rows.filter(stripper.needed(definition, request.interval()))),
+                    doubts(
+                        Doubt.Kind.EARLIER_COLUMN,
+                        group,
+                        files,
+                        includesUncertain ? List.of() : earlier),
+                    doubts(
+                        Doubt.Kind.EARLIER_TABLE,
+                        group,
+                        files,
+                        canStrip.getOrDefault(false, List.of())))
+                .flatMap(List::stream)
+                .toList());
+  }
+
+  /**
+   * Counts the rows that the strip is for, and that have a value in any of some fields which it
+   * leaves.
+   */
+  private List<Doubt> doubts(
+      Doubt.Kind kind, FileGroup group, List<Segment> files, List<List<StructField>> fields) {
+    Column left =
+        Columns.of(group.definition())
+            .time()
+            .within(request.interval())
+            .and(Catalyst.anyOf(fields.stream().map(FileGroup::hasValue).toList()));
+    return fields.isEmpty()
+        ? List.of()
+        : RowPositions.scanning(table)
+            .find(group.definition(), files, rows -> group.positions(rows.filter(left)))
+            .doubts(kind, FileGroup.describe(fields.stream()));
+  }
+
+  @Override
+  public boolean canSearch(Set<String> columns) {
+    Set<String> own =
+        state.definitions().stream()
+            .flatMap(definition -> Stream.of(Columns.of(definition).stored().fieldNames()))
+            .collect(Collectors.toSet());
+    return own.containsAll(columns) && history.canSearch(columns);
+  }
+
+  @Override
+  public void alsoCommit(StoreTransaction transaction, List<Step> steps) {
+    history
+        .hashSecret()
+        .filter(secret -> request.method() == StripMethod.HASH)
+        .ifPresent(transaction::bind);
+    withoutColumns(transaction.state()).ifPresent(transaction::define);
+  }
+
+  /** Once a column is out of the schema, nothing would show that a newer file still holds it. */
+  @Override
+  public boolean coversAppends() {
+    return request.method() == StripMethod.DROP;
+  }
+
+  private Optional<Definition> withoutColumns(TableState state) {
+    return state
+        .definition()
+        .filter(live -> request.method() == StripMethod.DROP && !liveNames(live).isEmpty())
+        .map(
+            live ->
+                StripTarget.dropAll(
+                    state,
+                    StripTarget.resolve(Columns.of(live), liveNames(live), StripMethod.DROP)));
+  }
+}

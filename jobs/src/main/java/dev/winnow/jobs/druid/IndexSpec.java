@@ -26,15 +26,15 @@ import org.jspecify.annotations.Nullable;
  */
 record IndexSpec(
     List<InputSource> sources,
-    Timestamps timestamps,
+    TimestampSpec timestamps,
     List<Spec> transforms,
     Spec filter,
-    Dimensions dimensions,
+    DimensionsSpec dimensions,
     Rollup rollup,
     @Nullable Granularity segmentGranularity,
     @Nullable IntervalSet intervals,
     Mode mode,
-    Partitioning partitioning,
+    PartitionsSpec partitioning,
     long maxParseExceptions) {
 
   /** What becomes of the rows that are there. */
@@ -114,11 +114,11 @@ record IndexSpec(
     // rows.
     boolean byDefault =
         !readsTables && (schema.get("dimensionsSpec").isPresent() || !metrics.isEmpty());
-    Dimensions dimensions = Dimensions.parse(schema.get("dimensionsSpec"), readsTables);
+    DimensionsSpec dimensions = DimensionsSpec.parse(schema.get("dimensionsSpec"), readsTables);
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     Stream.of(
             Stream.of(Definitions.DEFAULT_TIME_COLUMN),
-            dimensions.listed().stream().map(Dimensions.Dimension::name),
+            dimensions.listed().stream().map(DimensionsSpec.Dimension::name),
             metrics.stream().map(Rollup.Metric::name))
         .flatMap(some -> some)
         .filter(name -> !names.add(name))
@@ -133,7 +133,7 @@ record IndexSpec(
             .toList();
     return new IndexSpec(
         sources,
-        Timestamps.parse(schema.get("timestampSpec")),
+        TimestampSpec.parse(schema.get("timestampSpec")),
         transform.get("transforms").list(),
         transform.get("filter"),
         dimensions,
@@ -148,7 +148,7 @@ record IndexSpec(
         granularity.get("segmentGranularity").optional().map(Granularities::parse).orElse(null),
         intervals.isEmpty() ? null : IntervalSet.of(intervals),
         mode,
-        Partitioning.parse(tuning),
+        PartitionsSpec.parse(tuning),
         tuning.get("maxParseExceptions").optional().map(most -> most.number(0)).orElse(0L));
   }
 

@@ -13,7 +13,7 @@ import dev.winnow.jobs.Run;
 import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.filter.NativeFilter;
-import dev.winnow.jobs.ingest.Load;
+import dev.winnow.jobs.ingest.TableLoader;
 import dev.winnow.jobs.input.RawInput;
 import dev.winnow.jobs.reindex.ReindexPlan;
 import dev.winnow.spark.catalog.Warehouse;
@@ -59,30 +59,30 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
     }
 
     SparkSession spark = StrictSession.inUtc(warehouse.spark());
-    Parsing parsing = new Parsing(spec, accepted);
+    RowTransformer transformer = new RowTransformer(spec, accepted);
     Dataset<Row> parsed =
         spec.sources().stream()
-            .map(source -> read(source, spark, state, parsing))
-            .reduce(Fitting::union)
+            .map(source -> read(source, spark, state, transformer))
+            .reduce(ByNameLoader::union)
             .orElseThrow();
     Row tally = check(parsed);
     Dataset<Row> rows =
         parsed
-            .filter(col(Parsing.KEPT))
+            .filter(col(RowTransformer.KEPT))
             .drop(
                 RawInput.PLACE,
                 RawInput.PROBLEM,
-                Parsing.KEPT,
-                Parsing.KEPT_BY_NULL,
-                Parsing.OUTSIDE);
+                RowTransformer.KEPT,
+                RowTransformer.KEPT_BY_NULL,
+                RowTransformer.OUTSIDE);
     rows = spec.partitioning().arrange(spec.rollup().apply(rows, granularity), granularity);
     Map<String, String> layout = new HashMap<>(spec.layout());
     if (spec.mode() != IndexSpec.Mode.APPEND) {
       // The chunks are what is replaced, so they are Druid's even where the table's are longer.
       layout.putAll(Granularities.properties(granularity));
     }
-    Load.Done done =
-        new Fitting(run, state, layout, newProperties(granularity))
+    TableLoader.Result done =
+        new ByNameLoader(run, state, layout, newProperties(granularity))
             .load(rows, replaced(accepted, ownRange), !own.isEmpty());
     return new TaskJob.Result(
         type,
@@ -169,9 +169,9 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
 
   /** The table itself is read from the very state that the overwrite is checked against. */
   private Dataset<Row> read(
-      InputSource source, SparkSession spark, TableState own, Parsing parsing) {
+      InputSource source, SparkSession spark, TableState own, RowTransformer transformer) {
     if (source instanceof InputSource.OfFiles files) {
-      return parsing.ofFiles(
+      return transformer.ofFiles(
           files.read(spark, warehouse.directory(), spec.maxParseExceptions() > 0), files);
     }
     InputSource.OfTable some = (InputSource.OfTable) source;
@@ -179,7 +179,7 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
     Snapshot snapshot =
         isOwnTable(source) && own.definition().isPresent() ? own.snapshot() : table.snapshot();
     Columns columns = Columns.of(snapshot.definition());
-    return parsing.ofTable(
+    return transformer.ofTable(
         table
             .format()
             .read(snapshot.definition(), snapshot.segments())
@@ -203,8 +203,8 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
                     functions.when(
                         problem.isNotNull(), functions.struct(col(RawInput.PLACE), problem)),
                     true),
-                functions.count_if(col(Parsing.KEPT_BY_NULL)),
-                functions.count_if(col(Parsing.OUTSIDE)))
+                functions.count_if(col(RowTransformer.KEPT_BY_NULL)),
+                functions.count_if(col(RowTransformer.OUTSIDE)))
             .first();
     if (tally.getLong(0) > spec.maxParseExceptions()) {
       throw new InvalidInputException(
@@ -218,15 +218,15 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
   }
 
   /** What was read from the table itself is replaced exactly; the rest of its chunks stays. */
-  private Load.Replaced replaced(IntervalSet accepted, IntervalSet ownRange) {
+  private TableLoader.ReplaceScope replaced(IntervalSet accepted, IntervalSet ownRange) {
     if (spec.mode() == IndexSpec.Mode.APPEND) {
-      return Load.Replaced.NOTHING;
+      return TableLoader.ReplaceScope.NOTHING;
     }
     IntervalSet dropped =
         (spec.mode() != IndexSpec.Mode.DROP_EXISTING || spec.intervals() == null)
             ? IntervalSet.NONE
             : ownRange.isEmpty() ? accepted : spec.intervals();
-    return Load.Replaced.byChunks(
+    return TableLoader.ReplaceScope.byChunks(
         chunks ->
             IntervalSet.of(chunks.stream().filter(chunk -> !ownRange.overlaps(chunk)).toList())
                 .union(ownRange)

@@ -6,12 +6,12 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.filter.NativeFilter;
+import dev.winnow.jobs.input.CsvOptions;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.RawInput;
 import dev.winnow.jobs.input.RawText;
 import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
-import dev.winnow.jobs.input.TextLayout;
 import java.nio.file.FileSystems;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ sealed interface InputSource {
   record OfTable(Spec name, Interval interval, Spec filter) implements InputSource {}
 
   /** Files, or text inside the spec. They are listed only once the whole spec has been checked. */
-  record OfFiles(Spec source, Format format, @Nullable TextLayout layout) implements InputSource {
+  record OfFiles(Spec source, Format format, @Nullable CsvOptions layout) implements InputSource {
     RawInput read(SparkSession spark, Directory anywhere, boolean skipsBadLines) {
       List<Source> files = list(anywhere);
       return format == Format.PARQUET
@@ -162,7 +162,7 @@ sealed interface InputSource {
     return List.of(new OfFiles(source, kind, layout(format, kind)));
   }
 
-  private static @Nullable TextLayout layout(Spec format, Format kind) {
+  private static @Nullable CsvOptions layout(Spec format, Format kind) {
     if (kind == Format.JSON || kind == Format.PARQUET) {
       format.allowing(
           "type",
@@ -203,7 +203,7 @@ sealed interface InputSource {
       throw format.refuse(
           "its delimiter is not one character, or its listDelimiter is empty", "Mend it");
     }
-    return new TextLayout(
+    return new CsvOptions(
         separator.charAt(0),
         columns,
         format

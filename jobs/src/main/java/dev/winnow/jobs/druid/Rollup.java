@@ -54,9 +54,9 @@ record Rollup(List<Metric> metrics, boolean merges, Granularity queryGranularity
     }
 
     /** What one row gives the aggregator. */
-    Dimensions.Output input(Fields fields) {
+    DimensionsSpec.Output input(Fields fields) {
       if (type.equals("count")) {
-        return Dimensions.number(name, Field.of(lit(1L), DataTypes.LongType), "long");
+        return DimensionsSpec.number(name, Field.of(lit(1L), DataTypes.LongType), "long");
       }
       Field source =
           field.isPresent()
@@ -64,8 +64,8 @@ record Rollup(List<Metric> metrics, boolean merges, Granularity queryGranularity
               : ExpressionParser.parse(expression, fields).field();
       String valueType = type.replaceFirst("[A-Z].*", "");
       return valueType.equals("string")
-          ? new Dimensions.Output(name, source.text(), lit(null).cast(DataTypes.StringType))
-          : Dimensions.number(name, source, valueType);
+          ? new DimensionsSpec.Output(name, source.text(), lit(null).cast(DataTypes.StringType))
+          : DimensionsSpec.number(name, source, valueType);
     }
 
     Column aggregate() {

@@ -18,8 +18,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code ingest --replace} takes out. A day's file often has a few late rows of the day
- * before, which would otherwise replace all of that day.
+ * Decides which rows {@code ingest --replace} removes, and refuses to replace a full chunk with a
+ * few late rows.
  */
 final class ChunkReplacement {
   /** Without an interval, a chunk must keep at least one row in this many. */
@@ -40,11 +40,11 @@ final class ChunkReplacement {
     this.interval = interval;
   }
 
-  Load.Replaced asReplaced() {
+  TableLoader.ReplaceScope asReplaced() {
     Interval given = interval;
     return (given == null
-            ? Load.Replaced.byChunks(IntervalSet::of)
-            : Load.Replaced.where(time -> time.within(given)))
+            ? TableLoader.ReplaceScope.byChunks(IntervalSet::of)
+            : TableLoader.ReplaceScope.where(time -> time.within(given)))
         .checkedBy(this::check);
   }
 
@@ -95,7 +95,7 @@ final class ChunkReplacement {
     if (!straddling.isEmpty()) {
       Definition definition = read.definition().orElseThrow();
       TimeColumn time = Columns.of(definition).time();
-      Load.countByChunk(
+      TableLoader.countByChunk(
               table
                   .format()
                   .read(definition, straddling)

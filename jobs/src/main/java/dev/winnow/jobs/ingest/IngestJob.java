@@ -12,9 +12,9 @@ import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.Input;
+import dev.winnow.jobs.input.InputOptions;
 import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.jobs.input.TimeFormat;
-import dev.winnow.jobs.input.Wanted;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
@@ -138,7 +138,7 @@ public final class IngestJob implements Job<IngestJob.Result> {
               0,
               0,
               0,
-              run.note(Load.REPEAT),
+              run.note(TableLoader.REPEAT),
               List.of()));
     }
     existing.ifPresent(definition -> checkAgainst(definition, arguments));
@@ -153,7 +153,7 @@ public final class IngestJob implements Job<IngestJob.Result> {
     Input input =
         files.read(
             warehouse.spark(),
-            new Wanted(
+            new InputOptions(
                 columns.map(Columns::schema).orElse(null),
                 columns
                     .map(known -> known.time().name())
@@ -177,8 +177,8 @@ public final class IngestJob implements Job<IngestJob.Result> {
             state,
             Definitions.overridden(definition, layout).settings().granularity(),
             arguments.find(INTERVAL).orElse(null));
-    Load.Done done =
-        new Load(
+    TableLoader.Result done =
+        new TableLoader(
                 run,
                 state,
                 definition,
@@ -188,7 +188,9 @@ public final class IngestJob implements Job<IngestJob.Result> {
                 arguments.find(WRITE_ID).orElse(null))
             .load(
                 input.rows(),
-                arguments.isSet(REPLACE) ? replacement.asReplaced() : Load.Replaced.NOTHING);
+                arguments.isSet(REPLACE)
+                    ? replacement.asReplaced()
+                    : TableLoader.ReplaceScope.NOTHING);
     List<String> notes = new ArrayList<>(input.notes());
     notes.add(done.note());
     if (done.rowsBlocked() > 0) {

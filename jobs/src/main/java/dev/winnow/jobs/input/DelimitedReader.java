@@ -17,14 +17,14 @@ import org.jspecify.annotations.Nullable;
 /** CSV or TSV with a header. Empty rows are passed over, and an empty cell is null. */
 final class DelimitedReader implements RecordReader {
   private final TextFile text;
-  private final Dialect dialect;
+  private final CsvDialect dialect;
   private final CSVParser parser;
   private final Iterator<CSVRecord> records;
   private @Nullable List<String> header;
   private long skipped;
   private long line = 1;
 
-  private DelimitedReader(TextFile text, Dialect dialect) throws IOException {
+  private DelimitedReader(TextFile text, CsvDialect dialect) throws IOException {
     this.text = text;
     this.dialect = dialect;
     this.parser = CSVParser.parse(text, dialect.format());
@@ -32,14 +32,15 @@ final class DelimitedReader implements RecordReader {
   }
 
   static DelimitedReader open(Source file) throws IOException {
-    Dialect dialect = Dialect.of(file);
+    CsvDialect dialect = CsvDialect.of(file);
     return new DelimitedReader(TextFile.open(file), dialect);
   }
 
-  static DelimitedReader open(Source file, TextLayout layout) throws IOException {
+  static DelimitedReader open(Source file, CsvOptions layout) throws IOException {
     TextFile text = TextFile.open(file);
     text.skipLines(layout.skippedLines());
-    DelimitedReader reader = new DelimitedReader(text, new Dialect(layout.separator(), 0, false));
+    DelimitedReader reader =
+        new DelimitedReader(text, new CsvDialect(layout.separator(), 0, false));
     reader.skipped = layout.skippedLines();
     reader.header = layout.columns().isEmpty() ? null : layout.columns();
     return reader;
@@ -60,8 +61,9 @@ final class DelimitedReader implements RecordReader {
       named--;
     }
     if (cells.size() < named
-        || !Dialect.isEmpty(cells.subList(Math.min(header.size(), cells.size()), cells.size()))) {
-      throw new Misfit(
+        || !CsvDialect.isEmpty(
+            cells.subList(Math.min(header.size(), cells.size()), cells.size()))) {
+      throw new BadRecordException(
               "it has " + cells.size() + " fields where the header has " + header.size(),
               "Mend or remove the line, and put quotes around a value that holds the separator")
           .skippable();
@@ -71,7 +73,7 @@ final class DelimitedReader implements RecordReader {
       if (!header.get(i).isEmpty() || !cells.get(i).isEmpty()) {
         record.set(
             header.get(i).isEmpty() ? "column_" + (i + 1) : header.get(i),
-            Cell.of(cells.get(i), dialect.separator() == ';'));
+            UntypedText.of(cells.get(i), dialect.separator() == ';'));
       }
     }
     return record;
@@ -82,12 +84,13 @@ final class DelimitedReader implements RecordReader {
     Set<String> seen = new HashSet<>();
     for (String name : names) {
       if (TimeText.isWrittenTime(name)) {
-        throw new Misfit(
-            "it holds the time " + Misfit.quote(name) + " where a header should be",
+        throw new BadRecordException(
+            "it holds the time " + BadRecordException.quote(name) + " where a header should be",
             "Add a first line that names every column");
       }
       if (!name.isEmpty() && !seen.add(name.toLowerCase(Locale.ROOT))) {
-        throw new Misfit("the header names " + Misfit.quote(name) + " twice", "Rename one of them");
+        throw new BadRecordException(
+            "the header names " + BadRecordException.quote(name) + " twice", "Rename one of them");
       }
     }
     return names;
@@ -102,7 +105,7 @@ final class DelimitedReader implements RecordReader {
       }
       List<String> cells = records.next().toList();
       text.endOfRecord();
-      if (!Dialect.isEmpty(cells)) {
+      if (!CsvDialect.isEmpty(cells)) {
         return cells;
       }
     }

@@ -5,7 +5,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /**
- * Files as rows.
+ * The typed rows of some files, and the name of their time column.
  *
  * @param notes what was decided about them that the user should know
  */

@@ -34,9 +34,9 @@ final class JsonLines implements RecordReader {
         for (ObjectNode record = records.next(); record != null; record = records.next()) {
           waiting.add(record);
         }
-      } catch (JsonProcessingException | Misfit e) {
+      } catch (JsonProcessingException | BadRecordException e) {
         waiting.clear();
-        throw new Misfit(
+        throw new BadRecordException(
                 e instanceof JsonProcessingException malformed
                     ? "it is malformed JSON (" + Spec.reason(malformed) + ")"
                     : "it is not a JSON object",

@@ -55,7 +55,7 @@ final class JsonReader implements RecordReader {
       return null;
     }
     if (token != JsonToken.START_OBJECT) {
-      throw new Misfit("it is not a JSON object", "Put one object on each line");
+      throw new BadRecordException("it is not a JSON object", "Put one object on each line");
     }
     ObjectNode record = JSON.readTree(parser);
     text.endOfRecord();

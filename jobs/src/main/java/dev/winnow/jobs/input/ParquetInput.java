@@ -47,16 +47,16 @@ final class ParquetInput {
 
   private final SparkSession spark;
   private final List<Source> files;
-  private final Wanted wanted;
+  private final InputOptions options;
   private final List<String> notes = new ArrayList<>();
 
   /** Files that are alike, named in errors by the first. */
   private record Group(Source first, Dataset<Row> rows) {}
 
-  ParquetInput(SparkSession session, List<Source> files, Wanted wanted) {
+  ParquetInput(SparkSession session, List<Source> files, InputOptions options) {
     this.spark = StrictSession.inUtc(session);
     this.files = files;
-    this.wanted = wanted;
+    this.options = options;
     spark.conf().set(SQLConf.LEGACY_PARQUET_NANOS_AS_LONG().key(), true);
   }
 
@@ -70,11 +70,11 @@ final class ParquetInput {
     StructType first = groups.get(0).rows.schema();
     String time =
         TimeColumnChoice.choose(
-            wanted.timeColumn(),
+            options.timeColumn(),
             List.of(first.fieldNames()),
             name -> TimeColumn.accepts(first.apply(name).dataType()));
     Dataset<Row> rows =
-        union(groups.stream().map(group -> withTime(group, time)).toList(), wanted.schema());
+        union(groups.stream().map(group -> withTime(group, time)).toList(), options.schema());
     return new Input(
         rows,
         Columns.find(rows.schema(), time).orElseThrow().name(),
@@ -86,11 +86,11 @@ final class ParquetInput {
     for (Group group : groups) {
       try {
         if (known != null) {
-          Widening.requireFit(group.rows.schema(), known, List.of());
+          TypeWidening.requireFit(group.rows.schema(), known, List.of());
         } else {
-          schema = (StructType) Widening.widen(schema, group.rows.schema(), List.of());
+          schema = (StructType) TypeWidening.widen(schema, group.rows.schema(), List.of());
         }
-      } catch (Misfit e) {
+      } catch (BadRecordException e) {
         throw e.at(group.first);
       }
     }
@@ -108,12 +108,12 @@ final class ParquetInput {
             .map(ParquetInput::schemaOf)
             .collect();
     Map<String, List<Source>> alike = new LinkedHashMap<>();
-    Shape partitions = new Shape();
+    InferredType partitions = new InferredType();
     for (int i = 0; i < files.size(); i++) {
       alike.computeIfAbsent(schemas.get(i), schema -> new ArrayList<>()).add(files.get(i));
       ObjectNode values = JsonNodeFactory.instance.objectNode();
       Source.partitions(files.get(i).path())
-          .forEach((name, value) -> values.set(name, Cell.of(value)));
+          .forEach((name, value) -> values.set(name, UntypedText.of(value)));
       partitions.add(values);
     }
     return alike.values().stream().map(group -> read(group, partitions.struct())).toList();
@@ -124,7 +124,9 @@ final class ParquetInput {
         SourceFile.open(ParquetFiles.input(file.directory(), file.name(), file.bytes()))) {
       return footer.schema();
     } catch (IOException | RuntimeException e) {
-      throw new Misfit("it is not a whole Parquet file", "Check the file and its format").at(file);
+      throw new BadRecordException(
+              "it is not a whole Parquet file", "Check the file and its format")
+          .at(file);
     }
   }
 
@@ -143,7 +145,7 @@ final class ParquetInput {
     for (StructField partition : partitions.fields()) {
       if (Columns.find(rows.schema(), partition.name()).isEmpty()) {
         Optional<DataType> inTable =
-            Optional.ofNullable(wanted.schema())
+            Optional.ofNullable(options.schema())
                 .flatMap(known -> Columns.find(known, partition.name()))
                 .map(StructField::dataType);
         changed.put(
@@ -204,7 +206,8 @@ final class ParquetInput {
         Columns.find(group.rows.schema(), time)
             .orElseThrow(
                 () ->
-                    new Misfit("it has no column '" + time + "'", "Give every row a time")
+                    new BadRecordException(
+                            "it has no column '" + time + "'", "Give every row a time")
                         .at(group.first));
     if (TimeColumn.accepts(field.dataType())) {
       return group;
@@ -212,14 +215,14 @@ final class ParquetInput {
     Column text = Catalyst.column(field.name()).cast(DataTypes.StringType);
     String place = group.first + " or a file like it";
     TimeFormat format =
-        wanted.timeFormat().equals(TimeFormat.AUTO)
+        options.timeFormat().equals(TimeFormat.AUTO)
             ? survey(group.rows.select(text).na().drop(), time, place)
-            : wanted.timeFormat();
+            : options.timeFormat();
     UDF1<String, Long> parse =
         value -> {
           try {
             return value == null ? null : format.micros(time, value);
-          } catch (Misfit e) {
+          } catch (BadRecordException e) {
             throw e.at(place);
           }
         };
@@ -231,28 +234,28 @@ final class ParquetInput {
   }
 
   private TimeFormat survey(Dataset<Row> texts, String time, String place) {
-    TimeEvidence evidence = new TimeEvidence(time);
-    List<TimeEvidence> parts =
+    TimeFormatInference inference = new TimeFormatInference(time);
+    List<TimeFormatInference> parts =
         texts
             .toJavaRDD()
             .mapPartitions(
                 rows -> {
-                  TimeEvidence part = new TimeEvidence(time);
+                  TimeFormatInference part = new TimeFormatInference(time);
                   try {
                     rows.forEachRemaining(row -> part.add(row.getString(0), () -> place));
-                  } catch (Misfit e) {
+                  } catch (BadRecordException e) {
                     throw e.at(place);
                   }
                   return List.of(part).iterator();
                 })
             .collect();
     try {
-      parts.forEach(evidence::merge);
-    } catch (Misfit e) {
+      parts.forEach(inference::merge);
+    } catch (BadRecordException e) {
       throw e.at(place);
     }
-    evidence.note().ifPresent(notes::add);
-    return evidence.format();
+    inference.note().ifPresent(notes::add);
+    return inference.format();
   }
 
   private static Dataset<Row> conform(Group group, StructType target) {
@@ -266,7 +269,7 @@ final class ParquetInput {
                       Catalyst.column(field.name())
                           .between(-LARGEST_EXACT_DOUBLE, LARGEST_EXACT_DOUBLE)))
               .isEmpty()) {
-        throw new Misfit(
+        throw new BadRecordException(
                 "its column '"
                     + field.name()
                     + "' has whole numbers that the DOUBLE of other rows cannot hold",

@@ -27,7 +27,7 @@ public final class PlainRows {
       return rows;
     }
     try (TextFile text = TextFile.open(file);
-        CSVParser parser = CSVParser.parse(text, Dialect.of(file).format())) {
+        CSVParser parser = CSVParser.parse(text, CsvDialect.of(file).format())) {
       for (Iterator<CSVRecord> records = parser.iterator();
           records.hasNext() && rows.size() < most;
           text.endOfRecord()) {
@@ -40,7 +40,7 @@ public final class PlainRows {
           rows.add(List.copyOf(cells.subList(0, filled)));
         }
       }
-    } catch (IOException | UncheckedIOException | Misfit e) {
+    } catch (IOException | UncheckedIOException | BadRecordException e) {
       throw SourceRecords.explain(e, file, "row " + (rows.size() + 1) + " of " + file);
     }
     return rows;
@@ -54,7 +54,7 @@ public final class PlainRows {
           }
           if (record.size() > rows.get(0).size()
               || record.valueStream().anyMatch(JsonNode::isContainerNode)) {
-            throw new Misfit(
+            throw new BadRecordException(
                 "it has other fields than the first object, or a nested one",
                 "Give each object the same plain fields");
           }

@@ -26,7 +26,7 @@ public record RawInput(Dataset<Row> rows, StructType types, boolean isText) {
 
   public static RawInput ofParquet(SparkSession spark, List<Source> files) {
     Dataset<Row> rows =
-        new ParquetInput(spark, files, new Wanted(null, null, TimeFormat.AUTO)).readRaw();
+        new ParquetInput(spark, files, new InputOptions(null, null, TimeFormat.AUTO)).readRaw();
     return ofRows(rows, "a Parquet file in " + files.get(0).directory());
   }
 

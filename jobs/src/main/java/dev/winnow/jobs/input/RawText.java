@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * @param byLines whether JSON has one record on each line, so that reading can go on after a bad
  *     one
  */
-public record RawText(@Nullable TextLayout layout, boolean byLines) implements Serializable {
+public record RawText(@Nullable CsvOptions layout, boolean byLines) implements Serializable {
   private static final int TASKS_PER_CORE = 8;
   private static final ArrayType TEXTS = DataTypes.createArrayType(DataTypes.StringType);
 
@@ -51,13 +51,13 @@ public record RawText(@Nullable TextLayout layout, boolean byLines) implements S
     JavaRDD<Source> sources =
         context.parallelize(
             files, Math.min(files.size(), TASKS_PER_CORE * context.defaultParallelism()));
-    Shape shape = new Shape();
+    InferredType inferred = new InferredType();
     try {
-      sources.map(this::survey).collect().forEach(shape::merge);
-    } catch (Misfit e) {
+      sources.map(this::survey).collect().forEach(inferred::merge);
+    } catch (BadRecordException e) {
       throw e.at("the files in " + files.get(0).directory());
     }
-    StructType types = shape.structOfLists();
+    StructType types = inferred.structOfLists();
     StructType texts =
         DataTypes.createStructType(
             Stream.of(types.fields())
@@ -83,14 +83,14 @@ public record RawText(@Nullable TextLayout layout, boolean byLines) implements S
     return type instanceof ArrayType array && array.elementType() instanceof AtomicType;
   }
 
-  private Shape survey(Source file) {
-    Shape shape = new Shape();
+  private InferredType survey(Source file) {
+    InferredType inferred = new InferredType();
     try {
-      items(file).forEach(item -> shape.add(item.record));
-    } catch (Misfit e) {
+      items(file).forEach(item -> inferred.add(item.record));
+    } catch (BadRecordException e) {
       throw e.at(file);
     }
-    return shape;
+    return inferred;
   }
 
   private Stream<InternalRow> rows(Source file, StructType texts) {
@@ -145,7 +145,7 @@ public record RawText(@Nullable TextLayout layout, boolean byLines) implements S
       return layout != null
           ? DelimitedReader.open(file, layout)
           : byLines ? new JsonLines(TextFile.open(file)) : new JsonReader(TextFile.open(file));
-    } catch (IOException | Misfit e) {
+    } catch (IOException | BadRecordException e) {
       throw SourceRecords.explain(e, file, file.toString());
     }
   }
@@ -162,10 +162,10 @@ public record RawText(@Nullable TextLayout layout, boolean byLines) implements S
               layout == null ? record : withLists(record, layout.listDelimiter()),
               reader.line(),
               null));
-    } catch (IOException | UncheckedIOException | Misfit e) {
-      if (e instanceof Misfit misfit && misfit.isSkippable()) {
+    } catch (IOException | UncheckedIOException | BadRecordException e) {
+      if (e instanceof BadRecordException bad && bad.isSkippable()) {
         return Optional.of(
-            new Item(JsonNodeFactory.instance.objectNode(), reader.line(), misfit.getMessage()));
+            new Item(JsonNodeFactory.instance.objectNode(), reader.line(), bad.getMessage()));
       }
       throw SourceRecords.explain(e, file, "line " + reader.line() + " of " + file);
     }
@@ -176,7 +176,7 @@ public record RawText(@Nullable TextLayout layout, boolean byLines) implements S
       if (field.getValue().asText().contains(delimiter)) {
         ArrayNode list = record.arrayNode();
         Stream.of(field.getValue().asText().split(Pattern.quote(delimiter), -1))
-            .map(Cell::of)
+            .map(UntypedText::of)
             .forEach(list::add);
         field.setValue(list);
       }

@@ -23,7 +23,7 @@ final class Scalars {
       return isNonFinite(node) ? Optional.empty() : Optional.of(node.decimalValue());
     }
     String text = node.asText();
-    if (node instanceof Cell cell && cell.allowsDecimalComma()) {
+    if (node instanceof UntypedText cell && cell.allowsDecimalComma()) {
       text = text.replace(',', '.');
     }
     return node.isTextual() && NUMBER.matcher(text).matches()

@@ -118,7 +118,7 @@ public record SourceFiles(List<Source> files) {
     return files.size();
   }
 
-  public Input read(SparkSession spark, Wanted wanted) {
+  public Input read(SparkSession spark, InputOptions options) {
     long parquet = files.stream().filter(file -> file.format() == Format.PARQUET).count();
     if (parquet > 0 && parquet < files.size()) {
       throw new InvalidInputException(
@@ -127,7 +127,7 @@ public record SourceFiles(List<Source> files) {
           "Load each kind by itself, with a glob such as *.parquet");
     }
     return parquet > 0
-        ? new ParquetInput(spark, files, wanted).read()
-        : new TextInput(spark, files, wanted).read();
+        ? new ParquetInput(spark, files, options).read()
+        : new TextInput(spark, files, options).read();
   }
 }

@@ -26,7 +26,7 @@ final class SourceRecords implements Closeable {
           file.format() == Format.JSON
               ? new JsonReader(TextFile.open(file))
               : DelimitedReader.open(file);
-    } catch (IOException | UncheckedIOException | Misfit e) {
+    } catch (IOException | UncheckedIOException | BadRecordException e) {
       throw explain(e, file.toString());
     }
   }
@@ -42,11 +42,11 @@ final class SourceRecords implements Closeable {
           (name, value) -> {
             if (record.properties().stream()
                 .noneMatch(field -> field.getKey().equalsIgnoreCase(name))) {
-              record.set(name, Cell.of(value));
+              record.set(name, UntypedText.of(value));
             }
           });
       return Optional.of(function.apply(record));
-    } catch (IOException | UncheckedIOException | Misfit e) {
+    } catch (IOException | UncheckedIOException | BadRecordException e) {
       throw explain(e, place());
     }
   }
@@ -65,26 +65,27 @@ final class SourceRecords implements Closeable {
 
   static InvalidInputException explain(Exception failure, Source file, String place) {
     Throwable cause = failure instanceof UncheckedIOException ? failure.getCause() : failure;
-    if (cause instanceof Misfit misfit) {
-      return misfit.at(place);
+    if (cause instanceof BadRecordException bad) {
+      return bad.at(place);
     }
     if (cause instanceof CharacterCodingException) {
-      return new Misfit(
+      return new BadRecordException(
               "it is not UTF-8 text", "Save it as UTF-8, or check its format and its extension")
           .at(file);
     }
     if (cause instanceof JsonProcessingException json) {
-      return new Misfit(
+      return new BadRecordException(
               "it is malformed JSON (" + Spec.reason(json) + ")", "Mend or remove the line")
           .at(place);
     }
     if (cause instanceof org.apache.commons.csv.CSVException) {
-      return new Misfit(
+      return new BadRecordException(
               "a quote is never closed, or text follows a closing quote",
               "Double each quote inside a quoted value")
           .at(place);
     }
-    return new Misfit(String.valueOf(cause), "Check that the file is whole and can be read")
+    return new BadRecordException(
+            String.valueOf(cause), "Check that the file is whole and can be read")
         .at(file);
   }
 

@@ -51,7 +51,7 @@ final class TextFile extends FilterReader {
     int count = super.read(buffer, offset, length);
     sinceRecord += count;
     if (sinceRecord > MOST_RECORD_CHARACTERS) {
-      throw new Misfit(
+      throw new BadRecordException(
           "a record is longer than " + MOST_RECORD_CHARACTERS + " characters",
           "Look for a quote or a bracket that is never closed");
     }

@@ -32,16 +32,17 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** JSON, CSV and TSV files as rows, with one task for each file. */
-record TextInput(SparkSession spark, List<Source> files, Wanted wanted) {
+record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
   private static final int TASKS_PER_CORE = 8;
 
   /** What a first pass over some files found. */
-  private record Survey(Shape shape, Map<String, TimeEvidence> times, Set<String> notes)
+  private record Survey(
+      InferredType inferred, Map<String, TimeFormatInference> times, Set<String> notes)
       implements Serializable {
     static Survey empty(Collection<String> timeColumns) {
-      Map<String, TimeEvidence> times = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-      timeColumns.forEach(column -> times.put(column, new TimeEvidence(column)));
-      return new Survey(new Shape(), times, new LinkedHashSet<>());
+      Map<String, TimeFormatInference> times = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+      timeColumns.forEach(column -> times.put(column, new TimeFormatInference(column)));
+      return new Survey(new InferredType(), times, new LinkedHashSet<>());
     }
 
     void add(Source file, boolean infersTypes) {
@@ -49,14 +50,14 @@ record TextInput(SparkSession spark, List<Source> files, Wanted wanted) {
         Function<ObjectNode, Survey> take =
             record -> {
               if (infersTypes) {
-                shape.add(record);
+                inferred.add(record);
               }
               for (Map.Entry<String, JsonNode> field : record.properties()) {
-                TimeEvidence evidence = times.get(field.getKey());
-                if (evidence != null
+                TimeFormatInference inference = times.get(field.getKey());
+                if (inference != null
                     && !field.getValue().isNull()
                     && !field.getValue().asText().isBlank()) {
-                  evidence.add(field.getValue().asText(), records::place);
+                  inference.add(field.getValue().asText(), records::place);
                 }
               }
               return this;
@@ -68,15 +69,16 @@ record TextInput(SparkSession spark, List<Source> files, Wanted wanted) {
     }
 
     void merge(Survey other) {
-      shape.merge(other.shape);
-      other.times.forEach((column, evidence) -> requireNonNull(times.get(column)).merge(evidence));
+      inferred.merge(other.inferred);
+      other.times.forEach(
+          (column, inference) -> requireNonNull(times.get(column)).merge(inference));
       notes.addAll(other.notes);
     }
   }
 
   Input read() {
     Optional<ObjectNode> first = firstRecord();
-    StructType known = wanted.schema();
+    StructType known = options.schema();
     if (first.isEmpty() && known == null) {
       throw new InvalidInputException(
           "Cannot make a table from " + files.get(0),
@@ -84,7 +86,7 @@ record TextInput(SparkSession spark, List<Source> files, Wanted wanted) {
           "Check the file, or use CREATE TABLE");
     }
     String time =
-        first.map(this::timeColumn).orElse(Objects.requireNonNullElse(wanted.timeColumn(), ""));
+        first.map(this::timeColumn).orElse(Objects.requireNonNullElse(options.timeColumn(), ""));
     Set<String> toSurvey = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     if (known != null) {
       Stream.of(known.fields())
@@ -92,21 +94,21 @@ record TextInput(SparkSession spark, List<Source> files, Wanted wanted) {
           .forEach(field -> toSurvey.add(field.name()));
     }
     toSurvey.add(time);
-    if (!wanted.timeFormat().equals(TimeFormat.AUTO)) {
+    if (!options.timeFormat().equals(TimeFormat.AUTO)) {
       toSurvey.remove(time);
     }
     Survey survey = survey(List.copyOf(toSurvey), known == null);
 
-    StructType schema = known != null ? known : withTime(survey.shape.struct(), time);
+    StructType schema = known != null ? known : withTime(survey.inferred.struct(), time);
     String timeName = Columns.find(schema, time).orElseThrow().name();
-    Map<String, TimeFormat> formats = new HashMap<>(Map.of(timeName, wanted.timeFormat()));
+    Map<String, TimeFormat> formats = new HashMap<>(Map.of(timeName, options.timeFormat()));
     List<String> notes = new ArrayList<>(survey.notes);
     survey.times.forEach(
-        (column, evidence) -> {
-          formats.put(column, evidence.format());
-          evidence.note().ifPresent(notes::add);
+        (column, inference) -> {
+          formats.put(column, inference.format());
+          inference.note().ifPresent(notes::add);
         });
-    Converter converter = new Converter(schema, timeName, formats);
+    RowConverter converter = new RowConverter(schema, timeName, formats);
     JavaRDD<InternalRow> rows = parallel().flatMap(file -> rows(file, converter));
     return new Input(
         ((org.apache.spark.sql.classic.SparkSession) spark)
@@ -129,7 +131,7 @@ record TextInput(SparkSession spark, List<Source> files, Wanted wanted) {
 
   private String timeColumn(ObjectNode first) {
     return TimeColumnChoice.choose(
-        wanted.timeColumn(),
+        options.timeColumn(),
         first.propertyStream().map(Map.Entry::getKey).toList(),
         column -> TimeText.isWrittenTime(first.get(column).asText()));
   }
@@ -147,7 +149,7 @@ record TextInput(SparkSession spark, List<Source> files, Wanted wanted) {
     Survey all = Survey.empty(timeColumns);
     try {
       parts.forEach(all::merge);
-    } catch (Misfit e) {
+    } catch (BadRecordException e) {
       throw e.at("the files in " + files.get(0).directory());
     }
     return all;
@@ -170,7 +172,7 @@ record TextInput(SparkSession spark, List<Source> files, Wanted wanted) {
             .toArray(StructField[]::new));
   }
 
-  private static Iterator<InternalRow> rows(Source file, Converter converter) {
+  private static Iterator<InternalRow> rows(Source file, RowConverter converter) {
     SourceRecords records = new SourceRecords(file);
     TaskContext.get()
         .addTaskCompletionListener(

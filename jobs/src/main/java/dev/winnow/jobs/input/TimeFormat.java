@@ -13,7 +13,8 @@ import org.joda.time.format.DateTimeFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one column's times are to be read. A time that can be meant in only one way is always taken.
+ * The format of one column's times. An unambiguous time, such as ISO 8601, is accepted in any
+ * format.
  *
  * @param pattern a Joda pattern, as in Druid; or null
  */
@@ -84,9 +85,9 @@ public record TimeFormat(Reading reading, @Nullable String pattern) implements S
     }
   }
 
-  static Misfit unparseable(String column, String text) {
-    return new Misfit(
-        Misfit.quote(text) + " in the column '" + column + "' is not a time",
+  static BadRecordException unparseable(String column, String text) {
+    return new BadRecordException(
+        BadRecordException.quote(text) + " in the column '" + column + "' is not a time",
         "Write it in ISO 8601, or give the time_format");
   }
 }

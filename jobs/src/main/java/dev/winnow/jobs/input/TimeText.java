@@ -19,7 +19,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Times as people and programs write them. One without an offset is in UTC. */
+/**
+ * Parses dates, times and epoch numbers in their common spellings. A time without an offset is in
+ * UTC.
+ */
 public final class TimeText {
   /** The ways in which some text could be meant. */
   enum Reading {

@@ -11,7 +11,7 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * A column as a filter or an expression meets it. It may be an array: a multi-value field.
+ * An input column of a filter or an expression. An array is a multi-value field.
  *
  * @param text the same values as they were written
  * @param isNumeric whether they are all numbers, even if their type is text

@@ -21,7 +21,7 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
-/** Druid's functions by name, and what their definitions share. */
+/** The registry of Druid's expression functions, with helpers for defining them. */
 public final class Functions {
   /** Whole numbers exactly, and others cut towards zero; null if it is no number. */
   public static final UserDefinedFunction LONG_OF_TEXT =

@@ -5,7 +5,7 @@ import java.util.PrimitiveIterator;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
-/** Users' patterns as Java's. */
+/** Compiles the regular expressions and LIKE patterns of a spec. */
 public final class Patterns {
   private Patterns() {}
 

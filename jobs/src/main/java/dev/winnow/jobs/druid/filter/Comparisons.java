@@ -28,8 +28,8 @@ import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.NumericType;
 
 /**
- * One value against text from a spec, in each of Druid's orderings. The result is null only for a
- * null.
+ * Compares a column's value with a literal from a spec, in each of Druid's orderings. The result is
+ * null only for a null value.
  */
 final class Comparisons {
   private static final List<String> ORDERINGS =

@@ -13,8 +13,8 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
 
 /**
- * A filter in two readings. They differ only in {@code not}: where its field is unknown for a row,
- * because of a null, Druid drops the row and Winnow keeps it.
+ * A compiled Druid filter, with Winnow's result and Druid's. They differ only for {@code not} over
+ * a null: Druid drops the row and Winnow keeps it.
  *
  * @param keeps true for the rows that Winnow keeps, and never null
  * @param inDruid Druid's own three-valued result
@@ -31,7 +31,7 @@ public record NativeFilter(Column keeps, Column inDruid) {
     if (!filter.isPresent()) {
       return ALL;
     }
-    Set<String> types = new TreeSet<>(Leaves.TYPES);
+    Set<String> types = new TreeSet<>(ColumnFilters.TYPES);
     types.addAll(List.of("and", "or", "not", "istrue", "isfalse", "true", "false"));
     String type = filter.get("type").oneOf("filter type", types);
     return switch (type) {
@@ -48,7 +48,7 @@ public record NativeFilter(Column keeps, Column inDruid) {
             : twoValued(inner.inDruid.eqNullSafe(type.equals("istrue")));
       }
       default -> {
-        Column test = new Leaves(filter, fields).compile(type);
+        Column test = new ColumnFilters(filter, fields).compile(type);
         yield new NativeFilter(functions.coalesce(test, lit(false)), test);
       }
     };

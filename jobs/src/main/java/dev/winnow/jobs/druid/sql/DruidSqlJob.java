@@ -12,8 +12,8 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
-import dev.winnow.jobs.druid.Fitting;
-import dev.winnow.jobs.ingest.Load;
+import dev.winnow.jobs.druid.ByNameLoader;
+import dev.winnow.jobs.ingest.TableLoader;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Catalyst;
@@ -50,7 +50,8 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the SQL extension calls. It is no subcommand: {@code sql} takes such statements as they are.
+ * Runs a Druid {@code REPLACE} or {@code INSERT} for the SQL extension. It has no subcommand,
+ * because {@code sql} accepts these statements.
  */
 public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
   private static final Parameter<String> STATEMENT =
@@ -107,22 +108,25 @@ public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
             .orElseThrow(() -> DruidStatement.malformed("it is not one of Druid's"));
     String granularity = granularity(statement.partitionedBy());
     StoredTable table =
-        Translation.table(warehouse, statement.table())
+        SqlTranslator.table(warehouse, statement.table())
             .orElseGet(() -> warehouse.table(String.join(".", statement.table())));
     Run named = arguments.runOn(table).as(statement.replaces() ? "overwrite" : "append");
     Run run = new Run(table, named.by(), named.dryRun() || statement.isExplained());
     TableState state = table.state();
-    Translation translation = new Translation(warehouse, table, state);
-    Load.Replaced replaced =
-        !statement.replaces() ? Load.Replaced.NOTHING : range(statement.where(), translation);
+    SqlTranslator translation = new SqlTranslator(warehouse, table, state);
+    TableLoader.ReplaceScope replaced =
+        !statement.replaces()
+            ? TableLoader.ReplaceScope.NOTHING
+            : range(statement.where(), translation);
     Dataset<Row> rows =
         clustered(
             withTime(translation.query(statement.query()), state, granularity),
             statement.clusteredBy(),
             translation);
     Map<String, String> layout = Map.of(TableProperties.GRANULARITY, granularity);
-    Load.Done done =
-        new Fitting(run, state, layout, layout).load(rows, replaced, translation.readsTarget());
+    TableLoader.Result done =
+        new ByNameLoader(run, state, layout, layout)
+            .load(rows, replaced, translation.readsTarget());
     long gained = done.rows() - done.rowsReplaced();
     long after = run.rowsAfter(done.commit()) + (run.dryRun() ? gained : 0);
     long before = done.commit() == null ? run.rowsAfter(null) : run.rowsAfter(done.commit() - 1);
@@ -162,9 +166,9 @@ public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
   }
 
   /** The range is exact to the microsecond, wherever it falls in a chunk. */
-  private static Load.Replaced range(List<Token> where, Translation translation) {
+  private static TableLoader.ReplaceScope range(List<Token> where, SqlTranslator translation) {
     if (where.isEmpty()) {
-      return Load.Replaced.where(time -> lit(true));
+      return TableLoader.ReplaceScope.where(time -> lit(true));
     }
     SparkSession spark = translation.session();
     Expression condition =
@@ -184,7 +188,7 @@ public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
               : "it is not just comparisons of __time with fixed times",
           "Give a range of __time, and filter by other columns in the query");
     }
-    return Load.Replaced.where(time -> time.withinMicros(times.must()));
+    return TableLoader.ReplaceScope.where(time -> time.withinMicros(times.must()));
   }
 
   /** The table's own name for its time column will do in place of {@code __time}. */
@@ -201,7 +205,7 @@ public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
     Optional<StructField> named = Columns.find(rows.schema(), TIME);
     Optional<StructField> found =
         named
-            .filter(field -> !field.metadata().contains(Translation.ALIAS))
+            .filter(field -> !field.metadata().contains(SqlTranslator.ALIAS))
             .or(
                 () ->
                     state
@@ -231,7 +235,7 @@ public final class DruidSqlJob implements Job<DruidSqlJob.Result> {
   }
 
   private static Dataset<Row> clustered(
-      Dataset<Row> rows, List<Token> clause, Translation translation) {
+      Dataset<Row> rows, List<Token> clause, SqlTranslator translation) {
     Map<String, Column> keys = new LinkedHashMap<>();
     for (List<Token> key : clause.isEmpty() ? List.<List<Token>>of() : Token.split(clause, ",")) {
       boolean isOrdinal = key.size() == 1 && key.get(0).text().matches("\\d{1,9}");

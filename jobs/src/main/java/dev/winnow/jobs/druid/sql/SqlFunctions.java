@@ -58,7 +58,8 @@ final class SqlFunctions {
     all.define(
         "MILLIS_TO_TIMESTAMP", 1, x -> functions.timestamp_millis(Catalyst.column(x.get(0))));
     all.define("ARRAY_TO_MV", 1, x -> Catalyst.column(x.get(0)));
-    all.define(Division.FUNCTION, 2, x -> Catalyst.column(Division.of(x.get(0), x.get(1))));
+    all.define(
+        IntegerDivision.FUNCTION, 2, x -> Catalyst.column(IntegerDivision.of(x.get(0), x.get(1))));
     all.define(
         "REGEXP_EXTRACT",
         2,

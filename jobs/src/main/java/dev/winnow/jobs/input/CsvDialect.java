@@ -12,12 +12,12 @@ import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 
 /**
- * How a delimited file is laid out, as its first records show.
+ * The separator and the header position of a CSV or TSV file, detected from its first records.
  *
  * @param titles the number of records above the header that are not empty
  * @param padded whether spaces follow the separators
  */
-record Dialect(char separator, int titles, boolean padded) {
+record CsvDialect(char separator, int titles, boolean padded) {
   private static final int SAMPLE_RECORDS = 40;
   private static final int SAMPLE_CHARACTERS = 256_000;
   private static final int MOST_TITLES = 20;
@@ -25,7 +25,7 @@ record Dialect(char separator, int titles, boolean padded) {
   /** How one separator cuts the sample: into records, most of which have some width. */
   private record Cut(char separator, List<List<String>> records, int width, long agreeing) {}
 
-  static Dialect of(Source file) throws IOException {
+  static CsvDialect of(Source file) throws IOException {
     char[] buffer = new char[SAMPLE_CHARACTERS];
     String sample;
     try (Reader text = TextFile.open(file)) {
@@ -45,14 +45,14 @@ record Dialect(char separator, int titles, boolean padded) {
     for (int titles = 0; titles < Math.min(best.records.size(), MOST_TITLES); titles++) {
       List<String> record = best.records.get(titles);
       if (isHeader(record, best.width)) {
-        return new Dialect(
+        return new CsvDialect(
             best.separator, titles, record.size() > 1 && record.get(1).startsWith(" "));
       }
       if (record.size() >= best.width && record.stream().anyMatch(TimeText::isWrittenTime)) {
         break;
       }
     }
-    return new Dialect(best.separator, 0, false);
+    return new CsvDialect(best.separator, 0, false);
   }
 
   /** A title has fewer cells than the rows below it, or is padded with empty ones. */

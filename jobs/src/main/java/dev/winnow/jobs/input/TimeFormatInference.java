@@ -12,8 +12,11 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The readings that fit every value of a column so far. A guess is made only if one is left. */
-final class TimeEvidence implements Serializable {
+/**
+ * Infers a column's time format by keeping the formats that fit every value. It fails unless they
+ * agree.
+ */
+final class TimeFormatInference implements Serializable {
   private static final long serialVersionUID = 1;
 
   private final String column;
@@ -23,7 +26,7 @@ final class TimeEvidence implements Serializable {
   /** The first value whose readings differ, and where it is. */
   private @Nullable String doubt;
 
-  TimeEvidence(String column) {
+  TimeFormatInference(String column) {
     this.column = column;
   }
 
@@ -34,22 +37,22 @@ final class TimeEvidence implements Serializable {
     }
     if (readings.isEmpty()) {
       throw TimeText.isNumber(text)
-          ? new Misfit(
+          ? new BadRecordException(
               "it is ambiguous whether "
-                  + Misfit.quote(text)
+                  + BadRecordException.quote(text)
                   + " in the column '"
                   + column
                   + "' counts seconds, milliseconds or something else",
               "Give the time_format: seconds, millis, micros or nanos")
           : TimeFormat.unparseable(column, text);
     }
-    narrow(readings.keySet(), Misfit.quote(text));
+    narrow(readings.keySet(), BadRecordException.quote(text));
     if (doubt == null && Set.copyOf(readings.values()).size() > 1) {
-      doubt = Misfit.quote(text) + " (" + place.get() + ")";
+      doubt = BadRecordException.quote(text) + " (" + place.get() + ")";
     }
   }
 
-  void merge(TimeEvidence other) {
+  void merge(TimeFormatInference other) {
     if (other.narrowed) {
       narrow(other.possible, "another file");
     }
@@ -58,7 +61,7 @@ final class TimeEvidence implements Serializable {
 
   private void narrow(Set<Reading> readings, String source) {
     if (Collections.disjoint(possible, readings)) {
-      throw new Misfit(
+      throw new BadRecordException(
           "the column '%s' is ambiguous: %s is %s, but earlier times are %s"
               .formatted(column, source, words(readings), words(possible)),
           "Write them all in one way, or give the time_format");

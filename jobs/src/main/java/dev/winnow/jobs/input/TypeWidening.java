@@ -19,18 +19,18 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.VariantType;
 
-/** The type that holds the values of two others, for Parquet files whose schemas have drifted. */
-public final class Widening {
+/** Finds a type that holds the values of two others, for sources whose schemas differ. */
+public final class TypeWidening {
   private static final List<DataType> WHOLE =
       List.of(DataTypes.ByteType, DataTypes.ShortType, DataTypes.IntegerType, DataTypes.LongType);
 
-  private Widening() {}
+  private TypeWidening() {}
 
   /** The columns that hold the rows of two schemas, which an error calls by some name. */
   public static StructType widen(String both, StructType left, StructType right) {
     try {
       return ((StructType) widen(left, right, List.of())).asNullable();
-    } catch (Misfit e) {
+    } catch (BadRecordException e) {
       throw e.at(both);
     }
   }
@@ -39,7 +39,7 @@ public final class Widening {
   public static void requireFit(String column, DataType values, DataType table) {
     try {
       requireFit(values, table, List.of(column));
-    } catch (Misfit e) {
+    } catch (BadRecordException e) {
       throw e.at("the new rows");
     }
   }
@@ -114,7 +114,7 @@ public final class Widening {
                     && !(type instanceof VariantType))) {
       return DataTypes.StringType;
     }
-    throw new Misfit(
+    throw new BadRecordException(
         "'"
             + String.join(".", path)
             + "' is "
@@ -140,7 +140,7 @@ public final class Widening {
             Columns.find(to, field.name())
                 .orElseThrow(
                     () ->
-                        new Misfit(
+                        new BadRecordException(
                             "the table has no column '" + String.join(".", inner) + "'",
                             "Add it with ALTER TABLE ... ADD COLUMN"));
         requireFit(field.dataType(), target.dataType(), inner);
@@ -153,7 +153,7 @@ public final class Widening {
     } else if (!WHOLE.containsAll(List.of(file, table))
         && !widen(table, file, path).equals(table)) {
       // A narrower whole number passes, because the cast fails on a value that overflows it.
-      throw new Misfit(
+      throw new BadRecordException(
           "its "
               + file.sql()
               + " does not fit the column '"

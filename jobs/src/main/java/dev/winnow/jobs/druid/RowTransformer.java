@@ -33,10 +33,10 @@ import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 
 /**
- * One source's rows after the spec's steps, in Druid's order: time, transforms, filter, dimensions.
- * Every row is still there, with columns that say what is to become of it.
+ * Applies a spec to one source's rows in Druid's order: timestamp, transforms, filter, dimensions.
+ * It drops no row, but adds columns that say whether each is kept and why it could not be parsed.
  */
-record Parsing(IndexSpec spec, IntervalSet accepted) {
+record RowTransformer(IndexSpec spec, IntervalSet accepted) {
   static final String KEPT = Columns.RESERVED_PREFIX + "kept";
   static final String KEPT_BY_NULL = Columns.RESERVED_PREFIX + "kept_by_null";
   static final String OUTSIDE = Columns.RESERVED_PREFIX + "outside";
@@ -58,7 +58,7 @@ record Parsing(IndexSpec spec, IntervalSet accepted) {
     if (spec.sources().size() == 1) {
       // A misspelt name would empty the column that was meant.
       spec.dimensions().listed().stream()
-          .map(Dimensions.Dimension::name)
+          .map(DimensionsSpec.Dimension::name)
           .filter(
               listed ->
                   spec.transforms().stream()
@@ -100,7 +100,7 @@ record Parsing(IndexSpec spec, IntervalSet accepted) {
       }
     }
     Fields fields = Fields.none().with(byName);
-    Timestamps timestamps = spec.timestamps();
+    TimestampSpec timestamps = spec.timestamps();
     boolean mayBeAbsent = timestamps.missingValue() != null || raw.types().isEmpty();
     Field time =
         mayBeAbsent
@@ -136,7 +136,7 @@ record Parsing(IndexSpec spec, IntervalSet accepted) {
    */
   private Dataset<Row> finish(
       Dataset<Row> rows,
-      Dimensions dimensions,
+      DimensionsSpec dimensions,
       String timeName,
       Column inputTime,
       Column timeText,
@@ -167,7 +167,7 @@ record Parsing(IndexSpec spec, IntervalSet accepted) {
                 spec.rollup().uses(name)
                     && spec.dimensions().listed().stream()
                         .noneMatch(one -> one.name().equalsIgnoreCase(name)));
-    List<Dimensions.Output> outputs = new ArrayList<>(dimensions.outputs(fields, typed));
+    List<DimensionsSpec.Output> outputs = new ArrayList<>(dimensions.outputs(fields, typed));
     spec.rollup().metrics().forEach(metric -> outputs.add(metric.input(fields)));
 
     Column noTime =
@@ -182,19 +182,19 @@ record Parsing(IndexSpec spec, IntervalSet accepted) {
         functions
             .when(col(RawInput.PROBLEM).isNull().and(time.isNotNull()), filter.keeps())
             .otherwise(false);
-    Column misfit =
+    Column badValue =
         functions.when(
             passes.and(inside),
             functions.coalesce(
                 Stream.concat(
-                        outputs.stream().map(Dimensions.Output::problem), Stream.of(lit(null)))
+                        outputs.stream().map(DimensionsSpec.Output::problem), Stream.of(lit(null)))
                     .toArray(Column[]::new)));
     List<Column> selected = new ArrayList<>(List.of(time.as(TIME)));
     outputs.forEach(output -> selected.add(output.value().as(output.name())));
     selected.addAll(
         List.of(
             col(RawInput.PLACE),
-            functions.coalesce(col(RawInput.PROBLEM), noTime, misfit).as(RawInput.PROBLEM),
+            functions.coalesce(col(RawInput.PROBLEM), noTime, badValue).as(RawInput.PROBLEM),
             passes.and(inside).as(KEPT),
             passes.and(inside).and(filter.keptByNull()).as(KEPT_BY_NULL),
             passes.and(functions.not(inside)).as(OUTSIDE)));
@@ -207,7 +207,7 @@ record Parsing(IndexSpec spec, IntervalSet accepted) {
    */
   private Fields withDeclaredNumbers(Fields fields) {
     Map<String, Field> numeric = new HashMap<>();
-    for (Dimensions.Dimension dimension : spec.dimensions().listed()) {
+    for (DimensionsSpec.Dimension dimension : spec.dimensions().listed()) {
       fields
           .find(dimension.name())
           .filter(field -> dimension.type().matches("long|float|double"))

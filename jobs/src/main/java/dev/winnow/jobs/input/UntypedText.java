@@ -4,13 +4,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 
-/** Text that has no type of its own, unlike a JSON string: it may turn out to be a number. */
-final class Cell extends TextNode {
+/**
+ * A CSV cell or a partition value. Unlike a JSON string, it may be inferred to be a number or a
+ * boolean.
+ */
+final class UntypedText extends TextNode {
   private static final long serialVersionUID = 1;
 
   private final boolean decimalComma;
 
-  private Cell(String text, boolean decimalComma) {
+  private UntypedText(String text, boolean decimalComma) {
     super(text);
     this.decimalComma = decimalComma;
   }
@@ -20,7 +23,7 @@ final class Cell extends TextNode {
   }
 
   static JsonNode of(String text, boolean decimalComma) {
-    return text.isEmpty() ? NullNode.getInstance() : new Cell(text, decimalComma);
+    return text.isEmpty() ? NullNode.getInstance() : new UntypedText(text, decimalComma);
   }
 
   /** Whether the file is one in which a comma may stand for the decimal point. */

@@ -2,21 +2,24 @@ package dev.winnow.jobs.input;
 
 import dev.winnow.core.InvalidInputException;
 
-/** A value or a record that cannot be taken. Whoever knows the file and the line adds them. */
-final class Misfit extends RuntimeException {
+/**
+ * A record or a value that cannot be loaded. The caller adds the file and the line with {@link
+ * #at}.
+ */
+final class BadRecordException extends RuntimeException {
   private static final long serialVersionUID = 1;
   private static final int MOST_QUOTED = 60;
 
   private final String remedy;
   private boolean skippable;
 
-  Misfit(String cause, String remedy) {
+  BadRecordException(String cause, String remedy) {
     super(cause, null, false, false);
     this.remedy = remedy;
   }
 
   /** Says that reading can go on with the next record. */
-  Misfit skippable() {
+  BadRecordException skippable() {
     skippable = true;
     return this;
   }

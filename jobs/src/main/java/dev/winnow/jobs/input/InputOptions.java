@@ -5,11 +5,11 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known before the files are read.
+ * The schema and the time settings with which files are read.
  *
  * @param schema the columns that rows must fit, or null to take them from the files
  * @param timeColumn null to take the one that plainly is
  */
-public record Wanted(
+public record InputOptions(
     @Nullable StructType schema, @Nullable String timeColumn, TimeFormat timeFormat)
     implements Serializable {}

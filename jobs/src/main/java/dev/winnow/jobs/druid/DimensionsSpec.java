@@ -22,11 +22,11 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 
 /**
- * Which fields become columns, and of what type.
+ * A {@code dimensionsSpec}: which fields become columns, and of what type.
  *
  * @param discovery what becomes of the fields that are not listed
  */
-record Dimensions(List<Dimension> listed, Set<String> excluded, Discovery discovery) {
+record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery discovery) {
   enum Discovery {
     NONE,
     AS_STRINGS,
@@ -44,7 +44,7 @@ record Dimensions(List<Dimension> listed, Set<String> excluded, Discovery discov
   record Output(String name, Column value, Column problem) {}
 
   /** Without a spec, every field is kept with its type. So is every column of a table. */
-  static Dimensions parse(Spec spec, boolean readsTables) {
+  static DimensionsSpec parse(Spec spec, boolean readsTables) {
     spec.allowing(
         "dimensions",
         "dimensionExclusions",
@@ -55,14 +55,14 @@ record Dimensions(List<Dimension> listed, Set<String> excluded, Discovery discov
     spec.get("spatialDimensions").requireEmpty();
     List<Dimension> listed =
         spec.get("dimensions").list().stream()
-            .map(Dimensions::dimension)
+            .map(DimensionsSpec::dimension)
             .filter(one -> !one.name.equals(Definitions.DEFAULT_TIME_COLUMN))
             .toList();
     Set<String> excluded = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     excluded.addAll(spec.get("dimensionExclusions").texts());
     boolean typed = spec.get("useSchemaDiscovery").flag(false);
     boolean discovers = typed || listed.isEmpty() || spec.get("includeAllDimensions").flag(false);
-    return new Dimensions(
+    return new DimensionsSpec(
         listed,
         excluded,
         !discovers
@@ -124,8 +124,8 @@ record Dimensions(List<Dimension> listed, Set<String> excluded, Discovery discov
   }
 
   /** For a table's rows. A column of a type that Druid lacks, such as a date, stays as it is. */
-  Dimensions ofTable(Columns columns) {
-    return new Dimensions(
+  DimensionsSpec ofTable(Columns columns) {
+    return new DimensionsSpec(
         listed.stream()
             .map(
                 one ->

@@ -56,7 +56,7 @@ import org.jspecify.annotations.Nullable;
  * @param copies whether some of the rows were read from the table itself
  * @param id null if the load may be repeated
  */
-public record Load(
+public record TableLoader(
     Run run,
     TableState read,
     Definition definition,
@@ -68,7 +68,7 @@ public record Load(
       "The table has committed this write-id before, so nothing was loaded.";
 
   /** What a load did. A dry run counts one segment for each chunk. */
-  public record Done(
+  public record Result(
       @Nullable Long commit,
       long rows,
       long segments,
@@ -84,35 +84,36 @@ public record Load(
    * @param check is given the number of new rows in each chunk before anything is replaced, and
    *     throws to refuse
    */
-  public record Replaced(
+  public record ReplaceScope(
       BiFunction<TimeColumn, Set<Interval>, Optional<Column>> condition,
       boolean confines,
       Consumer<Map<Interval, Long>> check) {
-    public static final Replaced NOTHING =
-        new Replaced((time, chunks) -> Optional.empty(), false, rows -> {});
+    public static final ReplaceScope NOTHING =
+        new ReplaceScope((time, chunks) -> Optional.empty(), false, rows -> {});
 
-    public static Replaced byChunks(Function<Set<Interval>, IntervalSet> range) {
-      return new Replaced(
+    public static ReplaceScope byChunks(Function<Set<Interval>, IntervalSet> range) {
+      return new ReplaceScope(
           (time, chunks) -> Optional.of(time.within(range.apply(chunks))), false, rows -> {});
     }
 
-    public static Replaced where(Function<TimeColumn, Column> condition) {
-      return new Replaced((time, chunks) -> Optional.of(condition.apply(time)), true, rows -> {});
+    public static ReplaceScope where(Function<TimeColumn, Column> condition) {
+      return new ReplaceScope(
+          (time, chunks) -> Optional.of(condition.apply(time)), true, rows -> {});
     }
 
-    Replaced checkedBy(Consumer<Map<Interval, Long>> other) {
-      return new Replaced(condition, confines, other);
+    ReplaceScope checkedBy(Consumer<Map<Interval, Long>> other) {
+      return new ReplaceScope(condition, confines, other);
     }
   }
 
-  public Done load(Dataset<Row> rows, Replaced replaced) {
+  public Result load(Dataset<Row> rows, ReplaceScope replaced) {
     StoredTable table = run.table();
     Columns columns = Columns.of(definition);
     Column required =
         replaced.confines
             ? replaced.condition.apply(columns.time(), Set.of()).orElseThrow()
             : lit(true);
-    if (!replaced.equals(Replaced.NOTHING) && read.definition().isPresent()) {
+    if (!replaced.equals(ReplaceScope.NOTHING) && read.definition().isPresent()) {
       definition.settings().kind().requireMutable("replace rows");
       if (copies && definition.settings().kind() == TableKind.RING) {
         throw new InvalidInputException(
@@ -125,7 +126,7 @@ public record Load(
       return preview(rows, replaced, required);
     }
     TableWrite intake = new TableWrite(table, read, definition, layout).withId(id);
-    if (replaced.confines || (copies && !replaced.equals(Replaced.NOTHING))) {
+    if (replaced.confines || (copies && !replaced.equals(ReplaceScope.NOTHING))) {
       intake.asEdit();
     }
     Written files =
@@ -219,13 +220,12 @@ public record Load(
         "Leave out the time of the purge, or reinstate those subjects");
   }
 
-  private Done done(Outcome<WriteResult> landed, List<Replacement> replacements) {
+  private Result done(Outcome<WriteResult> landed, List<Replacement> replacements) {
     WriteResult written = landed.result();
     if (written.isRepeat()) {
-      return new Done(null, 0, 0, 0, 0, REPEAT);
+      return new Result(null, 0, 0, 0, 0, REPEAT);
     }
-
-    return new Done(
+    return new Result(
         landed.commit(),
         written.rows(),
         written.added().size(),
@@ -237,7 +237,7 @@ public record Load(
   }
 
   /** Reads every row whole, so that a dry run fails wherever the real one would. */
-  private Done preview(Dataset<Row> rows, Replaced replaced, Column required) {
+  private Result preview(Dataset<Row> rows, ReplaceScope replaced, Column required) {
     TimeColumn time = Columns.of(definition).time();
 
     Granularity granularity = Definitions.overridden(definition, layout).settings().granularity();
@@ -274,7 +274,7 @@ public record Load(
     if (wouldLoseOwnRows(blocked, byChunk.keySet())) {
       throw ownRowsBlocked();
     }
-    return new Done(
+    return new Result(
         null,
         byChunk.values().stream().mapToLong(count -> count).sum() - blocked,
         byChunk.size(),

@@ -23,7 +23,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 
 /** The filters that test a column. Each is true, false or unknown for a row, as in Druid. */
-record Leaves(Spec filter, Fields fields) {
+record ColumnFilters(Spec filter, Fields fields) {
   static final List<String> TYPES =
       List.of(
           "selector",

@@ -22,10 +22,10 @@ import scala.Tuple3;
  * In Druid, one whole number divided by another is a whole number. Types are not known when a query
  * is parsed, so each division becomes a call that is resolved once they are.
  */
-final class Division {
+final class IntegerDivision {
   static final String FUNCTION = "winnow_divide";
 
-  private Division() {}
+  private IntegerDivision() {}
 
   static Expression of(Expression left, Expression right) {
     return (left.dataType() instanceof IntegralType && right.dataType() instanceof IntegralType)
@@ -53,7 +53,8 @@ final class Division {
                     ? withRewritten(with)
                     : (LogicalPlan)
                         node.transformExpressionsUp(
-                            PartialFunction.<Expression, Expression>fromFunction(Division::call))));
+                            PartialFunction.<Expression, Expression>fromFunction(
+                                IntegerDivision::call))));
   }
 
   /** The queries of a WITH are not among its children. */

@@ -41,7 +41,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** Turns records into Spark's rows, and refuses any value that its column cannot hold exactly. */
-final class Converter implements Serializable {
+final class RowConverter implements Serializable {
   private static final long serialVersionUID = 1;
 
   private final StructType schema;
@@ -51,7 +51,7 @@ final class Converter implements Serializable {
       new IdentityHashMap<>();
 
   /** The formats are by top-level column; times elsewhere must be unambiguous. */
-  Converter(StructType schema, String timeColumn, Map<String, TimeFormat> timeFormats) {
+  RowConverter(StructType schema, String timeColumn, Map<String, TimeFormat> timeFormats) {
     this.schema = schema;
     this.timeColumn = timeColumn;
     this.timeFormats = new HashMap<>(timeFormats);
@@ -60,14 +60,14 @@ final class Converter implements Serializable {
   InternalRow row(ObjectNode record) {
     InternalRow row = struct(record, schema, "");
     if (row.isNullAt(schema.fieldIndex(timeColumn))) {
-      throw new Misfit(
+      throw new BadRecordException(
           "it has no time in the column '" + timeColumn + "'", "Give every row a time");
     }
     return row;
   }
 
   private InternalRow struct(JsonNode object, StructType struct, String prefix) {
-    Map<String, Integer> known = ordinals.computeIfAbsent(struct, Converter::byLowerName);
+    Map<String, Integer> known = ordinals.computeIfAbsent(struct, RowConverter::byLowerName);
     Object[] values = new Object[struct.size()];
     for (Map.Entry<String, JsonNode> property : object.properties()) {
       if (property.getValue().isNull()) {
@@ -75,7 +75,7 @@ final class Converter implements Serializable {
       }
       Integer ordinal = known.get(property.getKey().toLowerCase(Locale.ROOT));
       if (ordinal == null) {
-        throw new Misfit(
+        throw new BadRecordException(
             "the table has no column '" + prefix + property.getKey() + "'",
             Names.nearest(property.getKey(), List.of(struct.fieldNames()))
                     .map(near -> "The nearest is '" + near + "'; rename it, or add")
@@ -83,7 +83,7 @@ final class Converter implements Serializable {
                 + " it with ALTER TABLE ... ADD COLUMN");
       }
       if (values[ordinal] != null) {
-        throw new Misfit(
+        throw new BadRecordException(
             "it has '" + prefix + property.getKey() + "' twice, in different letter case",
             "Rename one of them");
       }
@@ -132,8 +132,9 @@ final class Converter implements Serializable {
     return scalar(node, type, column)
         .orElseThrow(
             () ->
-                new Misfit(
-                    Misfit.quote(node.isContainerNode() ? node.toString() : node.asText())
+                new BadRecordException(
+                    BadRecordException.quote(
+                            node.isContainerNode() ? node.toString() : node.asText())
                         + " does not fit the column '"
                         + column
                         + "', which is "

@@ -26,8 +26,10 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 
-/** The files of SQL's {@code EXTERN}, with the columns that it declares. */
-public final class External {
+/**
+ * The {@code EXTERN} table function of Druid SQL: reads files with the columns that it declares.
+ */
+public final class ExternTable {
   private static final Map<String, DataType> TYPES =
       Map.of(
           "varchar",
@@ -45,7 +47,7 @@ public final class External {
           "float",
           DataTypes.FloatType);
 
-  private External() {}
+  private ExternTable() {}
 
   /** A record that cannot be read, or a value that is not of its type, fails the statement. */
   public static Dataset<Row> read(
@@ -77,7 +79,7 @@ public final class External {
                   .map(column -> column(raw, column.getKey(), column.getValue()))
                   .toArray(Column[]::new)));
     }
-    return parts.stream().reduce(Fitting::union).orElseThrow();
+    return parts.stream().reduce(ByNameLoader::union).orElseThrow();
   }
 
   private static Column column(RawInput raw, String name, String declared) {

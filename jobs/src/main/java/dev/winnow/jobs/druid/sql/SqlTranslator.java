@@ -6,7 +6,7 @@ import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.Predicates;
 import dev.winnow.jobs.StrictSession;
-import dev.winnow.jobs.druid.External;
+import dev.winnow.jobs.druid.ExternTable;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.Position;
 import dev.winnow.spark.schema.Catalyst;
@@ -38,10 +38,10 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.MetadataBuilder;
 
 /**
- * Respells one statement's Druid SQL for Spark, in a session of its own. Each name and string is
- * taken out of its quotes and quoted afresh, so it stays the one name or string that it was.
+ * Translates one Druid SQL statement to Spark SQL, in a session of its own. Names and strings are
+ * unquoted and quoted again by Spark's rules, so none can change the statement's structure.
  */
-final class Translation {
+final class SqlTranslator {
   private static final Set<String> TIME_TRAVEL =
       Set.of("VERSION", "TIMESTAMP", "FOR", "SYSTEM_VERSION", "SYSTEM_TIME");
 
@@ -55,7 +55,7 @@ final class Translation {
   private final long now;
   private final Map<String, String> views = new HashMap<>();
 
-  Translation(Warehouse warehouse, StoredTable target, TableState targetState) {
+  SqlTranslator(Warehouse warehouse, StoredTable target, TableState targetState) {
     this.warehouse = warehouse;
     this.target = target;
     this.targetState = targetState;
@@ -97,7 +97,7 @@ final class Translation {
   }
 
   Dataset<Row> query(List<Token> tokens) {
-    Dataset<Row> rows = Division.query(session, translate(tokens));
+    Dataset<Row> rows = IntegerDivision.query(session, translate(tokens));
     boolean callsCurrentUser = tokens.stream().anyMatch(token -> token.is("CURRENT_USER"));
     if (!callsCurrentUser
         && Catalyst.nodes(rows.queryExecution().analyzed())
@@ -283,7 +283,7 @@ final class Translation {
           "EXTERN needs an input source, an input format and the columns");
     }
     Dataset<Row> rows =
-        External.read(
+        ExternTable.read(
             session,
             warehouse.directory(),
             Spec.parse("EXTERN's source", arguments.get(0).value()),

@@ -17,10 +17,8 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What the values at one place in the records have been, from which follows a type that loses none.
- */
-final class Shape implements Serializable {
+/** Infers the Spark type of one field from all of its values, choosing a type that loses none. */
+final class InferredType implements Serializable {
   static final int MOST_FIELDS = 5000;
 
   private static final long serialVersionUID = 1;
@@ -39,7 +37,7 @@ final class Shape implements Serializable {
     DECIMAL_COMMA
   }
 
-  private record Field(String name, Shape shape) implements Serializable {}
+  private record Field(String name, InferredType inferred) implements Serializable {}
 
   private final EnumSet<Seen> seen = EnumSet.noneOf(Seen.class);
   private final LinkedHashMap<String, Field> fields = new LinkedHashMap<>();
@@ -47,15 +45,15 @@ final class Shape implements Serializable {
   /** Shared by all the shapes of one record. */
   private final AtomicInteger fieldCount;
 
-  private @Nullable Shape element;
+  private @Nullable InferredType element;
   private int wholeDigits;
   private int scale;
 
-  Shape() {
+  InferredType() {
     this(new AtomicInteger());
   }
 
-  private Shape(AtomicInteger fieldCount) {
+  private InferredType(AtomicInteger fieldCount) {
     this.fieldCount = fieldCount;
   }
 
@@ -72,7 +70,7 @@ final class Shape implements Serializable {
   }
 
   private void addScalar(JsonNode value) {
-    if (value.isTextual() && !(value instanceof Cell)) {
+    if (value.isTextual() && !(value instanceof UntypedText)) {
       seen.add(Seen.TEXT);
     } else if (Scalars.isNonFinite(value)) {
       seen.addAll(List.of(Seen.NUMBER, Seen.FRACTION, Seen.NON_FINITE));
@@ -101,32 +99,32 @@ final class Shape implements Serializable {
     scale = Math.max(scale, number.scale());
   }
 
-  private Shape element() {
+  private InferredType element() {
     if (element == null) {
-      element = new Shape(fieldCount);
+      element = new InferredType(fieldCount);
     }
     return element;
   }
 
-  private Shape field(String name) {
+  private InferredType field(String name) {
     return fields.computeIfAbsent(
             name.toLowerCase(Locale.ROOT),
             key -> {
               if (fieldCount.incrementAndGet() > MOST_FIELDS) {
-                throw new Misfit(
+                throw new BadRecordException(
                     "the records have more than " + MOST_FIELDS + " different fields",
                     "Create the table first, with a MAP column for an object whose keys vary");
               }
-              return new Field(name, new Shape(fieldCount));
+              return new Field(name, new InferredType(fieldCount));
             })
-        .shape;
+        .inferred;
   }
 
-  void merge(Shape other) {
+  void merge(InferredType other) {
     seen.addAll(other.seen);
     wholeDigits = Math.max(wholeDigits, other.wholeDigits);
     scale = Math.max(scale, other.scale);
-    other.fields.values().forEach(field -> field(field.name).merge(field.shape));
+    other.fields.values().forEach(field -> field(field.name).merge(field.inferred));
     if (other.element != null) {
       element().merge(other.element);
     }
@@ -135,7 +133,7 @@ final class Shape implements Serializable {
   StructType struct() {
     return new StructType(
         fields.values().stream()
-            .map(field -> DataTypes.createStructField(field.name, field.shape.type(), true))
+            .map(field -> DataTypes.createStructField(field.name, field.inferred.type(), true))
             .toArray(StructField[]::new));
   }
 
@@ -146,15 +144,15 @@ final class Shape implements Serializable {
   StructType structOfLists() {
     StructType struct = new StructType();
     for (Field field : fields.values()) {
-      EnumSet<Seen> kinds = field.shape.seen;
+      EnumSet<Seen> kinds = field.inferred.seen;
       boolean isMixed =
           kinds.contains(Seen.ARRAY)
               && !kinds.contains(Seen.OBJECT)
-              && field.shape.type() instanceof StringType;
+              && field.inferred.type() instanceof StringType;
       struct =
           struct.add(
               field.name,
-              isMixed ? DataTypes.createArrayType(DataTypes.StringType) : field.shape.type());
+              isMixed ? DataTypes.createArrayType(DataTypes.StringType) : field.inferred.type());
     }
     return struct;
   }

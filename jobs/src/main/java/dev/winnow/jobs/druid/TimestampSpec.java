@@ -20,13 +20,13 @@ import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
 /** A {@code timestampSpec}: which field is the time, and how it is spelt. */
-record Timestamps(String column, String format, @Nullable Long missingValue)
+record TimestampSpec(String column, String format, @Nullable Long missingValue)
     implements Serializable {
   /** The power of ten that turns each unit into milliseconds. */
   private static final Map<String, Integer> UNITS =
       Map.of("posix", 3, "ruby", 3, "millis", 0, "micro", -3, "nano", -6);
 
-  static Timestamps parse(Spec spec) {
+  static TimestampSpec parse(Spec spec) {
     spec.allowing("column", "format", "missingValue");
     String format =
         spec.get("format")
@@ -39,7 +39,7 @@ record Timestamps(String column, String format, @Nullable Long missingValue)
                                 ? text.toLowerCase(Locale.ROOT)
                                 : TimeFunctions.checkedPattern(text)))
             .orElse("auto");
-    return new Timestamps(
+    return new TimestampSpec(
         spec.get("column").text("timestamp"),
         format,
         spec.get("missingValue").optional().map(time -> time.as(Times::parse)).orElse(null));

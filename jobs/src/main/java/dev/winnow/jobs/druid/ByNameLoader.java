@@ -7,8 +7,8 @@ import dev.winnow.core.change.Lifecycle;
 import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.Run;
-import dev.winnow.jobs.ingest.Load;
-import dev.winnow.jobs.input.Widening;
+import dev.winnow.jobs.ingest.TableLoader;
+import dev.winnow.jobs.input.TypeWidening;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Definitions;
@@ -45,12 +45,13 @@ import org.apache.spark.sql.types.StructType;
  * @param layout table properties that hold for this write alone
  * @param newProperties those that a new table is given
  */
-public record Fitting(
+public record ByNameLoader(
     Run run, TableState read, Map<String, String> layout, Map<String, String> newProperties) {
   private static final String TIME = Definitions.DEFAULT_TIME_COLUMN;
 
   /** Takes the rows, what they replace, and whether some were read from the table itself. */
-  public Load.Done load(Dataset<Row> rows, Load.Replaced replaced, boolean copies) {
+  public TableLoader.Result load(
+      Dataset<Row> rows, TableLoader.ReplaceScope replaced, boolean copies) {
     Lifecycle.requireRoom(run.table().directory(), read);
     Optional<String> timeName =
         read.definition().map(definition -> Columns.of(definition).time().name());
@@ -95,7 +96,7 @@ public record Fitting(
     Stream.of(rows.columns())
         .filter(name -> name.startsWith(Columns.RESERVED_PREFIX))
         .forEach(name -> selected.add(col(name)));
-    return new Load(run, read, definition, layout, omitted, copies, null)
+    return new TableLoader(run, read, definition, layout, omitted, copies, null)
         .load(rows.select(selected.toArray(Column[]::new)), replaced);
   }
 
@@ -131,7 +132,7 @@ public record Fitting(
     if (isParsed || isRounded || (TimeColumn.accepts(from) && TimeColumn.accepts(to))) {
       return value.cast(to);
     }
-    Widening.requireFit(column.name(), from, to);
+    TypeWidening.requireFit(column.name(), from, to);
     return value;
   }
 
@@ -143,7 +144,7 @@ public record Fitting(
   static Dataset<Row> union(Dataset<Row> first, Dataset<Row> second) {
     Dataset<Row> left = withListsOf(second, first);
     Dataset<Row> right = withListsOf(first, second);
-    StructType both = Widening.widen("the sources", left.schema(), right.schema());
+    StructType both = TypeWidening.widen("the sources", left.schema(), right.schema());
     return left.to(both).union(right.to(both));
   }
 

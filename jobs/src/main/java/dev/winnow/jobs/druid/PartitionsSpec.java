@@ -24,17 +24,18 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 
 /**
- * How a chunk's rows are shared among segments. Without a stated limit, segments go by bytes.
+ * A {@code partitionsSpec}: how a chunk's rows are divided into segments. Without a row limit,
+ * segments are cut by size.
  *
  * @param shards for hashed partitioning, the number of segments; 0 to work it out from the rows
  */
-record Partitioning(boolean isHashed, List<Spec> dimensions, OptionalLong rows, long shards) {
+record PartitionsSpec(boolean isHashed, List<Spec> dimensions, OptionalLong rows, long shards) {
   private static final long DEFAULT_ROWS = 5_000_000;
 
-  static Partitioning parse(Spec tuning) {
+  static PartitionsSpec parse(Spec tuning) {
     Spec spec = tuning.get("partitionsSpec");
     if (!spec.isPresent()) {
-      return new Partitioning(
+      return new PartitionsSpec(
           false, List.of(), first(tuning, "maxRowsPerSegment", "targetPartitionSize"), 0);
     }
     String type =
@@ -58,13 +59,13 @@ record Partitioning(boolean isHashed, List<Spec> dimensions, OptionalLong rows, 
       throw spec.refuse("it has both numShards and a number of rows", "Give one of them");
     }
     return switch (type) {
-      case "dynamic" -> new Partitioning(false, List.of(), rows, 0);
+      case "dynamic" -> new PartitionsSpec(false, List.of(), rows, 0);
       case "hashed" ->
-          new Partitioning(true, spec.get("partitionDimensions").list(), rows, shards.orElse(0));
+          new PartitionsSpec(true, spec.get("partitionDimensions").list(), rows, shards.orElse(0));
       case "range" ->
-          new Partitioning(false, spec.get("partitionDimensions").required().list(), rows, 0);
+          new PartitionsSpec(false, spec.get("partitionDimensions").required().list(), rows, 0);
       default ->
-          new Partitioning(false, List.of(spec.get("partitionDimension").required()), rows, 0);
+          new PartitionsSpec(false, List.of(spec.get("partitionDimension").required()), rows, 0);
     };
   }
 

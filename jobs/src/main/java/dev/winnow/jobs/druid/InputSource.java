@@ -6,10 +6,9 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.filter.NativeFilter;
-import dev.winnow.jobs.input.CsvOptions;
+import dev.winnow.jobs.input.CsvDialect;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.RawInput;
-import dev.winnow.jobs.input.RawText;
 import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
 import java.nio.file.FileSystems;
@@ -35,12 +34,15 @@ sealed interface InputSource {
   record OfTable(Spec name, Interval interval, Spec filter) implements InputSource {}
 
   /** Files, or text inside the spec. They are listed only once the whole spec has been checked. */
-  record OfFiles(Spec source, Format format, @Nullable CsvOptions layout) implements InputSource {
+  record OfFiles(Spec source, Format format, @Nullable CsvDialect layout) implements InputSource {
     RawInput read(SparkSession spark, Directory anywhere, boolean skipsBadLines) {
       List<Source> files = list(anywhere);
-      return format == Format.PARQUET
-          ? RawInput.ofParquet(spark, files)
-          : new RawText(layout, skipsBadLines).read(spark, files);
+      if (layout != null) {
+        return RawInput.ofCsv(spark, files, layout);
+      }
+      return format == Format.JSON
+          ? RawInput.ofJson(spark, files, skipsBadLines)
+          : RawInput.ofParquet(spark, files);
     }
 
     private List<Source> list(Directory anywhere) {
@@ -162,7 +164,7 @@ sealed interface InputSource {
     return List.of(new OfFiles(source, kind, layout(format, kind)));
   }
 
-  private static @Nullable CsvOptions layout(Spec format, Format kind) {
+  private static @Nullable CsvDialect layout(Spec format, Format kind) {
     if (kind == Format.JSON || kind == Format.PARQUET) {
       format.allowing(
           "type",
@@ -203,14 +205,13 @@ sealed interface InputSource {
       throw format.refuse(
           "its delimiter is not one character, or its listDelimiter is empty", "Mend it");
     }
-    return new CsvOptions(
+    long skipped = format.get("skipHeaderRows").optional().map(rows -> rows.number(0)).orElse(0L);
+    return new CsvDialect(
         separator.charAt(0),
+        false,
+        (int) Math.min(skipped, Integer.MAX_VALUE),
+        0,
         columns,
-        format
-            .get("skipHeaderRows")
-            .optional()
-            .map(rows -> (int) Math.min(rows.number(0), Integer.MAX_VALUE))
-            .orElse(0),
         listDelimiter);
   }
 }

@@ -10,6 +10,7 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Run;
+import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.Input;
 import dev.winnow.jobs.input.InputOptions;
@@ -152,7 +153,7 @@ public final class IngestJob implements Job<IngestJob.Result> {
     Optional<Columns> columns = existing.map(Columns::of);
     Input input =
         files.read(
-            warehouse.spark(),
+            StrictSession.inUtc(warehouse.spark()),
             new InputOptions(
                 columns.map(Columns::schema).orElse(null),
                 columns

@@ -1,36 +1,46 @@
 package dev.winnow.jobs.input;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.io.IOException;
-import java.io.Reader;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 
 /**
- * The separator and the header position of a CSV or TSV file, detected from its first records.
+ * The layout of a CSV or TSV file, as a spec states it or as its first records show.
  *
- * @param titles the number of records above the header that are not empty
  * @param padded whether spaces follow the separators
+ * @param skippedLines the number of lines at the top that are not parsed
+ * @param titles the number of records between those and the header that are not empty
+ * @param columns empty if a header names them
+ * @param listDelimiter between the values of a multi-value string, or empty if there are none
  */
-record CsvDialect(char separator, int titles, boolean padded) {
+public record CsvDialect(
+    char separator,
+    boolean padded,
+    int skippedLines,
+    int titles,
+    List<String> columns,
+    String listDelimiter)
+    implements Serializable {
   private static final int SAMPLE_RECORDS = 40;
-  private static final int SAMPLE_CHARACTERS = 256_000;
+
   private static final int MOST_TITLES = 20;
 
   /** How one separator cuts the sample: into records, most of which have some width. */
   private record Cut(char separator, List<List<String>> records, int width, long agreeing) {}
 
-  static CsvDialect of(Source file) throws IOException {
-    char[] buffer = new char[SAMPLE_CHARACTERS];
-    String sample;
-    try (Reader text = TextFile.open(file)) {
-      sample = new String(buffer, 0, org.apache.commons.io.IOUtils.read(text, buffer));
-    }
+  static CsvDialect detect(Source file) throws IOException {
+    String sample = TextSplit.sample(file);
     Cut best = cut(sample, file.format() == Format.TSV ? '\t' : ',');
     for (char separator : ",;\t|".toCharArray()) {
       Cut other = cut(sample, separator);
@@ -45,14 +55,14 @@ record CsvDialect(char separator, int titles, boolean padded) {
     for (int titles = 0; titles < Math.min(best.records.size(), MOST_TITLES); titles++) {
       List<String> record = best.records.get(titles);
       if (isHeader(record, best.width)) {
-        return new CsvDialect(
-            best.separator, titles, record.size() > 1 && record.get(1).startsWith(" "));
+        boolean padded = record.size() > 1 && record.get(1).startsWith(" ");
+        return new CsvDialect(best.separator, padded, 0, titles, List.of(), "");
       }
       if (record.size() >= best.width && record.stream().anyMatch(TimeText::isWrittenTime)) {
         break;
       }
     }
-    return new CsvDialect(best.separator, 0, false);
+    return new CsvDialect(best.separator, false, 0, 0, List.of(), "");
   }
 
   /** A title has fewer cells than the rows below it, or is padded with empty ones. */
@@ -95,6 +105,17 @@ record CsvDialect(char separator, int titles, boolean padded) {
 
   static boolean isEmpty(List<String> record) {
     return record.stream().allMatch(String::isBlank);
+  }
+
+  /** A cell's value, which is null if it is empty. */
+  JsonNode value(String cell) {
+    if (listDelimiter.isEmpty() || !cell.contains(listDelimiter)) {
+      return UntypedText.of(cell, separator == ';');
+    }
+    String[] values = cell.split(Pattern.quote(listDelimiter), -1);
+    return JsonNodeFactory.instance
+        .arrayNode()
+        .addAll(Stream.of(values).map(UntypedText::of).toList());
   }
 
   CSVFormat format() {

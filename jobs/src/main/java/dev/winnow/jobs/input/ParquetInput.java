@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.winnow.core.splice.SourceFile;
 import dev.winnow.core.storage.ParquetFiles;
-import dev.winnow.jobs.StrictSession;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
@@ -54,7 +53,7 @@ final class ParquetInput {
   private record Group(Source first, Dataset<Row> rows) {}
 
   ParquetInput(SparkSession session, List<Source> files, InputOptions options) {
-    this.spark = StrictSession.inUtc(session);
+    this.spark = ((org.apache.spark.sql.classic.SparkSession) session).cloneSession();
     this.files = files;
     this.options = options;
     spark.conf().set(SQLConf.LEGACY_PARQUET_NANOS_AS_LONG().key(), true);

@@ -45,25 +45,20 @@ final class RowConverter implements Serializable {
   private static final long serialVersionUID = 1;
 
   private final StructType schema;
-  private final String timeColumn;
+
   private final HashMap<String, TimeFormat> timeFormats;
   private final IdentityHashMap<StructType, Map<String, Integer>> ordinals =
       new IdentityHashMap<>();
 
   /** The formats are by top-level column; times elsewhere must be unambiguous. */
-  RowConverter(StructType schema, String timeColumn, Map<String, TimeFormat> timeFormats) {
+  RowConverter(StructType schema, Map<String, TimeFormat> timeFormats) {
     this.schema = schema;
-    this.timeColumn = timeColumn;
+
     this.timeFormats = new HashMap<>(timeFormats);
   }
 
   InternalRow row(ObjectNode record) {
-    InternalRow row = struct(record, schema, "");
-    if (row.isNullAt(schema.fieldIndex(timeColumn))) {
-      throw new BadRecordException(
-          "it has no time in the column '" + timeColumn + "'", "Give every row a time");
-    }
-    return row;
+    return struct(record, schema, "");
   }
 
   private InternalRow struct(JsonNode object, StructType struct, String prefix) {
@@ -84,8 +79,9 @@ final class RowConverter implements Serializable {
       }
       if (values[ordinal] != null) {
         throw new BadRecordException(
-            "it has '" + prefix + property.getKey() + "' twice, in different letter case",
-            "Rename one of them");
+                "it has '" + prefix + property.getKey() + "' twice, in different letter case",
+                "Rename one of them")
+            .skippable();
       }
       StructField field = struct.apply(ordinal);
       values[ordinal] =

@@ -118,6 +118,7 @@ public record SourceFiles(List<Source> files) {
     return files.size();
   }
 
+  /** The session must be in ANSI mode and UTC, and must not ignore corrupt or missing files. */
   public Input read(SparkSession spark, InputOptions options) {
     long parquet = files.stream().filter(file -> file.format() == Format.PARQUET).count();
     if (parquet > 0 && parquet < files.size()) {

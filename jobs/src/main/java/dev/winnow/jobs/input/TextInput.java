@@ -1,83 +1,30 @@
 package dev.winnow.jobs.input;
 
-import static java.util.Objects.requireNonNull;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
-import java.io.Serializable;
-import java.util.ArrayList;
-import java.util.Collection;
+import java.io.IOException;
 import java.util.HashMap;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.spark.TaskContext;
-import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** JSON, CSV and TSV files as rows, with one task for each file. */
+/** Reads JSON, CSV and TSV files as typed rows, finding their dialect and their time column. */
 record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
-  private static final int TASKS_PER_CORE = 8;
-
-  /** What a first pass over some files found. */
-  private record Survey(
-      InferredType inferred, Map<String, TimeFormatInference> times, Set<String> notes)
-      implements Serializable {
-    static Survey empty(Collection<String> timeColumns) {
-      Map<String, TimeFormatInference> times = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-      timeColumns.forEach(column -> times.put(column, new TimeFormatInference(column)));
-      return new Survey(new InferredType(), times, new LinkedHashSet<>());
-    }
-
-    void add(Source file, boolean infersTypes) {
-      try (SourceRecords records = new SourceRecords(file)) {
-        Function<ObjectNode, Survey> take =
-            record -> {
-              if (infersTypes) {
-                inferred.add(record);
-              }
-              for (Map.Entry<String, JsonNode> field : record.properties()) {
-                TimeFormatInference inference = times.get(field.getKey());
-                if (inference != null
-                    && !field.getValue().isNull()
-                    && !field.getValue().asText().isBlank()) {
-                  inference.add(field.getValue().asText(), records::place);
-                }
-              }
-              return this;
-            };
-        while (records.next(take).isPresent()) {
-          records.note().ifPresent(notes::add);
-        }
-      }
-    }
-
-    void merge(Survey other) {
-      inferred.merge(other.inferred);
-      other.times.forEach(
-          (column, inference) -> requireNonNull(times.get(column)).merge(inference));
-      notes.addAll(other.notes);
-    }
-  }
 
   Input read() {
-    Optional<ObjectNode> first = firstRecord();
+    Optional<ObjectNode> first =
+        files.stream().map(TextInput::firstRecord).flatMap(Optional::stream).findFirst();
     StructType known = options.schema();
     if (first.isEmpty() && known == null) {
       throw new InvalidInputException(
@@ -87,46 +34,57 @@ record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
     }
     String time =
         first.map(this::timeColumn).orElse(Objects.requireNonNullElse(options.timeColumn(), ""));
-    Set<String> toSurvey = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    Set<String> timeColumns = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     if (known != null) {
       Stream.of(known.fields())
           .filter(field -> TimeColumn.accepts(field.dataType()))
-          .forEach(field -> toSurvey.add(field.name()));
+          .forEach(field -> timeColumns.add(field.name()));
     }
-    toSurvey.add(time);
+    timeColumns.add(time);
     if (!options.timeFormat().equals(TimeFormat.AUTO)) {
-      toSurvey.remove(time);
+      timeColumns.remove(time);
     }
-    Survey survey = survey(List.copyOf(toSurvey), known == null);
+    TextScan scan =
+        new TextScan.Inference(TextInput::records, List.copyOf(timeColumns), known == null)
+            .run(spark, files);
 
-    StructType schema = known != null ? known : withTime(survey.inferred.struct(), time);
+    StructType schema = known != null ? known : withTime(scan.summary().type().struct(), time);
     String timeName = Columns.find(schema, time).orElseThrow().name();
     Map<String, TimeFormat> formats = new HashMap<>(Map.of(timeName, options.timeFormat()));
-    List<String> notes = new ArrayList<>(survey.notes);
-    survey.times.forEach(
-        (column, inference) -> {
-          formats.put(column, inference.format());
-          inference.note().ifPresent(notes::add);
-        });
-    RowConverter converter = new RowConverter(schema, timeName, formats);
-    JavaRDD<InternalRow> rows = parallel().flatMap(file -> rows(file, converter));
+    scan.summary().times().forEach((column, inference) -> formats.put(column, inference.format()));
+    RowConverter converter = new RowConverter(schema, formats);
     return new Input(
-        ((org.apache.spark.sql.classic.SparkSession) spark)
-            .internalCreateDataFrame(rows.rdd(), schema.asNullable(), false),
+        scan.rows(
+            schema.asNullable(),
+            text -> records(text).map(converter::row).map(row -> timed(row, schema, timeName))),
         timeName,
-        notes);
+        List.copyOf(scan.summary().notes()));
   }
 
-  private Optional<ObjectNode> firstRecord() {
-    for (Source file : files) {
-      try (SourceRecords records = new SourceRecords(file)) {
-        Optional<ObjectNode> first = records.next(record -> record);
-        if (first.isPresent()) {
-          return first;
-        }
-      }
+  /** Parses a file in the format that it has, and adds its partition values to each record. */
+  static RecordParser<ObjectNode> records(SplitReader text) throws IOException {
+    Source file = text.split.file();
+    Map<String, String> partitions = Source.partitions(file.path());
+    RecordParser<ObjectNode> parser =
+        file.format() == Format.JSON
+            ? JsonRecords.of(text)
+            : CsvRecords.of(text, CsvDialect.detect(file));
+    return parser.map(
+        record -> {
+          partitions.forEach(
+              (name, value) -> {
+                if (record.propertyStream().noneMatch(own -> own.getKey().equalsIgnoreCase(name))) {
+                  record.set(name, UntypedText.of(value));
+                }
+              });
+          return record;
+        });
+  }
+
+  private static Optional<ObjectNode> firstRecord(Source file) {
+    try (SplitReader text = new SplitReader(TextSplit.whole(file))) {
+      return text.records(TextInput::records).findFirst();
     }
-    return Optional.empty();
   }
 
   private String timeColumn(ObjectNode first) {
@@ -136,29 +94,12 @@ record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
         column -> TimeText.isWrittenTime(first.get(column).asText()));
   }
 
-  private Survey survey(List<String> timeColumns, boolean infersTypes) {
-    List<Survey> parts =
-        parallel()
-            .mapPartitions(
-                some -> {
-                  Survey part = Survey.empty(timeColumns);
-                  some.forEachRemaining(file -> part.add(file, infersTypes));
-                  return List.of(part).iterator();
-                })
-            .collect();
-    Survey all = Survey.empty(timeColumns);
-    try {
-      parts.forEach(all::merge);
-    } catch (BadRecordException e) {
-      throw e.at("the files in " + files.get(0).directory());
+  private static InternalRow timed(InternalRow row, StructType schema, String time) {
+    if (row.isNullAt(schema.fieldIndex(time))) {
+      throw new BadRecordException(
+          "it has no time in the column '" + time + "'", "Give every row a time");
     }
-    return all;
-  }
-
-  private JavaRDD<Source> parallel() {
-    JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    return context.parallelize(
-        files, Math.min(files.size(), TASKS_PER_CORE * context.defaultParallelism()));
+    return row;
   }
 
   private static StructType withTime(StructType inferred, String time) {
@@ -170,23 +111,5 @@ record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
                         ? DataTypes.createStructField(field.name(), DataTypes.TimestampType, true)
                         : field)
             .toArray(StructField[]::new));
-  }
-
-  private static Iterator<InternalRow> rows(Source file, RowConverter converter) {
-    SourceRecords records = new SourceRecords(file);
-    TaskContext.get()
-        .addTaskCompletionListener(
-            (org.apache.spark.util.TaskCompletionListener) task -> records.close());
-    return Stream.generate(
-            () -> {
-              Optional<InternalRow> row = records.next(converter::row);
-              if (row.isEmpty()) {
-                records.close();
-              }
-              return row;
-            })
-        .takeWhile(Optional::isPresent)
-        .map(Optional::orElseThrow)
-        .iterator();
   }
 }

@@ -23,7 +23,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.NumericType;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A {@code compact} task: a compaction or, if it changes rows, an index task on the table itself.
@@ -31,13 +30,8 @@ import org.jspecify.annotations.Nullable;
 record CompactTask(Warehouse warehouse, Run run, Spec task) {
 
   TaskJob.Result execute() {
-    task.allowing(
-        "type",
-        "id",
-        "groupId",
-        "resource",
-        "context",
-        "dataSource",
+    TaskJob.allowing(
+        task,
         "interval",
         "segments",
         "ioConfig",
@@ -60,7 +54,9 @@ record CompactTask(Warehouse warehouse, Run run, Spec task) {
             .filter(segment -> asked.overlaps(segment.interval()))
             .sorted(Segment.BY_TIME)
             .toList();
-    IndexSpec own = spec(asked, task.get("metricsSpec"), null);
+    InputSource source = new InputSource.OfTable(task.get("dataSource"), asked, task.get("filter"));
+    IndexSpec own =
+        IndexSpec.of(List.of(source), task, IndexSpec.Mode.REPLACE, task.get("tuningConfig"), 0);
     if (segments.isEmpty()) {
       throw new InvalidInputException(
           "Cannot compact " + run.table().name(),
@@ -91,31 +87,7 @@ record CompactTask(Warehouse warehouse, Run run, Spec task) {
             .map(name -> Granularity.parse(name, table.zone()))
             .orElse(table);
     Spec metrics = task.get("metricsSpec").optional().orElseGet(() -> inherited(snapshot, own));
-    return new IndexTask(warehouse, run, spec(asked, metrics, chunks)).execute("compact");
-  }
-
-  private IndexSpec spec(Interval interval, Spec metrics, @Nullable Granularity otherwise) {
-    InputSource source =
-        new InputSource.OfTable(task.get("dataSource"), interval, task.get("filter"));
-    IndexSpec spec =
-        IndexSpec.of(
-            List.of(source), task, metrics, IndexSpec.Mode.REPLACE, task.get("tuningConfig"));
-    Granularity granularity =
-        Optional.ofNullable(spec.segmentGranularity())
-            .or(() -> task.get("segmentGranularity").optional().map(Granularities::parse))
-            .orElse(otherwise);
-    return new IndexSpec(
-        spec.sources(),
-        spec.timestamps(),
-        spec.transforms(),
-        spec.filter(),
-        spec.dimensions(),
-        spec.rollup(),
-        granularity,
-        null,
-        spec.mode(),
-        spec.partitioning(),
-        0);
+    return new IndexTask(warehouse, run, own.inheriting(task, metrics, chunks)).execute("compact");
   }
 
   /**

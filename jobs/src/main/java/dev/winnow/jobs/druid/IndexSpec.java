@@ -13,6 +13,7 @@ import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -72,13 +73,14 @@ record IndexSpec(
     if (appends && drops) {
       throw io.refuse("appendToExisting and dropExisting are both true", "Choose one");
     }
+    Spec tuning = spec.get("tuningConfig");
     IndexSpec index =
         of(
             sources,
             schema,
-            schema.get("metricsSpec"),
             appends ? Mode.APPEND : drops ? Mode.DROP_EXISTING : Mode.REPLACE,
-            spec.get("tuningConfig"));
+            tuning,
+            tuning.get("maxParseExceptions").optional().map(most -> most.number(0)).orElse(0L));
     if (drops
         && index.intervals == null
         && !sources.stream().allMatch(InputSource.OfTable.class::isInstance)) {
@@ -90,7 +92,7 @@ record IndexSpec(
 
   /** Reads the parts that index and compact tasks share. */
   static IndexSpec of(
-      List<InputSource> sources, Spec schema, Spec metricsSpec, Mode mode, Spec tuning) {
+      List<InputSource> sources, Spec schema, Mode mode, Spec tuning, long maxParseExceptions) {
     boolean readsTables = sources.stream().anyMatch(InputSource.OfTable.class::isInstance);
     Spec granularity =
         schema
@@ -109,24 +111,12 @@ record IndexSpec(
       one.get("name").required();
       ExpressionParser.parse(one.get("expression"), Fields.any());
     }
-    List<Rollup.Metric> metrics = metricsSpec.list().stream().map(Rollup.Metric::parse).toList();
-    // Druid rolls up unless told not to. A spec that says nothing of its columns means to keep its
-    // rows.
+    DimensionsSpec dimensions = DimensionsSpec.parse(schema.get("dimensionsSpec"), readsTables);
+    List<Rollup.Metric> metrics = metrics(schema, schema.get("metricsSpec"), dimensions);
+    // Druid rolls up by default. A spec that says nothing of its columns means to keep its rows.
     boolean byDefault =
         !readsTables && (schema.get("dimensionsSpec").isPresent() || !metrics.isEmpty());
-    DimensionsSpec dimensions = DimensionsSpec.parse(schema.get("dimensionsSpec"), readsTables);
-    Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    Stream.of(
-            Stream.of(Definitions.DEFAULT_TIME_COLUMN),
-            dimensions.listed().stream().map(DimensionsSpec.Dimension::name),
-            metrics.stream().map(Rollup.Metric::name))
-        .flatMap(some -> some)
-        .filter(name -> !names.add(name))
-        .findFirst()
-        .ifPresent(
-            twice -> {
-              throw schema.refuse("it has two columns called '" + twice + "'", "Rename one");
-            });
+
     List<Interval> intervals =
         granularity.get("intervals").list().stream()
             .map(interval -> interval.as(Interval::parse))
@@ -145,11 +135,53 @@ record IndexSpec(
                 .optional()
                 .map(Granularities::parse)
                 .orElse(Granularity.parse("none", ZoneOffset.UTC))),
-        granularity.get("segmentGranularity").optional().map(Granularities::parse).orElse(null),
+        // A compact task may also have it at its top level.
+        granularity
+            .get("segmentGranularity")
+            .optional()
+            .or(schema.get("segmentGranularity")::optional)
+            .map(Granularities::parse)
+            .orElse(null),
         intervals.isEmpty() ? null : IntervalSet.of(intervals),
         mode,
         PartitionsSpec.parse(tuning),
-        tuning.get("maxParseExceptions").optional().map(most -> most.number(0)).orElse(0L));
+        maxParseExceptions);
+  }
+
+  private static List<Rollup.Metric> metrics(
+      Spec schema, Spec metricsSpec, DimensionsSpec dimensions) {
+    List<Rollup.Metric> metrics = metricsSpec.list().stream().map(Rollup.Metric::parse).toList();
+    Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    names.add(Definitions.DEFAULT_TIME_COLUMN);
+    for (String name :
+        Stream.concat(
+                dimensions.listed().stream().map(DimensionsSpec.Dimension::name),
+                metrics.stream().map(Rollup.Metric::name))
+            .toList()) {
+      if (!names.add(name)) {
+        throw schema.refuse("it has two columns called '" + name + "'", "Rename one");
+      }
+    }
+    return metrics;
+  }
+
+  /**
+   * A compact task's spec with its table's metrics, and its chunks unless the spec names others.
+   */
+  IndexSpec inheriting(Spec task, Spec metricsSpec, Granularity chunks) {
+    return new IndexSpec(
+        sources,
+        timestamps,
+        transforms,
+        filter,
+        dimensions,
+        new Rollup(
+            metrics(task, metricsSpec, dimensions), rollup.merges(), rollup.queryGranularity()),
+        Objects.requireNonNullElse(segmentGranularity, chunks),
+        intervals,
+        mode,
+        partitioning,
+        maxParseExceptions);
   }
 
   /** Whether the rows that pass the filter come out as they went in. */

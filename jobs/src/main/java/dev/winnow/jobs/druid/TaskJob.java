@@ -18,6 +18,7 @@ import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a Druid task. */
@@ -93,10 +94,7 @@ public final class TaskJob implements Job<TaskJob.Result> {
                       warehouse, runOn.apply(task.get("dataSource").as(warehouse::existing)), task)
                   .execute();
           default -> {
-            Spec spec =
-                task.allowing("type", "spec", "id", "groupId", "resource", "context", "dataSource")
-                    .get("spec")
-                    .required();
+            Spec spec = allowing(task, "spec").get("spec").required();
             IndexSpec index = IndexSpec.parse(spec);
             yield new IndexTask(
                     warehouse,
@@ -107,15 +105,16 @@ public final class TaskJob implements Job<TaskJob.Result> {
         });
   }
 
+  /** Refuses any field but those of every task and the given ones. */
+  static Spec allowing(Spec task, String... fields) {
+    Stream<String> common = Stream.of("type", "id", "groupId", "resource", "context", "dataSource");
+    return task.allowing(Stream.concat(common, Stream.of(fields)).toArray(String[]::new));
+  }
+
   /** As in Druid, at once: a spec has no buffer period. */
   private static Result kill(Spec task, Run run) {
-    task.allowing(
-        "type",
-        "id",
-        "groupId",
-        "resource",
-        "context",
-        "dataSource",
+    allowing(
+        task,
         "interval",
         "versions",
         "batchSize",

@@ -16,7 +16,10 @@
   <modules>
     <module>connector/core</module>
     <module>connector/spark</module>
-    <module>jobs</module>
+    <module>jobs/input</module>
+    <module>jobs/core</module>
+    <module>jobs/druid</module>
+    <module>jobs/app</module>
   </modules>
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>

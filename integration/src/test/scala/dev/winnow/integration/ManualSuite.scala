@@ -9,7 +9,7 @@ import scala.reflect.runtime.currentMirror
 import scala.tools.reflect.ToolBox
 
 import dev.winnow.core.model.TableProperties
-import dev.winnow.jobs.Jobs
+import dev.winnow.jobs.app.Jobs
 import dev.winnow.jobs.cli.CommandLineTool
 import dev.winnow.spark.WinnowCatalog
 import org.apache.hadoop.fs.{FileSystem, Path => HadoopPath}

@@ -134,6 +134,12 @@ class PublishingTest extends DruidTest {
     assertThat(users()).containsExactly("ann", "bo", "zuzu");
     assertThat(published().subList(published().size() - 2, published().size()).toString())
         .doesNotContain("max");
+    assertThat(call("verify", "where => 'user = \"max\"'"))
+        .as("the bound of the old partition before it")
+        .containsEntry("clean", false)
+        .containsEntry("traces", 1L);
+    call("kill", "buffer_period => 'PT0S'");
+    assertThat(call("verify", "where => 'user = \"max\"'")).containsEntry("clean", true);
   }
 
   @Test
@@ -365,6 +371,10 @@ class PublishingTest extends DruidTest {
     Map.ofEntries(
             Map.entry(statement("delete", "where => 'true'"), "Druid has no deletion vectors"),
             Map.entry("UPDATE events SET user = 'x'", "Druid has no deletion vectors"),
+            Map.entry(
+                "MERGE INTO events USING (SELECT timestamp'2024-01-01' AS __time, 'bo' AS user) AS"
+                    + " new ON events.user = new.user WHEN NOT MATCHED THEN INSERT *",
+                "Druid has no deletion vectors"),
             Map.entry(statement("restore", "commit => 0"), "time travel"),
             Map.entry("SELECT * FROM events VERSION AS OF 0", "time travel"),
             Map.entry("SELECT * FROM events.history", "Druid has no commit log"),

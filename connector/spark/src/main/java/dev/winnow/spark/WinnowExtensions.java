@@ -1,5 +1,6 @@
 package dev.winnow.spark;
 
+import dev.winnow.spark.catalog.JobProvider;
 import dev.winnow.spark.version.SparkVersion;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
@@ -12,7 +13,7 @@ public final class WinnowExtensions extends AbstractFunction1<SparkSessionExtens
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     SparkVersion.requireSupported();
-    extensions.injectParser(DruidParser::over);
+    extensions.injectParser(JobProvider::extend);
     return BoxedUnit.UNIT;
   }
 }

@@ -7,7 +7,7 @@ import scala.jdk.CollectionConverters._
 
 import dev.winnow.core.testing.Bytes
 import dev.winnow.integration.Launch
-import dev.winnow.jobs.Jobs
+import dev.winnow.jobs.app.Jobs
 import org.apache.spark.sql.SparkSession
 import org.scalatest.funsuite.AnyFunSuite
 import org.scalatest.matchers.should.Matchers

@@ -8,6 +8,7 @@ import java.io.OutputStream;
 import java.net.URI;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -25,6 +26,7 @@ public final class FaultyFileSystem extends RawLocalFileSystem {
           LogStores.SETTING_PREFIX + "faulty",
           Store.class.getName());
 
+  private static volatile Consumer<Path> afterCreate = path -> {};
   private static volatile Hook hook = (call, path) -> {};
 
   /** The moments at which a test can step in. */
@@ -52,7 +54,17 @@ public final class FaultyFileSystem extends RawLocalFileSystem {
     hook = newHook;
   }
 
+  /** Runs an action once, when the next file has been created and is still empty. */
+  public static void afterNextCreate(Consumer<Path> action) {
+    afterCreate =
+        path -> {
+          afterCreate = other -> {};
+          action.accept(path);
+        };
+  }
+
   public static void reset() {
+    afterCreate = path -> {};
     hook = (call, path) -> {};
   }
 
@@ -95,6 +107,7 @@ public final class FaultyFileSystem extends RawLocalFileSystem {
     hook.on(Call.CREATE, path);
     OutputStream stream =
         super.create(path, overwrite, bufferSize, replication, blockSize, progress);
+    afterCreate.accept(path);
     return new FSDataOutputStream(stream, null) {
       @Override
       public void close() throws IOException {

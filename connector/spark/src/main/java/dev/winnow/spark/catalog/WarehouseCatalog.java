@@ -6,7 +6,6 @@ import dev.winnow.spark.table.StoredTable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.ServiceLoader;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
@@ -79,9 +78,6 @@ public abstract class WarehouseCatalog extends BaseCatalog implements ProcedureC
   }
 
   private List<UnboundProcedure> procedures() {
-    return ServiceLoader.load(ProcedureSource.class, WarehouseCatalog.class.getClassLoader())
-        .stream()
-        .flatMap(source -> source.get().procedures(this::warehouse).stream())
-        .toList();
+    return JobProvider.find().map(jobs -> jobs.procedures(this::warehouse)).orElse(List.of());
   }
 }

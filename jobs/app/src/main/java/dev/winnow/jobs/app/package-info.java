@@ -1,0 +1,2 @@
+/** The list of jobs, which the command line and the procedures both offer. */
+package dev.winnow.jobs.app;

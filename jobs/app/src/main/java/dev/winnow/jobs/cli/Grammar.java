@@ -1,0 +1,185 @@
+package dev.winnow.jobs.cli;
+
+import dev.winnow.core.Names;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.app.Jobs;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
+import picocli.CommandLine.ParseResult;
+
+/** The subcommands, their options and their help, made from the jobs' declarations. */
+final class Grammar {
+  static final String SQL = "sql";
+  static final String WAREHOUSE = "--warehouse";
+  static final String DRUID = "--druid";
+  static final String JSON = "--json";
+  static final String CONF = "--conf";
+  static final String DEBUG = "--debug";
+
+  private Grammar() {}
+
+  static CommandLine commandLine() {
+    CommandSpec root =
+        described(
+                CommandSpec.create(),
+                "Event tables for Apache Spark, built for taking data out again.")
+            .name("winnow");
+    root.version(
+        "winnow "
+            + Objects.requireNonNullElse(
+                Grammar.class.getPackage().getImplementationVersion(), "(unpackaged)"));
+    root.addOption(
+        OptionSpec.builder("--version").versionHelp(true).description("Show the version.").build());
+    root.usageMessage()
+        .footer(
+            "", "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 a check found something.");
+    root.addSubcommand("help", CommandSpec.forAnnotatedObject(new CommandLine.HelpCommand()));
+    root.addSubcommand(
+        "demo",
+        described(
+                CommandSpec.create(),
+                "Walk through load, reindex, strip and kill on generated events.")
+            .addOption(
+                text(
+                    WAREHOUSE,
+                    "DIR",
+                    "Keep the demo's table here, and not in a temporary directory.")));
+    CommandSpec sql =
+        described(
+            CommandSpec.create(), "Run a Spark SQL statement, with winnow as the current catalog.");
+    sql.addPositional(
+        PositionalParamSpec.builder()
+            .index("0")
+            .required(true)
+            .paramLabel("STATEMENT")
+            .type(String.class)
+            .build());
+    root.addSubcommand(SQL, withOptions(sql, List.of(Parameter.DRY_RUN, Parameter.REFERENCE)));
+    for (Job<?> job : Jobs.all()) {
+      CommandSpec command = described(CommandSpec.wrapWithoutInspection(job), job.summary());
+      if (job.name().contains("_")) {
+        command.aliases(job.name().replace('_', '-'));
+      }
+      root.addSubcommand(job.name(), withOptions(command, job.parameters()));
+    }
+    // An argument that starts with @ is a value, not a file to read more arguments from.
+    return new CommandLine(root)
+        .setExpandAtFiles(false)
+        .setPosixClusteredShortOptionsAllowed(false)
+        .setUnmatchedOptionsAllowedAsOptionParameters(true);
+  }
+
+  private static CommandSpec described(CommandSpec command, String summary) {
+    command
+        .usageMessage()
+        .description(summary)
+        .sortOptions(false)
+        .abbreviateSynopsis(true)
+        .width(100)
+        .longOptionsMaxWidth(32);
+    return command.addOption(
+        OptionSpec.builder("-h", "--help")
+            .usageHelp(true)
+            .order(Integer.MAX_VALUE)
+            .description("Show this help.")
+            .build());
+  }
+
+  private static CommandSpec withOptions(CommandSpec command, List<Parameter<?>> parameters) {
+    for (Parameter<?> parameter : parameters) {
+      String help =
+          parameter.help().replace("%", "%%") + (parameter.required() ? " Required." : "");
+      OptionSpec.Builder option =
+          OptionSpec.builder(option(parameter)).description(help).required(parameter.required());
+      command.addOption(
+          switch (parameter.shape()) {
+            case FLAG -> option.type(boolean.class).build();
+            case ONE -> option.type(String.class).paramLabel(parameter.label()).build();
+            case LIST ->
+                option.type(String[].class).splitRegex(",").paramLabel(parameter.label()).build();
+          });
+    }
+    return command
+        .addOption(
+            text(
+                WAREHOUSE, "DIR", "The warehouse; by default $WINNOW_WAREHOUSE, then ./warehouse."))
+        .addOption(
+            text(
+                DRUID,
+                "URL",
+                "In place of a warehouse: the Router of a live Druid. It needs winnow-druid.jar."))
+        .addOption(
+            OptionSpec.builder(JSON).description("Print one JSON object for each row.").build())
+        .addOption(
+            OptionSpec.builder(CONF)
+                .type(Map.class)
+                .auxiliaryTypes(String.class, String.class)
+                .paramLabel("KEY=VALUE")
+                .description("A Spark setting.")
+                .build())
+        .addOption(
+            OptionSpec.builder(DEBUG).description("Print the stack trace of a failure.").build());
+  }
+
+  private static OptionSpec text(String name, String label, String help) {
+    return OptionSpec.builder(name).type(String.class).paramLabel(label).description(help).build();
+  }
+
+  static String option(Parameter<?> parameter) {
+    return "--" + parameter.name().replace('_', '-');
+  }
+
+  static Arguments arguments(Job<?> job, ParseResult command) {
+    Map<String, Parameter.Given> values = new HashMap<>();
+    for (Parameter<?> parameter : job.parameters()) {
+      OptionSpec option = command.matchedOption(option(parameter));
+      if (option != null) {
+        Object value = option.getValue();
+        values.put(
+            parameter.name(),
+            value instanceof String[] list
+                ? Parameter.Given.of(List.of(list))
+                : Parameter.Given.of(value.toString()));
+      }
+    }
+    return new Arguments(job, values);
+  }
+
+  static String explain(CommandLine.ParameterException error) {
+    CommandSpec command = error.getCommandLine().getCommandSpec();
+    List<String> unmatched =
+        error instanceof CommandLine.UnmatchedArgumentException unknown
+            ? unknown.getUnmatched()
+            : error.getCommandLine().getUnmatchedArguments();
+    String help = "See " + command.qualifiedName() + " --help.";
+    if (unmatched.isEmpty()) {
+      return String.valueOf(error.getMessage()).replaceAll("\\.$", "") + ". " + help;
+    }
+    String word = unmatched.get(0).replaceAll("^(--[^=]*)=.*", "$1");
+    boolean isOption = word.startsWith("-");
+    if (!isOption && command.parent() != null) {
+      return "Unexpected argument '"
+          + word
+          + "': put each value after its option, in quotes if it has spaces, and commas between a"
+          + " list's. "
+          + help;
+    }
+    Set<String> known = isOption ? command.optionsMap().keySet() : command.subcommands().keySet();
+    return "Unknown "
+        + (isOption ? "option" : "command")
+        + " '"
+        + word
+        + "'. "
+        + Names.nearest(word, known).map(near -> "The nearest is '" + near + "'. ").orElse("")
+        + help;
+  }
+}

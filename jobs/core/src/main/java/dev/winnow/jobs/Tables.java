@@ -1,0 +1,79 @@
+package dev.winnow.jobs;
+
+import dev.winnow.core.Names;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.execution.SparkErrors;
+import dev.winnow.spark.table.StoredTable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/** The tables of a job that takes one table, a namespace or the whole warehouse. */
+public record Tables(List<StoredTable> tables, boolean isSingle) {
+  public static final Parameter<String> TABLE =
+      Parameter.text("table", "TABLE", Parameter.TABLE.help());
+  public static final Parameter<String> NAMESPACE =
+      Parameter.text("namespace", "NAME", "In place of table: every table of this namespace.");
+  public static final Parameter<Boolean> ALL =
+      Parameter.flag("all", "In place of table: every table of the warehouse.");
+
+  /** The status of a table on which a job failed. */
+  public static final String FAILED = "failed";
+
+  /** The status of a table in which a check found something. */
+  public static final String FOUND = "found";
+
+  /** The status of an erasure that cannot say that its rows are gone. */
+  public static final String INCOMPLETE = "incomplete";
+
+  /** The status of a check that found nothing, and could not look everywhere. */
+  public static final String INCONCLUSIVE = "inconclusive";
+
+  /** Dropped tables are among them, since their files may still be there. */
+  public static Tables of(Warehouse warehouse, Arguments arguments) {
+    arguments.requireAny(TABLE, NAMESPACE, ALL);
+    arguments.requireAtMostOne(TABLE, NAMESPACE, ALL);
+    Optional<String> table = arguments.find(TABLE);
+    if (table.isPresent()) {
+      return new Tables(List.of(warehouse.existing(table.get())), true);
+    }
+    warehouse.requireExists();
+    Optional<String> namespace =
+        arguments.find(NAMESPACE).map(name -> name.strip().toLowerCase(Locale.ROOT));
+    if (namespace.isPresent() && !warehouse.namespaces().contains(namespace.get())) {
+      throw Names.unknown("namespace", namespace.get(), "the warehouse", warehouse.namespaces());
+    }
+    List<StoredTable> tables = namespace.map(warehouse::tables).orElseGet(warehouse::tables);
+    if (tables.isEmpty()) {
+      throw arguments.refuse(
+          namespace.map(name -> "the namespace " + name).orElse(warehouse.description())
+              + " has no tables",
+          "Check its name");
+    }
+    return new Tables(tables, false);
+  }
+
+  /**
+   * Works on each table in turn. Among several, one that fails gets a row that says so and does not
+   * stop the others.
+   */
+  public <R> List<R> each(
+      Function<StoredTable, R> work, BiFunction<StoredTable, String, R> failed) {
+    List<R> rows = new ArrayList<>();
+    for (StoredTable table : tables) {
+      try {
+        rows.add(work.apply(table));
+      } catch (Exception e) {
+        // Spark's checked exceptions come through Scala undeclared.
+        if (isSingle) {
+          throw e;
+        }
+        rows.add(failed.apply(table, SparkErrors.message(e)));
+      }
+    }
+    return rows;
+  }
+}

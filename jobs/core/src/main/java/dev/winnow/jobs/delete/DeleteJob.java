@@ -1,0 +1,94 @@
+package dev.winnow.jobs.delete;
+
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.RewriteResult;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Predicates;
+import dev.winnow.jobs.Run;
+import dev.winnow.jobs.request.Keys;
+import dev.winnow.jobs.request.Request;
+import dev.winnow.jobs.request.ValueLeaks;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.execution.DeletePlan;
+import dev.winnow.spark.read.TimeFilter;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.table.StoredTable;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A soft delete, with a row for each segment. */
+public final class DeleteJob extends Job<DeleteJob.Result> {
+  private static final Parameter<Boolean> WHATIF = Parameter.flag("whatif", "The same as dry_run.");
+
+  /** One segment. It has no new one in a dry run, or if all of its rows went. */
+  public record Result(
+      String oldSegment,
+      @Nullable String newSegment,
+      long rowsMatched,
+      @Nullable Long commit,
+      String note) {}
+
+  public DeleteJob() {
+    super(
+        "delete",
+        "Hide rows with deletion vectors, without rewriting any file.",
+        Result.class,
+        LogFeature.DELETION_VECTORS,
+        Parameter.TABLE,
+        Request.WHERE,
+        Request.KEYS,
+        WHATIF,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE,
+        Request.KEY_COLUMNS);
+  }
+
+  @Override
+  protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    Run named = arguments.runOn(warehouse);
+    StoredTable table = named.table();
+    Run run = new Run(table, named.by(), named.dryRun() || arguments.isSet(WHATIF));
+    Request request = Request.of(warehouse, arguments, List.of(table));
+    RewriteResult done =
+        run.rewrite(
+            snapshot -> {
+              Definition definition = snapshot.definition();
+              Request bound = request instanceof Keys keys ? keys.orByKey(definition) : request;
+              bound.check(definition);
+              ValueLeaks.requireNoneIn(run.by(), bound, definition);
+              TimeFilter times =
+                  arguments
+                      .find(Request.WHERE)
+                      .map(
+                          text ->
+                              DeletePlan.where(
+                                      table,
+                                      definition,
+                                      Predicates.parse(
+                                          warehouse.spark(), text, Columns.of(definition)))
+                                  .times())
+                      .orElse(TimeFilter.UNKNOWN);
+              return new DeletePlan(table, definition, times, bound.selection(table, snapshot));
+            });
+    return done.matches().stream()
+        .sorted(Comparator.comparing(Match::segment, Segment.BY_TIME))
+        .map(
+            count ->
+                new Result(
+                    count.segment().id(),
+                    done.successors().getOrDefault(count.segment().id(), List.of()).stream()
+                        .map(Segment::id)
+                        .findFirst()
+                        .orElse(null),
+                    count.rows(),
+                    done.commit(),
+                    run.dryRun() ? run.note() : "Hidden, but still in storage."))
+        .toList();
+  }
+}

@@ -1,0 +1,111 @@
+package dev.winnow.jobs.erase;
+
+import dev.winnow.core.erase.ErasureOutcome;
+import dev.winnow.core.model.Tally;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Tables;
+import dev.winnow.spark.table.StoredTable;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The result of an erasure on one table.
+ *
+ * @param status preview, gone, incomplete, not_searched or failed
+ * @param commit the receipt's, in {@code erasures}, where the store keeps one
+ * @param rowsMatched in all files, so that a row counts once for each version of its segment
+ * @param percentOfTable the visible rows that match, of all that the table showed
+ * @param keysMatched null for a request that has no keys
+ * @param uncertainRows that the request may mean, and that were not erased
+ * @param reasons why it is incomplete, or would be, each with the command that settles it
+ */
+public record ErasureResult(
+    String table,
+    String status,
+    @Nullable Long commit,
+    long rowsMatched,
+    long visibleRows,
+    long filesRewritten,
+    long straysDeleted,
+    long segmentsNotSearchable,
+    @Nullable String token,
+    String note,
+    double percentOfTable,
+    @Nullable Long keysMatched,
+    long uncertainRows,
+    List<String> reasons)
+    implements Job.HasStatus {
+
+  /** Puts an outcome into words, with a remark of the job's own. */
+  public static ErasureResult of(
+      StoredTable table,
+      ErasureOutcome outcome,
+      Confirmation confirmation,
+      @Nullable Long keysMatched,
+      String remark) {
+    long rowsBefore = outcome.rowsBefore();
+    Tally tally = outcome.tally();
+    boolean isComplete = outcome.reasons().isEmpty();
+    double percent = percent(tally.visibleRows(), rowsBefore);
+    String note =
+        Stream.of(
+                confirmation.isGiven()
+                    ? ""
+                    : "Nothing was changed; confirm with the token. It would reach %d of the table's %d rows (%s%%)."
+                        .formatted(
+                            tally.visibleRows(),
+                            rowsBefore,
+                            BigDecimal.valueOf(percent).stripTrailingZeros().toPlainString()),
+                isComplete
+                    ? ""
+                    : confirmation.isGiven()
+                        ? "Not all is known to be gone; see the reasons."
+                        : "It would be incomplete; see the reasons.",
+                remark,
+                table.store().erasureCost(),
+                "Out of Winnow's reach: " + table.outOfReach() + ".",
+                tally.notSearchable() == 0
+                    ? ""
+                    : "A NULL that stands for a lost value did not match.")
+            .filter(sentence -> !sentence.isEmpty())
+            .collect(Collectors.joining(" "));
+    return new ErasureResult(
+        table.name(),
+        !confirmation.isGiven() ? "preview" : isComplete ? "gone" : Tables.INCOMPLETE,
+        outcome.receipt(),
+        tally.rows(),
+        tally.visibleRows(),
+        tally.files(),
+        tally.strays(),
+        tally.notSearchable(),
+        confirmation.isGiven() ? null : confirmation.token(),
+        note,
+        percent,
+        keysMatched,
+        outcome.uncertainRows(),
+        outcome.reasons());
+  }
+
+  /**
+   * To three digits, and never rounded up to all. A resumed erasure counts rows that have gone
+   * already.
+   */
+  private static double percent(long rows, long all) {
+    return rows == 0
+        ? 0
+        : BigDecimal.valueOf(100.0 * rows / Math.max(rows, all))
+            .round(new MathContext(3, RoundingMode.DOWN))
+            .doubleValue();
+  }
+
+  static ErasureResult untouched(
+      StoredTable table, String status, @Nullable String token, String why) {
+    return new ErasureResult(
+        table.name(), status, null, 0, 0, 0, 0, 0, token, why, 0, null, 0, List.of());
+  }
+}

@@ -1,0 +1,96 @@
+package dev.winnow.jobs.erase;
+
+import dev.winnow.core.erase.ErasureOutcome;
+import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.Secrets;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.jobs.Tables;
+import dev.winnow.jobs.request.HistorySearch;
+import dev.winnow.jobs.request.Keys;
+import dev.winnow.jobs.request.Request;
+import dev.winnow.jobs.request.ValueLeaks;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.table.StoredTable;
+import java.util.List;
+import java.util.Map;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Erases rows from all of history. */
+public final class PurgeJob extends Job<ErasureResult> {
+  public PurgeJob() {
+    super(
+        "purge",
+        "Erase rows from every file and all of history. Without confirmation it only counts.",
+        ErasureResult.class,
+        Tables.TABLE,
+        Request.WHERE,
+        Request.KEYS,
+        Confirmation.CONFIRM,
+        Confirmation.NO_REGRETS,
+        Tables.NAMESPACE,
+        Tables.ALL,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE,
+        Request.KEY_COLUMNS,
+        HistorySearch.INCLUDE_UNCERTAIN);
+  }
+
+  @Override
+  protected List<ErasureResult> run(Warehouse warehouse, Arguments arguments) {
+    Tables tables = Tables.of(warehouse, arguments);
+    Request request = Request.of(warehouse, arguments, tables.tables());
+    Map<StoredTable, String> unsearchable = HistorySearch.unsearchable(tables, request);
+    boolean includesUncertain = arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN);
+    Confirmation confirmation =
+        Confirmation.of(arguments, tables.tables(), name() + " " + request.identity());
+    String token = confirmation.isGiven() ? null : confirmation.token();
+    return tables.each(
+        table ->
+            unsearchable.containsKey(table)
+                ? ErasureResult.untouched(table, "not_searched", token, unsearchable.get(table))
+                : purge(arguments.runOn(table), request, includesUncertain, confirmation),
+        (table, message) -> ErasureResult.untouched(table, Tables.FAILED, token, message));
+  }
+
+  private ErasureResult purge(
+      Run run, Request request, boolean includesUncertain, Confirmation confirmation) {
+    StoredTable table = run.table();
+    TableState state = table.state();
+    Definition asked = request.columnsOf(state);
+    request.checkRunnable(asked);
+    request.requireStable(table, asked);
+    ValueLeaks.requireNoneIn(run.by(), request, asked);
+
+    RoaringBitmap matched = new RoaringBitmap();
+    ErasureOutcome outcome =
+        run.erase(
+            PurgePlan.spec(table, name(), request, includesUncertain, matched),
+            confirmation.isGiven());
+
+    String backfill = backfill(table, request, asked);
+    if (!(request instanceof Keys keys)) {
+      return ErasureResult.of(table, outcome, confirmation, null, backfill);
+    }
+    boolean hasHashes = table.secrets().inForce(state, Secrets.HASH).isPresent();
+    return ErasureResult.of(
+        table,
+        outcome,
+        confirmation,
+        matched.getLongCardinality(),
+        keys.describe(asked, matched.getLongCardinality(), hasHashes) + " " + backfill);
+  }
+
+  private static String backfill(StoredTable table, Request request, Definition asked) {
+    if (request.ledgerSubjects(asked).findAny().isEmpty()) {
+      return "This blocks no backfill"
+          + (table.store() instanceof CommitLog ? ": only a purge of subjects does." : ".");
+    }
+    return "The ledger keeps out later writes of these subjects' rows dated up to the purge."
+        + (request.exceedsSubjects(asked) ? " The rest of the predicate blocks no backfill." : "");
+  }
+}

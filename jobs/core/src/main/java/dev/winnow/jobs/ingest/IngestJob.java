@@ -1,0 +1,218 @@
+package dev.winnow.jobs.ingest;
+
+import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.model.WriteId;
+import dev.winnow.core.time.Interval;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.jobs.StrictSession;
+import dev.winnow.jobs.input.Format;
+import dev.winnow.jobs.input.Input;
+import dev.winnow.jobs.input.InputOptions;
+import dev.winnow.jobs.input.SourceFiles;
+import dev.winnow.jobs.input.TimeFormat;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Definitions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Loads files in one commit. */
+public final class IngestJob extends Job<IngestJob.Result> {
+  private static final Parameter<String> FROM =
+      Parameter.text("from", "PATH", "A file, a directory or a glob.").asRequired();
+  private static final Parameter<String> FORMAT =
+      Parameter.choice(
+          "format",
+          "The files' format; by default that of their extension.",
+          Stream.of(Format.values()).map(Format::word).toList());
+  private static final Parameter<String> TIME_COLUMN =
+      Parameter.text(
+          "time_column",
+          "COLUMN",
+          "The column with each row's time; by default the table's, or the one that plainly is.");
+  private static final Parameter<TimeFormat> TIME_FORMAT =
+      Parameter.of(
+          "time_format",
+          "FORMAT",
+          "For times that are ambiguous: seconds, millis, micros, nanos, day-first, month-first, or"
+              + " a pattern such as dd.MM.yy.",
+          TimeFormat::parse);
+  private static final Parameter<String> GRANULARITY =
+      Parameter.granularity(
+          "The length of a chunk, such as hour, day or month; by default the table's, or day.");
+  private static final Parameter<String> SUBJECT =
+      Parameter.text("subject", "COLUMN", "For a new table, the column that identifies a person.");
+  private static final Parameter<Boolean> REPLACE =
+      Parameter.flag("replace", "Replace the chunks that get rows, and leave the others.");
+
+  private static final Parameter<Interval> INTERVAL =
+      Parameter.interval(
+          "With replace: replace exactly this interval, which must hold every new row.");
+  private static final Parameter<WriteId> WRITE_ID =
+      Parameter.of(
+          "write_id",
+          "ID",
+          "Names this load. If the table has committed the name before, nothing is loaded.",
+          name -> new WriteId(name, 0));
+
+  /**
+   * The result.
+   *
+   * @param chunksReplaced those that had rows to replace, each with its rows before and after
+   */
+  public record Result(
+      String table,
+      @Nullable Long commit,
+      boolean dryRun,
+      boolean created,
+      long files,
+      long rows,
+      long segmentsWritten,
+      long rowsReplaced,
+      long rowsBlocked,
+      String note,
+      List<String> chunksReplaced) {}
+
+  public IngestJob() {
+    super(
+        "ingest",
+        "Load JSON lines, CSV, TSV or Parquet, and create the table if need be.",
+        Result.class,
+        Parameter.TABLE,
+        FROM,
+        FORMAT,
+        TIME_COLUMN,
+        GRANULARITY,
+        SUBJECT,
+        REPLACE,
+        TIME_FORMAT,
+        WRITE_ID,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE,
+        INTERVAL);
+  }
+
+  @Override
+  protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    if (arguments.find(INTERVAL).isPresent() && !arguments.isSet(REPLACE)) {
+      throw arguments.refuse(
+          "interval says what is replaced, and filters no rows", "Add replace, or leave it out");
+    }
+    Run run = arguments.runOn(warehouse.table(arguments.get(Parameter.TABLE)));
+    TableState state = run.table().state();
+    Optional<Definition> existing = state.definition();
+    // Before the files are looked for: a retried task may find them gone.
+    if (arguments.find(WRITE_ID).filter(state::hasWritten).isPresent()) {
+      return List.of(
+          new Result(
+              run.table().name(),
+              null,
+              run.dryRun(),
+              false,
+              0,
+              0,
+              0,
+              0,
+              0,
+              run.note(TableLoader.REPEAT),
+              List.of()));
+    }
+    existing.ifPresent(definition -> checkAgainst(definition, arguments));
+    Lifecycle.requireRoom(run.table().directory(), state);
+
+    SourceFiles files =
+        SourceFiles.list(
+            warehouse.directory(),
+            arguments.get(FROM),
+            arguments.find(FORMAT).map(Format::of).orElse(null));
+    Optional<Columns> columns = existing.map(Columns::of);
+    Input input =
+        files.read(
+            StrictSession.inUtc(warehouse.spark()),
+            new InputOptions(
+                columns.map(Columns::schema).orElse(null),
+                columns
+                    .map(known -> known.time().name())
+                    .or(() -> arguments.find(TIME_COLUMN))
+                    .orElse(null),
+                arguments.find(TIME_FORMAT).orElse(TimeFormat.AUTO)));
+
+    Map<String, String> layout =
+        arguments
+            .find(GRANULARITY)
+            .map(name -> Map.of(TableProperties.GRANULARITY, name))
+            .orElse(Map.of());
+    Map<String, String> properties = new HashMap<>(layout);
+    arguments.find(SUBJECT).ifPresent(name -> properties.put(TableProperties.SUBJECT, name));
+    Definition definition =
+        existing.orElseGet(
+            () -> Definitions.create(state, input.rows().schema(), input.timeColumn(), properties));
+    ChunkReplacement replacement =
+        new ChunkReplacement(
+            run.table(),
+            state,
+            Definitions.overridden(definition, layout).settings().granularity(),
+            arguments.find(INTERVAL).orElse(null));
+    TableLoader.Result done =
+        new TableLoader(
+                run,
+                state,
+                definition,
+                layout,
+                Set.of(),
+                false,
+                arguments.find(WRITE_ID).orElse(null))
+            .load(
+                input.rows(),
+                arguments.isSet(REPLACE)
+                    ? replacement.asReplaced()
+                    : TableLoader.ReplaceScope.NOTHING);
+    List<String> notes = new ArrayList<>(input.notes());
+    notes.add(done.note());
+    if (done.rowsBlocked() > 0) {
+      notes.add("The blocked rows are of purged subjects, and dated up to their purge.");
+    }
+    return List.of(
+        new Result(
+            run.table().name(),
+            done.commit(),
+            run.dryRun(),
+            existing.isEmpty(),
+            files.size(),
+            done.rows(),
+            done.segments(),
+            done.rowsReplaced(),
+            done.rowsBlocked(),
+            run.note(notes),
+            replacement.listed()));
+  }
+
+  private static void checkAgainst(Definition definition, Arguments arguments) {
+    String time = Columns.of(definition).time().name();
+    if (!arguments.find(TIME_COLUMN).orElse(time).equalsIgnoreCase(time)) {
+      throw arguments.refuse(
+          "the table's time column is '" + time + "'",
+          "Leave out time_column, and give the files a column of that name");
+    }
+    String subject = definition.settings().subject().orElse("");
+    if (!arguments.find(SUBJECT).orElse(subject).equalsIgnoreCase(subject)) {
+      throw arguments.refuse(
+          subject.isEmpty()
+              ? "the table has no subject"
+              : "the table's subject is '" + subject + "'",
+          "Leave out subject, or change it with ALTER TABLE ... SET TBLPROPERTIES");
+    }
+  }
+}

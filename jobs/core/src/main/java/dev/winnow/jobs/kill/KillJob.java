@@ -1,0 +1,164 @@
+package dev.winnow.jobs.kill;
+
+import dev.winnow.core.change.Kill;
+import dev.winnow.core.change.Selection;
+import dev.winnow.core.change.Verdict;
+import dev.winnow.core.model.DataFile;
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IsoPeriod;
+import dev.winnow.core.time.Times;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.spark.catalog.Warehouse;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Deletes unused segments' files and records. */
+public final class KillJob extends Job<KillJob.Result> {
+  private static final long LEAST_BATCH_SIZE = 1000;
+
+  /** Each batch looks at every record, so a fixed size would make a large kill quadratic. */
+  private static final long MOST_BATCHES = 10;
+
+  private static final Parameter<Interval> INTERVAL =
+      Parameter.interval("Only the segments that lie wholly inside this interval.");
+  private static final Parameter<List<String>> VERSIONS =
+      Parameter.list("versions", "VERSION", "Only the segments of these versions.");
+  private static final Parameter<Long> BATCH_SIZE =
+      Parameter.number(
+          "batch_size",
+          1,
+          "Segments in each commit; by default "
+              + LEAST_BATCH_SIZE
+              + ", or a tenth of a larger table's.");
+  private static final Parameter<Long> LIMIT =
+      Parameter.number("limit", 1, "The most segments to kill, longest unused first.");
+  private static final Parameter<Long> UNUSED_BEFORE =
+      Parameter.of(
+          "unused_before",
+          "TIME",
+          "Only the segments that went out of use at or before this time.",
+          Times::parse);
+  private static final Parameter<IsoPeriod> BUFFER_PERIOD =
+      Parameter.period(
+          "buffer_period",
+          "How long a segment must have been unused: the table's kill.buffer-period by default;"
+              + " PT0S for now.");
+
+  /** The result. */
+  public record Result(
+      String table,
+      @Nullable Long commit,
+      boolean dryRun,
+      long segmentsKilled,
+      long filesDeleted,
+      long bytesDeleted,
+      long segmentsPassedOver,
+      String note) {}
+
+  private record Batch(Verdict verdict, Set<String> files) {
+    long bytes() {
+      return verdict.taken().stream()
+          .map(segment -> segment.content().file())
+          .distinct()
+          .filter(file -> files.contains(file.path()))
+          .mapToLong(DataFile::bytes)
+          .sum();
+    }
+  }
+
+  public KillJob() {
+    super(
+        "kill",
+        "Delete unused segments for good.",
+        Result.class,
+        Parameter.TABLE,
+        INTERVAL,
+        VERSIONS,
+        BATCH_SIZE,
+        LIMIT,
+        UNUSED_BEFORE,
+        BUFFER_PERIOD,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE);
+  }
+
+  @Override
+  protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    Kill kill =
+        new Kill(
+            new Selection(
+                arguments.find(INTERVAL).orElse(Interval.ETERNITY),
+                arguments.find(VERSIONS).map(Set::copyOf).orElse(null),
+                null),
+            arguments.find(UNUSED_BEFORE).orElse(Long.MAX_VALUE),
+            arguments.find(BUFFER_PERIOD).orElse(null));
+    Run run = arguments.runOn(warehouse);
+    return List.of(
+        kill(
+            run,
+            kill,
+            arguments.find(LIMIT).orElse(Long.MAX_VALUE),
+            arguments.find(BATCH_SIZE).orElseGet(() -> defaultBatchSize(run))));
+  }
+
+  public static long defaultBatchSize(Run run) {
+    return Math.max(LEAST_BATCH_SIZE, run.table().state().segments().size() / MOST_BATCHES);
+  }
+
+  public static Result kill(Run run, Kill kill, long limit, long batchSize) {
+    return run.within(kill.selection().interval())
+        .locked(() -> inBatches(run, kill, limit, batchSize));
+  }
+
+  private static Result inBatches(Run run, Kill kill, long limit, long batchSize) {
+    Long commit = null;
+    long killed = 0;
+    long files = 0;
+    long bytes = 0;
+    boolean sharedFiles = false;
+    Verdict last;
+    long size;
+    do {
+      size = run.dryRun() ? limit : Math.min(batchSize, limit - killed);
+      long most = size;
+      var outcome =
+          run.commit(
+              transaction -> {
+                Verdict verdict = kill.applyTo(transaction, most);
+                return new Batch(verdict, transaction.state().filesOnlyOf(verdict.taken()));
+              });
+      Batch batch = outcome.result();
+      last = batch.verdict();
+      commit = outcome.commit() == null ? commit : outcome.commit();
+      killed += last.taken().size();
+      files += run.dryRun() ? batch.files().size() : run.deleteCondemned().size();
+      bytes += batch.bytes();
+      sharedFiles |=
+          last.taken().stream().anyMatch(segment -> !batch.files().contains(segment.path()));
+    } while (!run.dryRun() && last.taken().size() == size && killed < limit);
+
+    List<String> notes = new ArrayList<>(last.explanations());
+    if (killed == 0 && files == 0 && notes.isEmpty()) {
+      notes.add("No unused segment matches.");
+    }
+    if (sharedFiles) {
+      notes.add(
+          "A file stays while another segment shares it, and so do the rows hidden in it until"
+              + " maintain, compact or purge.");
+    }
+    return new Result(
+        run.table().name(),
+        commit,
+        run.dryRun(),
+        killed,
+        files,
+        bytes,
+        last.passedOver(),
+        run.note(notes));
+  }
+}

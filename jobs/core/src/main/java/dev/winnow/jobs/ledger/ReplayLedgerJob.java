@@ -1,0 +1,109 @@
+package dev.winnow.jobs.ledger;
+
+import dev.winnow.core.erase.ErasureOutcome;
+import dev.winnow.core.erase.ErasureSpec;
+import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.Secret;
+import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.jobs.erase.Confirmation;
+import dev.winnow.jobs.erase.ErasureResult;
+import dev.winnow.jobs.erase.PurgePlan;
+import dev.winnow.jobs.request.HistorySearch;
+import dev.winnow.jobs.request.LedgerRows;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.schema.LedgerColumn;
+import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.write.Blocklist;
+import java.util.Collections;
+import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Purges the subjects of an exported ledger again, each up to the time of its own purge. */
+public final class ReplayLedgerJob extends Job<ErasureResult> {
+  private static final Parameter<String> FROM =
+      Parameter.text("from", "PATH", "A file that export_ledger wrote.").asRequired();
+
+  public ReplayLedgerJob() {
+    super(
+        "replay_ledger",
+        "Make a table from a backup clean again, by an exported ledger. Confirmed as purge is.",
+        ErasureResult.class,
+        LogFeature.LEDGER,
+        Parameter.TABLE,
+        FROM,
+        Confirmation.CONFIRM,
+        Confirmation.NO_REGRETS,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE,
+        HistorySearch.INCLUDE_UNCERTAIN);
+  }
+
+  @Override
+  protected List<ErasureResult> run(Warehouse warehouse, Arguments arguments) {
+    Run run = arguments.runOn(warehouse);
+    StoredTable table = run.table();
+    TableState state = table.state();
+    Directory file = warehouse.directory().at(arguments.get(FROM));
+    if (!file.isFile()) {
+      throw arguments.refuse("there is no file " + file, "Check the path");
+    }
+    String subject =
+        state
+            .settings()
+            .subject()
+            .orElseThrow(
+                () -> arguments.refuse("the table has no subject", "Set its subject property"));
+    Ledger ledger = Ledger.read(file, "");
+    // An export of format version 1 names no column.
+    if (!ledger.columns().isEmpty()
+        && Collections.disjoint(ledger.columns(), LedgerColumn.namesOf(state, subject))) {
+      throw arguments.refuse(
+          "the ledger holds values of '"
+              + ledger.columns().get(0)
+              + "', and the table's subject is '"
+              + subject
+              + "'",
+          "Replay it on the table that it was exported from");
+    }
+    Secret secret =
+        table
+            .secrets()
+            .usedBy(state, Secrets.LEDGER)
+            .or(() -> table.secrets().find(Secrets.LEDGER))
+            .filter(found -> found.fingerprint().equals(ledger.fingerprint()))
+            .orElseThrow(
+                () ->
+                    arguments.refuse(
+                        "the ledger was made with another secret than this warehouse's",
+                        "Put back the _keys that it was exported under"));
+    Blocklist blocklist =
+        new Blocklist(
+            file.toString(),
+            secret,
+            table.secrets().inForce(state, Secrets.HASH).orElse(null),
+            table.context().broadcast(ledger));
+    ErasureSpec replay =
+        PurgePlan.spec(
+            table,
+            "replay",
+            new LedgerRows(subject, blocklist),
+            arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN),
+            new RoaringBitmap());
+    Confirmation confirmation = Confirmation.of(arguments, List.of(table), replay.identity());
+    ErasureOutcome outcome = run.erase(replay, confirmation.isGiven());
+    return List.of(
+        ErasureResult.of(
+            table,
+            outcome,
+            confirmation,
+            null,
+            "The ledger's " + ledger.subjects() + " subjects are kept out again."));
+  }
+}

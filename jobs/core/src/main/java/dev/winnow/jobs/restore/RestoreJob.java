@@ -1,0 +1,73 @@
+package dev.winnow.jobs.restore;
+
+import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.spark.catalog.Warehouse;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Goes back to an earlier commit. */
+public final class RestoreJob extends Job<RestoreJob.Result> {
+  private static final Parameter<Long> COMMIT =
+      Parameter.number("commit", 0, "The commit to go back to, from the table's history.")
+          .asRequired();
+
+  /** The result. */
+  public record Result(
+      String table,
+      @Nullable Long commit,
+      boolean dryRun,
+      long restoredCommit,
+      long rowsBefore,
+      long rowsAfter,
+      long laterRowsHidden,
+      String note) {}
+
+  public RestoreJob() {
+    super(
+        "restore",
+        "Make an earlier commit's rows and columns current.",
+        Result.class,
+        LogFeature.HISTORY,
+        Parameter.TABLE,
+        COMMIT,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE);
+  }
+
+  @Override
+  protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    Run run = arguments.runOn(warehouse);
+    long commit = arguments.get(COMMIT);
+    var outcome =
+        run.commitToLog(
+            transaction -> {
+              LogState state = transaction.state();
+              state
+                  .definition()
+                  .ifPresent(
+                      current ->
+                          current.settings().kind().requireMutable("restore an earlier commit"));
+              return Lifecycle.restore(
+                  transaction,
+                  commit,
+                  Restoring.restored(state, state.snapshotAt(commit).definition()));
+            });
+    Lifecycle.Restored restored = outcome.result();
+    return List.of(
+        new Result(
+            run.table().name(),
+            outcome.commit(),
+            run.dryRun(),
+            commit,
+            restored.rowsBefore(),
+            restored.rowsAfter(),
+            restored.laterRows(),
+            run.note(run.stillStored("The later versions", restored.retired()))));
+  }
+}

@@ -1,0 +1,129 @@
+package dev.winnow.jobs.restore;
+
+import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.model.Action;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.time.IsoPeriod;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.table.StoredTable;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Undoes DROP TABLE, or lists the tables that are dropped. */
+public final class UndropJob extends Job<UndropJob.Result> {
+  private static final Parameter<String> TABLE =
+      Parameter.text(
+          "table", "TABLE", "The table to bring back. Without it, the dropped tables are listed.");
+
+  /** One dropped table. Under a legal hold there is no end to its buffer period. */
+  public record Result(
+      String table,
+      @Nullable Long commit,
+      Instant droppedAt,
+      @Nullable Instant recoverableUntil,
+      boolean recoverable,
+      long rows,
+      String note) {}
+
+  /** A table whose last change of definition was a drop. */
+  private record Dropped(LogState state, Action.Commit drop) {
+    static Optional<Dropped> of(LogState state) {
+      return state.droppedBy().map(drop -> new Dropped(state, drop));
+    }
+
+    Optional<String> obstacle(long now) {
+      if (state.isLost(drop.number() - 1)) {
+        return Optional.of("its segments have been killed");
+      }
+      IsoPeriod buffer = state.settings().bufferPeriod();
+      return Optional.of("its buffer period of " + buffer + " has ended")
+          .filter(ended -> !state.settings().hold() && buffer.hasPassed(drop.time(), now));
+    }
+
+    Result result(StoredTable table, @Nullable Long commit, String note) {
+      return new Result(
+          table.name(),
+          commit,
+          Instant.ofEpochMilli(drop.time()),
+          state.settings().hold()
+              ? null
+              : Instant.ofEpochMilli(state.settings().bufferPeriod().after(drop.time())),
+          obstacle(table.now()).isEmpty(),
+          state.isLost(drop.number() - 1)
+              ? 0
+              : Segment.rows(state.snapshotAt(drop.number() - 1).segments()),
+          note);
+    }
+  }
+
+  public UndropJob() {
+    super(
+        "undrop",
+        "Bring back a dropped table, or list the dropped ones.",
+        Result.class,
+        LogFeature.HISTORY,
+        TABLE,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE);
+  }
+
+  @Override
+  protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    if (arguments.find(TABLE).isEmpty()) {
+      warehouse.requireExists();
+      return warehouse.tables().stream()
+          .flatMap(
+              table ->
+                  Dropped.of(table.log(LogFeature.HISTORY, "run undrop").state())
+                      .map(
+                          dropped ->
+                              dropped.result(
+                                  table,
+                                  null,
+                                  dropped
+                                      .obstacle(table.now())
+                                      .map(why -> "Too late: " + why + ".")
+                                      .orElse("")))
+                      .stream())
+          .toList();
+    }
+    Run run = arguments.runOn(warehouse);
+    var outcome =
+        run.commitToLog(
+            transaction -> {
+              LogState state = transaction.state();
+              Dropped dropped =
+                  Dropped.of(state)
+                      .orElseThrow(
+                          () ->
+                              arguments.refuse(
+                                  "the table is not dropped",
+                                  "If it was created again, use restore with a commit from before"
+                                      + " the drop"));
+              dropped
+                  .obstacle(transaction.time())
+                  .ifPresent(
+                      why -> {
+                        throw arguments.refuse(
+                            why,
+                            "restore can still reach any commit whose segments have not been"
+                                + " killed");
+                      });
+              long commit = dropped.drop.number() - 1;
+              Lifecycle.restore(
+                  transaction,
+                  commit,
+                  Restoring.restored(state, state.snapshotAt(commit).definition()));
+              return dropped;
+            });
+    return List.of(outcome.result().result(run.table(), outcome.commit(), run.note()));
+  }
+}

@@ -1,0 +1,121 @@
+package dev.winnow.jobs.retain;
+
+import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.retention.Rule;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.store.Outcome;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Documents;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.read.Records;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Drops the segments that Druid's rules would. */
+public final class RetainJob extends Job<RetainJob.Result> {
+  private static final Parameter<String> RULES =
+      Parameter.text(
+          "rules",
+          "JSON|FILE",
+          "Druid retention rules, for this run only; by default the table's retention.rules.");
+
+  /**
+   * A segment that was dropped, or that stays because a drop rule covers only part of it.
+   *
+   * @param rule with the instants that it used
+   * @param earlierRules those that came first and did not match, likewise
+   */
+  public record Result(
+      String segment,
+      @Nullable Instant start,
+      @Nullable Instant end,
+      boolean dropped,
+      long rows,
+      int ruleNumber,
+      String rule,
+      List<String> earlierRules,
+      Instant now,
+      @Nullable Long commit,
+      String note) {}
+
+  /** The decision about one segment. */
+  public record Ruling(Segment segment, Rule rule, boolean dropped, long now) {}
+
+  public RetainJob() {
+    super(
+        "retain",
+        "Apply Druid retention rules: mark the segments that they drop as unused.",
+        Result.class,
+        LogFeature.POLICY,
+        Parameter.TABLE,
+        RULES,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE);
+  }
+
+  @Override
+  protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    Run run = arguments.runOn(warehouse);
+    TableProperties settings = run.table().snapshot().settings();
+    List<Rule> rules =
+        arguments
+            .find(RULES)
+            .map(given -> Rule.parse(Documents.read(warehouse.directory(), given)))
+            .or(settings::retentionRules)
+            .orElseThrow(
+                () ->
+                    arguments.refuse(
+                        "the table has no retention.rules", "Give rules, or set that property"));
+    var outcome = retain(run, rules);
+    return outcome.result().stream()
+        .map(
+            ruling ->
+                new Result(
+                    ruling.segment.id(),
+                    Records.instant(ruling.segment.interval().start()),
+                    Records.instant(ruling.segment.interval().end()),
+                    ruling.dropped,
+                    ruling.segment.rows(),
+                    ruling.rule.number(),
+                    ruling.rule.describe(ruling.now),
+                    rules.subList(0, ruling.rule.number() - 1).stream()
+                        .map(rule -> rule.describe(ruling.now))
+                        .toList(),
+                    Instant.ofEpochMilli(ruling.now),
+                    outcome.commit(),
+                    run.note(
+                        ruling.dropped
+                            ? "In storage until kill."
+                            : "Stays: the rule covers only part of it.")))
+        .toList();
+  }
+
+  public static Outcome<List<Ruling>> retain(Run run, List<Rule> rules) {
+    Definition read = run.table().snapshot().definition();
+    return run.commit(
+        transaction -> {
+          transaction.state().definitionOf(read);
+          long now = transaction.time();
+          List<Ruling> rulings = new ArrayList<>();
+          for (Segment segment :
+              transaction.state().used().stream().sorted(Segment.BY_TIME).toList()) {
+            Rule.dropping(rules, segment.interval(), now)
+                .ifPresent(
+                    rule -> {
+                      transaction.mark(List.of(segment), List.of());
+                      rulings.add(new Ruling(segment, rule, true, now));
+                    });
+            Rule.straddled(rules, segment.interval(), now)
+                .ifPresent(rule -> rulings.add(new Ruling(segment, rule, false, now)));
+          }
+          return rulings;
+        });
+  }
+}

@@ -1,0 +1,151 @@
+package dev.winnow.jobs.druid;
+
+import dev.winnow.core.change.Kill;
+import dev.winnow.core.change.Selection;
+import dev.winnow.core.json.Spec;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IsoPeriod;
+import dev.winnow.core.time.Times;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Documents;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.jobs.kill.KillJob;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.table.StoredTable;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a Druid task. */
+public final class TaskJob extends Job<TaskJob.Result> {
+  private static final Parameter<String> SPEC =
+      Parameter.text(
+              "spec",
+              "JSON|FILE",
+              "A Druid task: index, index_parallel, compact or kill. Its dataSource names the"
+                  + " table.")
+          .asRequired();
+
+  /**
+   * The result.
+   *
+   * @param rowsRemoved the visible rows that were replaced or filtered out
+   * @param rowsKeptByNull rows that Druid would have dropped, because a {@code not} met a null
+   */
+  public record Result(
+      String task,
+      String table,
+      @Nullable Long commit,
+      boolean dryRun,
+      long rowsWritten,
+      long rowsRemoved,
+      long rowsKeptByNull,
+      long rowsUnparseable,
+      long rowsOutsideIntervals,
+      long rowsBlocked,
+      long segmentsWritten,
+      long segmentsKilled,
+      String note) {}
+
+  public TaskJob() {
+    super(
+        "task",
+        "Run a Druid task spec.",
+        Result.class,
+        LogFeature.POLICY,
+        SPEC,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE);
+  }
+
+  @Override
+  protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    Spec task =
+        Spec.parse("the spec", Documents.read(warehouse.directory(), arguments.get(SPEC)))
+            .required();
+    String type =
+        task.get("type").oneOf("task type", List.of("index_parallel", "index", "compact", "kill"));
+    Function<StoredTable, Run> runOn =
+        table -> arguments.runOn(table).as(type.startsWith("index") ? "index" : type);
+    return List.of(
+        switch (type) {
+          case "kill" -> kill(task, runOn.apply(task.get("dataSource").as(warehouse::existing)));
+          case "compact" ->
+              new CompactTask(
+                      warehouse, runOn.apply(task.get("dataSource").as(warehouse::existing)), task)
+                  .execute();
+          default -> {
+            Spec spec = allowing(task, "spec").get("spec").required();
+            IndexSpec index = IndexSpec.parse(spec);
+            yield new IndexTask(
+                    warehouse,
+                    runOn.apply(spec.get("dataSchema").get("dataSource").as(warehouse::table)),
+                    index)
+                .execute(type);
+          }
+        });
+  }
+
+  /** Refuses any field but those of every task and the given ones. */
+  static Spec allowing(Spec task, String... fields) {
+    Stream<String> common = Stream.of("type", "id", "groupId", "resource", "context", "dataSource");
+    return task.allowing(Stream.concat(common, Stream.of(fields)).toArray(String[]::new));
+  }
+
+  /** As in Druid, at once: a spec has no buffer period. */
+  private static Result kill(Spec task, Run run) {
+    allowing(
+        task,
+        "interval",
+        "versions",
+        "batchSize",
+        "limit",
+        "maxUsedStatusLastUpdatedTime",
+        "markAsUnused");
+    if (task.get("markAsUnused").flag(false)) {
+      throw task.get("markAsUnused")
+          .refuse(
+              "Druid has withdrawn it, because it destroys used segments in one step",
+              "Run mark_unused first");
+    }
+    Kill kill =
+        new Kill(
+            new Selection(
+                task.get("interval").as(Interval::parse),
+                task.get("versions").optional().map(Spec::texts).map(Set::copyOf).orElse(null),
+                null),
+            task.get("maxUsedStatusLastUpdatedTime")
+                .optional()
+                .map(time -> time.as(Times::parse))
+                .orElse(Long.MAX_VALUE),
+            IsoPeriod.parse("PT0S"));
+    KillJob.Result result =
+        KillJob.kill(
+            run,
+            kill,
+            task.get("limit").optional().map(limit -> limit.number(1)).orElse(Long.MAX_VALUE),
+            task.get("batchSize")
+                .optional()
+                .map(size -> size.number(1))
+                .orElse(KillJob.defaultBatchSize(run)));
+    return new Result(
+        "kill",
+        result.table(),
+        result.commit(),
+        run.dryRun(),
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        result.segmentsKilled(),
+        result.note());
+  }
+}

@@ -1,0 +1,248 @@
+package dev.winnow.jobs.druid.sql;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.time.Granularity;
+import dev.winnow.jobs.Arguments;
+import dev.winnow.jobs.Job;
+import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Run;
+import dev.winnow.jobs.druid.ByNameLoader;
+import dev.winnow.jobs.ingest.TableLoader;
+import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.read.TimeFilter;
+import dev.winnow.spark.schema.Catalyst;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.TimeColumn;
+import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.write.Arrangement;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.LongType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a Druid {@code REPLACE} or {@code INSERT} for the SQL extension. It has no subcommand,
+ * because {@code sql} accepts these statements.
+ */
+public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
+  private static final Parameter<String> STATEMENT =
+      Parameter.text("statement", "SQL", "A REPLACE or INSERT statement in Druid's SQL.")
+          .asRequired();
+  private static final String TIME = Definitions.DEFAULT_TIME_COLUMN;
+  private static final Pattern GRANULARITY =
+      Pattern.compile(
+          "(?i)(ALL)(?: TIME)?|(\\w+)|'([^']+)'|FLOOR \\( __time TO (\\w+) \\)|TIME_FLOOR \\("
+              + " __time , '([^']+)' \\)");
+
+  /** The result. */
+  public record Result(
+      String table,
+      @Nullable Long commit,
+      boolean dryRun,
+      long rowsBefore,
+      long rowsAfter,
+      long rowsWritten,
+      long rowsReplaced,
+      long rowsBlocked,
+      long segmentsWritten,
+      String note) {}
+
+  public DruidSqlJob() {
+    super(
+        DruidStatement.PROCEDURE,
+        "Run Druid's REPLACE INTO or INSERT INTO ... PARTITIONED BY.",
+        Result.class,
+        LogFeature.POLICY,
+        STATEMENT,
+        Parameter.DRY_RUN,
+        Parameter.REFERENCE);
+  }
+
+  @Override
+  protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    DruidStatement statement =
+        DruidStatement.parse(arguments.get(STATEMENT))
+            .orElseThrow(() -> DruidStatement.malformed("it is not one of Druid's"));
+    String granularity = granularity(statement.partitionedBy());
+    StoredTable table =
+        SqlTranslator.table(warehouse, statement.table())
+            .orElseGet(() -> warehouse.table(String.join(".", statement.table())));
+    Run named = arguments.runOn(table).as(statement.replaces() ? "overwrite" : "append");
+    Run run = new Run(table, named.by(), named.dryRun() || statement.isExplained());
+    TableState state = table.state();
+    SqlTranslator translation = new SqlTranslator(warehouse, table, state);
+    TableLoader.ReplaceScope replaced =
+        !statement.replaces()
+            ? TableLoader.ReplaceScope.NOTHING
+            : range(statement.where(), translation);
+    Dataset<Row> rows =
+        clustered(
+            withTime(translation.query(statement.query()), state, granularity),
+            statement.clusteredBy(),
+            translation);
+    Map<String, String> layout = Map.of(TableProperties.GRANULARITY, granularity);
+    TableLoader.Result done =
+        new ByNameLoader(run, state, layout, layout)
+            .load(rows, replaced, translation.readsTarget());
+    long gained = done.rows() - done.rowsReplaced();
+    long after = run.rowsAfter(done.commit()) + (run.dryRun() ? gained : 0);
+    long before = done.commit() == null ? run.rowsAfter(null) : run.rowsAfter(done.commit() - 1);
+    return List.of(
+        new Result(
+            table.name(),
+            done.commit(),
+            run.dryRun(),
+            before,
+            after,
+            done.rows(),
+            done.rowsReplaced(),
+            done.rowsBlocked(),
+            done.segments(),
+            run.note(done.note())));
+  }
+
+  private static String granularity(List<Token> clause) {
+    Matcher form =
+        GRANULARITY.matcher(
+            clause.stream()
+                .map(token -> token.isQuotedName() ? token.value() : token.text())
+                .collect(Collectors.joining(" ")));
+    if (!form.matches()) {
+      throw DruidStatement.malformed(
+          "PARTITIONED BY is none of HOUR, DAY, MONTH, YEAR, ALL, a quoted period, FLOOR(__time TO"
+              + " unit) and TIME_FLOOR(__time, 'period')");
+    }
+    return Granularity.parse(
+            IntStream.rangeClosed(1, form.groupCount())
+                .mapToObj(form::group)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseThrow(),
+            ZoneOffset.UTC)
+        .name();
+  }
+
+  /** The range is exact to the microsecond, wherever it falls in a chunk. */
+  private static TableLoader.ReplaceScope range(List<Token> where, SqlTranslator translation) {
+    if (where.isEmpty()) {
+      return TableLoader.ReplaceScope.where(time -> lit(true));
+    }
+    SparkSession spark = translation.session();
+    Expression condition =
+        Catalyst.analyse(
+                spark,
+                new StructType().add(TIME, DataTypes.TimestampType),
+                translation.expression(where))
+            .condition();
+    TimeFilter times =
+        TimeFilter.of(
+            Catalyst.fold(spark, condition), new TimeColumn(TIME, DataTypes.TimestampType));
+    if (!times.may().intervals().equals(times.must().intervals()) || times.may().isEmpty()) {
+      throw new InvalidInputException(
+          "Cannot use the OVERWRITE WHERE",
+          times.may().isEmpty()
+              ? "no time meets it"
+              : "it is not just comparisons of __time with fixed times",
+          "Give a range of __time, and filter by other columns in the query");
+    }
+    return TableLoader.ReplaceScope.where(time -> time.withinMicros(times.must()));
+  }
+
+  /** The table's own name for its time column will do in place of {@code __time}. */
+  private static Dataset<Row> withTime(Dataset<Row> rows, TableState state, String granularity) {
+    Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (StructField field : rows.schema().fields()) {
+      if (field.metadata().contains("__autoGeneratedAlias") || !names.add(field.name())) {
+        throw new InvalidInputException(
+            "Cannot write the column " + field.name(),
+            "columns are bound by name, and it has none of its own",
+            "Name it with AS");
+      }
+    }
+    Optional<StructField> named = Columns.find(rows.schema(), TIME);
+    Optional<StructField> found =
+        named
+            .filter(field -> !field.metadata().contains(SqlTranslator.ALIAS))
+            .or(
+                () ->
+                    state
+                        .definition()
+                        .flatMap(
+                            known -> Columns.find(rows.schema(), Columns.of(known).time().name())))
+            .or(() -> named);
+    if (found.isEmpty() && granularity.equals("all")) {
+      return rows.withColumn(TIME, functions.timestamp_millis(lit(0)));
+    }
+    StructField time =
+        found.orElseThrow(
+            () ->
+                new InvalidInputException(
+                    "Cannot write the rows",
+                    "the query has no column __time",
+                    "Select one, such as TIME_PARSE(\"timestamp\") AS __time"));
+    Column value = Catalyst.column(time.name());
+    if (!TimeColumn.accepts(time.dataType()) && !(time.dataType() instanceof LongType)) {
+      throw new InvalidInputException(
+          "Cannot use __time",
+          "it is " + time.dataType().sql(),
+          "Convert it with TIME_PARSE or MILLIS_TO_TIMESTAMP");
+    }
+    return rows.withColumn(
+        TIME, time.dataType() instanceof LongType ? functions.timestamp_millis(value) : value);
+  }
+
+  private static Dataset<Row> clustered(
+      Dataset<Row> rows, List<Token> clause, SqlTranslator translation) {
+    Map<String, Column> keys = new LinkedHashMap<>();
+    for (List<Token> key : clause.isEmpty() ? List.<List<Token>>of() : Token.split(clause, ",")) {
+      boolean isOrdinal = key.size() == 1 && key.get(0).text().matches("\\d{1,9}");
+      int ordinal = isOrdinal ? Integer.parseInt(key.get(0).text()) : 1;
+      if (key.isEmpty()
+          || key.get(key.size() - 1).is("DESC")
+          || ordinal < 1
+          || ordinal > rows.columns().length) {
+        throw DruidStatement.malformed(
+            "CLUSTERED BY takes names, expressions or the numbers of columns, and never DESC");
+      }
+      List<Token> expression =
+          key.get(key.size() - 1).is("ASC") ? key.subList(0, key.size() - 1) : key;
+      keys.put(
+          Arrangement.SORT_PREFIX + keys.size(),
+          isOrdinal
+              ? Catalyst.column(rows.columns()[ordinal - 1])
+              : translation.expression(expression));
+    }
+    return rows.select(
+        Stream.concat(
+                Stream.of(col("*")),
+                keys.entrySet().stream().map(key -> key.getValue().as(key.getKey())))
+            .toArray(Column[]::new));
+  }
+}

@@ -1,0 +1,45 @@
+package dev.winnow.jobs.input;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Reads a text file on the driver as rows of strings, for a caller that finds the header itself.
+ */
+public final class PlainRows {
+  private PlainRows() {}
+
+  /**
+   * Reads the rows that are not empty, without their trailing empty cells. JSON gives its first
+   * object's keys as the first row.
+   */
+  public static List<List<String>> read(Source file, int most) {
+    List<List<String>> rows = new ArrayList<>();
+    RecordParser.Factory<List<String>> parser =
+        text ->
+            file.format() == Format.JSON
+                ? TextInput.records(text).map(record -> cells(record, rows))
+                : CsvRecords.rows(text, CsvDialect.detect(file))
+                    .map(cells -> List.copyOf(CsvRecords.filled(cells)));
+    try (TextSplitReader text = new TextSplitReader(TextSplit.whole(file))) {
+      text.records(parser).limit(most).forEachOrdered(rows::add);
+    }
+    return rows;
+  }
+
+  private static List<String> cells(ObjectNode record, List<List<String>> rows) {
+    if (rows.isEmpty()) {
+      rows.add(record.propertyStream().map(Map.Entry::getKey).toList());
+    }
+    if (record.size() > rows.get(0).size()
+        || record.valueStream().anyMatch(JsonNode::isContainerNode)) {
+      throw new BadRecordException(
+          "it has other fields than the first object, or a nested one",
+          "Give each object the same plain fields");
+    }
+    return rows.get(0).stream().map(name -> record.path(name).asText("")).toList();
+  }
+}

@@ -1,0 +1,115 @@
+package dev.winnow.jobs.input;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.TimeColumn;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** Reads JSON, CSV and TSV files as typed rows, finding their dialect and their time column. */
+record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
+
+  Input read() {
+    Optional<ObjectNode> first =
+        files.stream().map(TextInput::firstRecord).flatMap(Optional::stream).findFirst();
+    StructType known = options.schema();
+    if (first.isEmpty() && known == null) {
+      throw new InvalidInputException(
+          "Cannot make a table from " + files.get(0),
+          "it holds no rows",
+          "Check the file, or use CREATE TABLE");
+    }
+    String time =
+        first.map(this::timeColumn).orElse(Objects.requireNonNullElse(options.timeColumn(), ""));
+    Set<String> timeColumns = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    if (known != null) {
+      Stream.of(known.fields())
+          .filter(field -> TimeColumn.accepts(field.dataType()))
+          .forEach(field -> timeColumns.add(field.name()));
+    }
+    timeColumns.add(time);
+    if (!options.timeFormat().equals(TimeFormat.AUTO)) {
+      timeColumns.remove(time);
+    }
+    TextScan scan =
+        new TextScan.Inference(TextInput::records, List.copyOf(timeColumns), known == null)
+            .run(spark, files);
+
+    StructType schema = known != null ? known : withTime(scan.summary().type().struct(), time);
+    String timeName = Columns.find(schema, time).orElseThrow().name();
+    Map<String, TimeFormat> formats = new HashMap<>(Map.of(timeName, options.timeFormat()));
+    scan.summary().times().forEach((column, inference) -> formats.put(column, inference.format()));
+    RowConverter converter = new RowConverter(schema, formats);
+    return new Input(
+        scan.rows(
+            schema.asNullable(),
+            text -> records(text).map(converter::row).map(row -> timed(row, schema, timeName))),
+        timeName,
+        List.copyOf(scan.summary().notes()));
+  }
+
+  /** Parses a file in the format that it has, and adds its partition values to each record. */
+  static RecordParser<ObjectNode> records(TextSplitReader text) throws IOException {
+    Source file = text.split.file();
+    Map<String, String> partitions = Source.partitions(file.path());
+    RecordParser<ObjectNode> parser =
+        file.format() == Format.JSON
+            ? JsonRecords.of(text)
+            : CsvRecords.of(text, CsvDialect.detect(file));
+    return parser.map(
+        record -> {
+          partitions.forEach(
+              (name, value) -> {
+                if (record.propertyStream().noneMatch(own -> own.getKey().equalsIgnoreCase(name))) {
+                  record.set(name, UntypedText.of(value));
+                }
+              });
+          return record;
+        });
+  }
+
+  private static Optional<ObjectNode> firstRecord(Source file) {
+    try (TextSplitReader text = new TextSplitReader(TextSplit.whole(file))) {
+      return text.records(TextInput::records).findFirst();
+    }
+  }
+
+  private String timeColumn(ObjectNode first) {
+    return TimeColumnChoice.choose(
+        options.timeColumn(),
+        first.propertyStream().map(Map.Entry::getKey).toList(),
+        column -> TimeText.isWrittenTime(first.get(column).asText()));
+  }
+
+  private static InternalRow timed(InternalRow row, StructType schema, String time) {
+    if (row.isNullAt(schema.fieldIndex(time))) {
+      throw new BadRecordException(
+          "it has no time in the column '" + time + "'", "Give every row a time");
+    }
+    return row;
+  }
+
+  private static StructType withTime(StructType inferred, String time) {
+    return new StructType(
+        Stream.of(inferred.fields())
+            .map(
+                field ->
+                    field.name().equalsIgnoreCase(time)
+                        ? DataTypes.createStructField(field.name(), DataTypes.TimestampType, true)
+                        : field)
+            .toArray(StructField[]::new));
+  }
+}

@@ -20,11 +20,11 @@ public final class Lookup {
   private Lookup() {}
 
   /**
-   * The rows' positions in the file; or nothing, unless the file has the column, and all the values
-   * are strings, longs or integers as it is.
+   * The positions of the matching rows. Empty if the file lacks the column, if a value is not a
+   * string, long or int of the column's type, or as soon as more than {@code limit} rows match.
    */
-  public static Optional<RoaringBitmap> rows(SourceFile file, String name, List<Object> values)
-      throws IOException {
+  public static Optional<RoaringBitmap> rows(
+      SourceFile file, String name, List<Object> values, long limit) throws IOException {
     MessageType schema = file.schema();
     if (!schema.containsField(name) || !schema.getType(name).isPrimitive()) {
       return Optional.empty();
@@ -47,25 +47,23 @@ public final class Lookup {
     RoaringBitmap rows = new RoaringBitmap();
     try (PageCodec codec = new PageCodec()) {
       for (BlockMetaData rowGroup : file.rowGroups()) {
-        search(
-            file.read(column, SourceFile.chunk(rowGroup, name), rowGroup.getRowCount(), codec),
-            wanted,
-            (int) rowGroup.getRowIndexOffset(),
-            rows);
+        StoredChunk chunk =
+            file.read(column, SourceFile.chunk(rowGroup, name), rowGroup.getRowCount(), codec);
+        BitSet ids =
+            chunk.dictionaryPage() == null ? new BitSet() : chunk.dictionary().among(wanted);
+        for (StoredChunk.Slot slot : chunk.pages()) {
+          if (!slot.encoding().usesDictionary() || !ids.isEmpty()) {
+            Page page = chunk.decode(slot);
+            int firstRow = (int) rowGroup.getRowIndexOffset() + slot.firstRow();
+            BitSet matching = page.usesDictionary() ? ids : page.values().among(wanted);
+            page.forEachAt(matching, entry -> rows.add(firstRow + entry));
+            if (rows.getLongCardinality() > limit) {
+              return Optional.empty();
+            }
+          }
+        }
       }
     }
     return Optional.of(rows);
-  }
-
-  private static void search(
-      StoredChunk chunk, ValueBuffer wanted, int firstRow, RoaringBitmap rows) {
-    BitSet ids = chunk.dictionaryPage() == null ? new BitSet() : chunk.dictionary().among(wanted);
-    for (StoredChunk.Slot slot : chunk.pages()) {
-      if (!slot.encoding().usesDictionary() || !ids.isEmpty()) {
-        Page page = chunk.decode(slot);
-        BitSet matching = page.usesDictionary() ? ids : page.values().among(wanted);
-        page.forEachAt(matching, entry -> rows.add(firstRow + slot.firstRow() + entry));
-      }
-    }
   }
 }

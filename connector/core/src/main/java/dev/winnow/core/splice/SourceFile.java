@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.HadoopReadOptions;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
@@ -59,13 +61,11 @@ public final class SourceFile implements Closeable {
     }
   }
 
-  /** Those of an open file's row groups that some options leave. Closing it closes the stream. */
+  /** The row groups that pass the filter in some settings. Closing it closes the stream. */
   public static SourceFile of(
-      InputFile file,
-      SeekableInputStream stream,
-      ParquetMetadata footer,
-      ParquetReadOptions options)
+      InputFile file, SeekableInputStream stream, ParquetMetadata footer, Configuration settings)
       throws IOException {
+    var options = HadoopReadOptions.builder(settings).build();
     return new SourceFile(file, stream, new ParquetFileReader(file, footer, options, stream));
   }
 

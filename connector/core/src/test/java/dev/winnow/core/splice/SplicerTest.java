@@ -419,10 +419,11 @@ class SplicerTest {
                       + chunk.getEncodingStats().hasNonDictionaryEncodedPages())
           .containsExactly(
               "false true", "true true", "false true", "true false", "true false", "false true");
-      assertThat(Lookup.rows(source, "outgrown", List.of(1 + padding, 14_900 + padding, "1")))
+      assertThat(Lookup.rows(source, "outgrown", List.of(1 + padding, 14_900 + padding, "1"), 6))
           .contains(RoaringBitmap.bitmapOf(3, 4, 5, 44_700, 44_701, 44_702));
-      assertThat(Lookup.rows(source, "row", List.of(7, -1))).contains(RoaringBitmap.bitmapOf(7));
-      assertThat(Lookup.rows(source, "row", List.of("7"))).isEmpty();
+      assertThat(Lookup.rows(source, "row", List.of(7, -1), 1)).contains(RoaringBitmap.bitmapOf(7));
+      assertThat(Lookup.rows(source, "row", List.of("7"), 1)).isEmpty();
+      assertThat(Lookup.rows(source, "row", List.of(7, 8), 1)).isEmpty();
     }
   }
 

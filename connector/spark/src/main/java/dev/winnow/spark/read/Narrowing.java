@@ -2,6 +2,7 @@ package dev.winnow.spark.read;
 
 import dev.winnow.core.splice.Lookup;
 import dev.winnow.core.splice.SourceFile;
+import dev.winnow.core.storage.ParquetFiles;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.spark.schema.Catalyst;
 import java.io.IOException;
@@ -12,85 +13,108 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.filter2.predicate.FilterApi;
 import org.apache.parquet.filter2.predicate.FilterPredicate;
+import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.parquet.io.InputFile;
+import org.apache.parquet.io.SeekableInputStream;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.sources.EqualTo;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.sources.In;
 import org.apache.spark.sql.sources.Or;
+import org.apache.spark.sql.types.StructType;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The few rows of a split that a filter by {@code =} or {@code IN} leaves. They are found from the
- * filter's own column, so that of the other columns only the pages that hold them are read.
+ * Late materialisation for a selective {@code =} or {@code IN} filter. The matching rows are found
+ * from the filter's own column, so that of the other columns only their pages are read.
  *
- * @param rowGroups those that have any of the rows
- * @param pages true for at least the pages that have them. Parquet's reader takes no list of pages,
- *     so they are named by their bounds in the time column, by which most segments are sorted
+ * @param skipped the other rows of the row groups with a match, which are all that the footer lists
+ * @param pages true for at least the pages that have a match. The reader takes no list of pages, so
+ *     they are named by their bounds in the time column, by which most segments are sorted
  */
 record Narrowing(
-    RoaringBitmap rows, List<BlockMetaData> rowGroups, Optional<FilterPredicate> pages) {
+    ParquetMetadata footer,
+    RoaringBitmap skipped,
+    StructType columns,
+    Optional<FilterPredicate> pages) {
   /** If more rows match than one in this many, reading them all is as quick. */
   private static final int SELECTIVE = 16;
 
   private static final int MOST_RANGES = 200;
 
-  static boolean mayApply(Filter filter) {
-    return filter instanceof EqualTo
-        || filter instanceof In
-        || (filter instanceof Or or && mayApply(or.left()) && mayApply(or.right()));
-  }
-
-  static Optional<Narrowing> of(SourceFile file, List<Filter> filters, String timeColumn)
+  static Optional<Narrowing> of(
+      SegmentReaders scan,
+      InputFile input,
+      SeekableInputStream stream,
+      ParquetMetadata footer,
+      Configuration settings)
       throws IOException {
-    long all = file.rowGroups().stream().mapToLong(BlockMetaData::getRowCount).sum();
+    List<Filter> filters = scan.allFilters().stream().filter(Narrowing::isEquality).toList();
+    if (filters.isEmpty() || !ParquetFiles.isSealed(stream)) {
+      return Optional.empty();
+    }
+    SourceFile file = SourceFile.of(input, stream, footer, settings);
     for (Filter filter : filters) {
-      Optional<RoaringBitmap> found =
-          rows(file, filter).filter(rows -> rows.getLongCardinality() * SELECTIVE <= all);
-      if (found.isPresent()) {
-        RoaringBitmap rows = found.get();
-        List<BlockMetaData> holding =
+      RoaringBitmap rows = fewMatches(file, filter).orElse(null);
+      if (rows != null) {
+        List<BlockMetaData> groups =
             file.rowGroups().stream()
-                .filter(
-                    group ->
-                        rows.intersects(
-                            group.getRowIndexOffset(),
-                            group.getRowIndexOffset() + group.getRowCount()))
+                .filter(group -> rows.intersects(group.getRowIndexOffset(), end(group)))
                 .toList();
-        return Optional.of(new Narrowing(rows, holding, pages(file, holding, rows, timeColumn)));
+        long end = groups.stream().mapToLong(Narrowing::end).max().orElse(0);
+        String time = scan.time().name();
+        StructType stored = scan.stored();
+        return Optional.of(
+            new Narrowing(
+                new ParquetMetadata(footer.getFileMetaData(), groups),
+                RoaringBitmap.flip(rows, 0L, end),
+                // Parquet takes a column that it filters by, and is not asked to read, for null.
+                stored.getFieldIndex(time).isEmpty() ? stored.add(scan.time()) : stored,
+                file.boundsOfPages(time, groups, rows).flatMap(bounds -> within(time, bounds))));
       }
     }
     return Optional.empty();
   }
 
-  /** The other rows of those row groups. */
-  RoaringBitmap leftOut() {
-    return RoaringBitmap.flip(
-        rows,
-        0L,
-        rowGroups.stream()
-            .mapToLong(group -> group.getRowIndexOffset() + group.getRowCount())
-            .max()
-            .orElse(0));
+  /** Makes Parquet's reader skip the other pages, besides those that a predicate rules out. */
+  void configure(Configuration settings, Optional<FilterPredicate> predicate) {
+    settings.setBoolean(ParquetInputFormat.BLOOM_FILTERING_ENABLED, false);
+    Stream.concat(predicate.stream(), pages.stream())
+        .reduce(FilterApi::and)
+        .ifPresent(both -> ParquetInputFormat.setFilterPredicate(settings, both));
   }
 
-  private static Optional<RoaringBitmap> rows(SourceFile file, Filter filter) throws IOException {
+  private static long end(BlockMetaData rowGroup) {
+    return rowGroup.getRowIndexOffset() + rowGroup.getRowCount();
+  }
+
+  private static boolean isEquality(Filter filter) {
+    return filter instanceof EqualTo
+        || filter instanceof In
+        || (filter instanceof Or or && isEquality(or.left()) && isEquality(or.right()));
+  }
+
+  private static Optional<RoaringBitmap> fewMatches(SourceFile file, Filter filter)
+      throws IOException {
+    long limit = file.rowGroups().stream().mapToLong(BlockMetaData::getRowCount).sum() / SELECTIVE;
     Map<String, List<Object>> wanted = new HashMap<>();
-    if (!mayApply(filter)) {
-      return Optional.empty();
-    }
     collect(filter, wanted);
     RoaringBitmap rows = new RoaringBitmap();
     for (Map.Entry<String, List<Object>> column : wanted.entrySet()) {
       List<String> path = Catalyst.list(UnresolvedAttribute.parseAttributeName(column.getKey()));
       Optional<RoaringBitmap> found =
-          path.size() == 1 ? Lookup.rows(file, path.get(0), column.getValue()) : Optional.empty();
-      if (found.isEmpty()) {
-        return found;
+          path.size() == 1
+              ? Lookup.rows(file, path.get(0), column.getValue(), limit)
+              : Optional.empty();
+      found.ifPresent(rows::or);
+      if (found.isEmpty() || rows.getLongCardinality() > limit) {
+        return Optional.empty();
       }
-      rows.or(found.get());
     }
     return Optional.of(rows);
   }
@@ -108,21 +132,12 @@ record Narrowing(
     }
   }
 
-  private static Optional<FilterPredicate> pages(
-      SourceFile file, List<BlockMetaData> rowGroups, RoaringBitmap rows, String timeColumn)
-      throws IOException {
-    return file.boundsOfPages(timeColumn, rowGroups, rows)
-        .map(IntervalSet::intervals)
-        .filter(ranges -> ranges.size() <= MOST_RANGES)
-        .flatMap(
-            ranges ->
-                ranges.stream()
-                    .map(
-                        range -> {
-                          var time = FilterApi.longColumn(timeColumn);
-                          return FilterApi.and(
-                              FilterApi.gtEq(time, range.start()), FilterApi.lt(time, range.end()));
-                        })
-                    .reduce(FilterApi::or));
+  private static Optional<FilterPredicate> within(String column, IntervalSet bounds) {
+    var time = FilterApi.longColumn(column);
+    return bounds.intervals().size() > MOST_RANGES
+        ? Optional.empty()
+        : bounds.intervals().stream()
+            .map(t -> FilterApi.and(FilterApi.gtEq(time, t.start()), FilterApi.lt(time, t.end())))
+            .reduce(FilterApi::or);
   }
 }

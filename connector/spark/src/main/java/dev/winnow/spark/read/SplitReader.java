@@ -111,28 +111,15 @@ final class SplitReader implements Closeable {
         footer =
             new ParquetMetadata(
                 footer.getFileMetaData(),
-                SourceFile.of(input, stream, footer, HadoopReadOptions.builder(settings).build())
-                    .rowGroupsFor(keys.get()));
+                SourceFile.of(input, stream, footer, settings).rowGroupsFor(keys.get()));
       }
       StructType stored = scan.stored();
-      Optional<Narrowing> narrowing =
-          !ParquetFiles.isSealed(stream)
-                  || scan.allFilters().stream().noneMatch(Narrowing::mayApply)
-              ? Optional.empty()
-              : Narrowing.of(
-                  SourceFile.of(input, stream, footer, HadoopReadOptions.builder(settings).build()),
-                  scan.allFilters(),
-                  scan.time().name());
+      Optional<Narrowing> narrowing = Narrowing.of(scan, input, stream, footer, settings);
       if (narrowing.isPresent()) {
-        skipped.or(narrowing.get().leftOut());
-        footer = new ParquetMetadata(footer.getFileMetaData(), narrowing.get().rowGroups());
-        settings.setBoolean(ParquetInputFormat.BLOOM_FILTERING_ENABLED, false);
-        Stream.concat(predicate.stream(), narrowing.get().pages().stream())
-            .reduce(FilterApi::and)
-            .ifPresent(both -> ParquetInputFormat.setFilterPredicate(settings, both));
-        // Parquet takes a column that it filters by, and is not asked to read, for all null.
-        stored =
-            stored.getFieldIndex(scan.time().name()).isEmpty() ? stored.add(scan.time()) : stored;
+        narrowing.get().configure(settings, predicate);
+        skipped.or(narrowing.get().skipped());
+        footer = narrowing.get().footer();
+        stored = narrowing.get().columns();
       }
       if (!skipped.isEmpty() || List.of(scan.schema().fieldNames()).contains(Position.ROW.name())) {
         stored =

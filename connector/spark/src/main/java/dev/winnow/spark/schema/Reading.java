@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
@@ -46,23 +47,20 @@ public record Reading(StructType asked, Map<Integer, List<StructField>> sources,
 
   /** Whether any of some fields is stored with another type. */
   public boolean retypes(Collection<StructField> fields) {
-    return fields.stream()
-        .anyMatch(
-            field ->
-                source(field)
-                    .filter(path -> !isSameKind(field.dataType(), Columns.last(path).dataType()))
-                    .isPresent());
+    return anyDiffers(fields, Reading::isSameKind);
   }
 
-  /**
-   * Whether any of some fields is stored as another kind of thing, such as an array for one value.
-   */
+  /** Whether any of some fields is stored with other nesting, such as an array for one value. */
   public boolean reshapes(Collection<StructField> fields) {
+    return anyDiffers(fields, Reading::isSameShape);
+  }
+
+  private boolean anyDiffers(Collection<StructField> fields, BiPredicate<DataType, DataType> same) {
     return fields.stream()
         .anyMatch(
             field ->
                 source(field)
-                    .filter(path -> !isSameShape(field.dataType(), Columns.last(path).dataType()))
+                    .filter(path -> !same.test(field.dataType(), Columns.last(path).dataType()))
                     .isPresent());
   }
 

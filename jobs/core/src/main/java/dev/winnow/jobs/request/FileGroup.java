@@ -26,7 +26,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -217,14 +216,12 @@ public final class FileGroup {
    */
   private static Optional<Column> unconverted(List<StructField> stored, DataType asked) {
     return NestedValues.along(
-        new StructType(new StructField[] {stored.get(0)}),
-        Columns.names(stored),
-        NestedValues.inLeaves(
-            (value, type) ->
-                Optional.of(
-                    KeyTypes.isConvertible(type, asked)
-                        ? value.isNotNull().and(value.try_cast(asked).isNull())
-                        : value.isNotNull())));
+        stored,
+        (value, type) ->
+            Optional.of(
+                KeyTypes.isConvertible(type, asked)
+                    ? value.isNotNull().and(value.try_cast(asked).isNull())
+                    : value.isNotNull()));
   }
 
   /** The function gives the rows in doubt where the request is not for particular values. */

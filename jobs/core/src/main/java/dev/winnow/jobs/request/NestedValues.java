@@ -14,6 +14,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -38,6 +39,11 @@ final class NestedValues {
                     field.dataType(),
                     path.subList(1, path.size()),
                     test));
+  }
+
+  /** The same for any leaf of a stored field, which is given by the fields that lead to it. */
+  static Optional<Column> along(List<StructField> path, Check test) {
+    return along(new StructType().add(path.get(0)), Columns.names(path), inLeaves(test));
   }
 
   private static Optional<Column> along(
@@ -68,7 +74,7 @@ final class NestedValues {
   }
 
   /** The same for any value that has no others inside it. */
-  static Check inLeaves(Check test) {
+  private static Check inLeaves(Check test) {
     return (value, type) -> {
       if (type instanceof StructType struct) {
         return anyOf(

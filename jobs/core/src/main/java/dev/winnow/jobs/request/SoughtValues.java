@@ -5,7 +5,6 @@ import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.read.KeySet;
-import dev.winnow.spark.schema.Columns;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -13,7 +12,6 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.VariantType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
@@ -45,16 +43,14 @@ record SoughtValues(String column, List<StructField> stored) {
             .<Object>map(UTF8String::fromString)
             .toList();
     return NestedValues.along(
-        new StructType(new StructField[] {stored.get(0)}),
-        Columns.names(stored),
-        NestedValues.inLeaves(
-            (value, type) ->
-                Optional.of(
-                    type instanceof VariantType
-                        ? value.isNotNull()
-                        : KeySet.isIn(
-                            Respelling.folded(DataTypes.StringType)
-                                .apply(value.cast(DataTypes.StringType)),
-                            forms))));
+        stored,
+        (value, type) ->
+            Optional.of(
+                type instanceof VariantType
+                    ? value.isNotNull()
+                    : KeySet.isIn(
+                        Respelling.folded(DataTypes.StringType)
+                            .apply(value.cast(DataTypes.StringType)),
+                        forms)));
   }
 }

@@ -5,7 +5,7 @@ import dev.winnow.core.model.TableProperties;
 import java.io.Serializable;
 import java.util.Collection;
 
-/** The sizes that a segment should have: 80% to 120% of a target, and no more than some rows. */
+/** A segment's target size range: 80% to 120% of the target bytes, and at most {@code maxRows}. */
 public record Band(long targetBytes, long maxRows) implements Serializable {
   public static final double LOW = 0.8;
   public static final double HIGH = 1.2;
@@ -14,12 +14,12 @@ public record Band(long targetBytes, long maxRows) implements Serializable {
     return new Band(settings.targetBytes(), settings.maxRows());
   }
 
-  /** A size as a share of the target. A segment with as many rows as it may have is full. */
+  /** A size as a fraction of the target. {@code maxRows} rows count as the top of the range. */
   double fill(double bytes, double rows) {
     return Math.max(bytes / targetBytes, HIGH * rows / maxRows);
   }
 
-  /** How far a size is outside the band. The limit on rows is a hard one. */
+  /** The distance from the range, as a fraction of the target, plus 1 for too many rows. */
   double miss(double bytes, double rows) {
     double fill = fill(bytes, rows);
     return Math.max(0, Math.max(LOW - fill, fill - HIGH)) + (rows > maxRows ? 1 : 0);
@@ -33,7 +33,7 @@ public record Band(long targetBytes, long maxRows) implements Serializable {
     return segments.stream().mapToDouble(this::miss).sum();
   }
 
-  /** The bytes that a segment would have without its hidden rows. */
+  /** A segment's estimated bytes without its deleted rows. */
   public static double liveBytes(Segment segment) {
     return (double) segment.bytes() * segment.rows() / Math.max(1, segment.content().file().rows());
   }

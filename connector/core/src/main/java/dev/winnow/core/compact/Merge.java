@@ -9,15 +9,15 @@ import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** Some segments of one chunk, and the number of equal ones that they should become. */
+/** A compaction group: segments of one time chunk, and how many equal ones they become. */
 public record Merge(List<Segment> inputs, int outputs) {
-  /** Less gain than this is within the error of predicting a size. */
+  /** A smaller improvement is within the error of the size estimates. */
   private static final double WORTHWHILE = 0.02;
 
   /** Aiming this far inside the band leaves room for that error. */
   private static final double MARGIN = 0.03;
 
-  /** A total cut into equal parts. */
+  /** A number of equal outputs, their distance from the band, and whether they keep the margin. */
   private record Cut(int parts, double miss, boolean isSafe) {
     static Cut best(Band band, double bytes, long rows) {
       double fill = band.fill(bytes, (double) rows);
@@ -41,7 +41,7 @@ public record Merge(List<Segment> inputs, int outputs) {
    * Takes the segments that are outside the band or must be rewritten anyway, and as few of the
    * others as it needs to make up sizes inside it.
    *
-   * @return nothing if no rewrite would bring the chunk nearer
+   * @return empty if no rewrite would bring the sizes nearer to the band
    */
   public static Optional<Merge> plan(
       List<Segment> chunk, Band band, Predicate<Segment> mustRewrite) {
@@ -84,9 +84,7 @@ public record Merge(List<Segment> inputs, int outputs) {
         == 0;
   }
 
-  /**
-   * The inputs, laid end to end and cut into equal stretches: one list of pieces for each output.
-   */
+  /** Splits the concatenated inputs evenly, into one list of pieces for each output. */
   public List<List<Piece>> cut(Band band) {
     double bytes = inputs.stream().mapToDouble(Band::liveBytes).sum();
     boolean byRows = band.fill(0, (double) Segment.rows(inputs)) > band.fill(bytes, 0);

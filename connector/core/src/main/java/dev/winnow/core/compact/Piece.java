@@ -7,8 +7,8 @@ import java.util.stream.DoubleStream;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * A stretch of a segment's visible rows, as shares of its bytes or of its rows. Only the file knows
- * which rows those are; the tasks on either side of a cut work out the same one.
+ * A range of a segment's live rows, as fractions of its bytes or rows. Tasks turn the fractions
+ * into positions from the file's footer, so those on both sides of a cut agree.
  *
  * @param slack how many bytes a cut may move to fall between row groups
  */
@@ -18,7 +18,7 @@ public record Piece(Content content, double from, double to, boolean byRows, lon
   /** A row group's rows and compressed bytes. */
   public record RowGroup(long rows, long bytes) {}
 
-  /** The rows of the file that are hidden or outside this piece. */
+  /** The positions of the rows that are deleted or outside this piece. */
   public RoaringBitmap leftOut(List<RowGroup> rowGroups, RoaringBitmap hidden) {
     RoaringBitmap visible = RoaringBitmap.flip(hidden, 0L, content.file().rows());
     RoaringBitmap rows = hidden.clone();

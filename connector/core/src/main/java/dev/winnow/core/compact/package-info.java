@@ -1,5 +1,5 @@
 /**
- * Which segments of a chunk to rewrite, and where to cut them, so that their sizes end in the band.
- * It needs only sizes, so the audit asks it too.
+ * Compaction planning: which segments of a time chunk to rewrite, and where to split them, to reach
+ * the target size. It needs only sizes, so the audit uses it too.
  */
 package dev.winnow.core.compact;

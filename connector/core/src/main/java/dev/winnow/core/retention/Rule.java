@@ -11,9 +11,9 @@ import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 
 /**
- * One rule. Tiers and replicas mean nothing here, so a broadcast rule is a load rule.
+ * A Druid retention rule. Tiers and replicas are ignored, so broadcast means load.
  *
- * @param span the times that the rule is about, given the present
+ * @param span the interval that the rule covers, as a function of the current time
  */
 public record Rule(int number, String type, LongFunction<Interval> span) {
   private static final List<String> TYPES =
@@ -65,7 +65,7 @@ public record Rule(int number, String type, LongFunction<Interval> span) {
     return type.startsWith("drop");
   }
 
-  /** The rule that drops a chunk, if one does. One that keeps needs only to overlap it. */
+  /** The first matching rule, if it drops. Drop rules must contain the chunk, others overlap it. */
   public static Optional<Rule> dropping(List<Rule> rules, Interval chunk, long now) {
     return rules.stream()
         .filter(
@@ -77,7 +77,7 @@ public record Rule(int number, String type, LongFunction<Interval> span) {
         .filter(Rule::drops);
   }
 
-  /** The drop rule whose span holds only a part of a chunk that no earlier rule keeps. */
+  /** For a kept chunk, the first overlapping rule if it is a drop rule that covers only part. */
   public static Optional<Rule> straddled(List<Rule> rules, Interval chunk, long now) {
     return dropping(rules, chunk, now).isPresent()
         ? Optional.empty()
@@ -87,7 +87,7 @@ public record Rule(int number, String type, LongFunction<Interval> span) {
             .filter(Rule::drops);
   }
 
-  /** The rule with the instants that it uses, as in "2 dropBeforeByPeriod (until 2024-03-03)". */
+  /** The rule's type and times, as in "dropBeforeByPeriod until 2024-03-03T00:00:00.000Z". */
   public String describe(long now) {
     Interval times = span.apply(now);
     String from =

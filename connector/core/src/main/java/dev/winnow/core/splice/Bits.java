@@ -5,7 +5,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 
-/** Parquet's hybrid of run lengths and bit packing, a whole page at a time. */
+/** Parquet's RLE/bit-packing hybrid encoding, a page at a time, and little-endian byte access. */
 final class Bits {
   /** Bytes that a buffer needs past its content, so that values can be moved a word at a time. */
   static final int SLACK = Long.BYTES;
@@ -35,8 +35,8 @@ final class Bits {
   }
 
   /**
-   * Unsigned order, a word at a time, which the JDK's own is not on every processor. Both need
-   * {@link #SLACK}.
+   * Compares unsigned bytes a word at a time, as the JDK does only on some processors. Both arrays
+   * need {@link #SLACK}.
    */
   static int compare(
       byte[] left, int leftFrom, int leftLength, byte[] right, int rightFrom, int rightLength) {

@@ -5,10 +5,7 @@ import java.util.Optional;
 import org.apache.parquet.column.statistics.Statistics;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A page's statistics through an edit. The old bounds stand, unless a value that went could have
- * set one.
- */
+/** An edited page's statistics. They are recomputed only if a removed value may be a bound. */
 final class Bounds {
   private final Page page;
   private final byte[] min;

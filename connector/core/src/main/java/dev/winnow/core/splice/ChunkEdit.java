@@ -5,7 +5,7 @@ import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * An edit as it falls on one column chunk, with rows counted from the start of the row group.
+ * The part of an edit for one column chunk. Rows count from the start of the row group.
  *
  * @param touched the rows that are removed or blanked
  * @param blankLevel the definition level of a blanked value
@@ -21,7 +21,7 @@ record ChunkEdit(BitSet removed, BitSet touched, int blankLevel) {
     return new ChunkEdit(removed, all, level);
   }
 
-  /** The first touched row at or after one, or the greatest integer. */
+  /** The first touched row at or after {@code row}, or {@link Integer#MAX_VALUE}. */
   int nextTouched(int row) {
     return touched.nextSetBit(row) & Integer.MAX_VALUE;
   }

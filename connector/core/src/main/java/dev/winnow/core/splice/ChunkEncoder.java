@@ -12,7 +12,7 @@ import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.io.api.Binary;
 
-/** Encodes one column chunk afresh, for values that no old page or dictionary holds. */
+/** Re-encodes a column chunk whose strings are replaced, or writes a missing one as nulls. */
 final class ChunkEncoder {
   private final ColumnDescriptor column;
   private final ColumnEncoder values;
@@ -22,7 +22,7 @@ final class ChunkEncoder {
     this.values = new ColumnEncoder(column, bloomFilter, codec);
   }
 
-  /** Takes the strings of a chunk, without the removed rows and with some rows' values replaced. */
+  /** Copies a chunk of strings, dropping the removed rows and replacing the values of others. */
   void replace(StoredChunk chunk, BitSet removed, BitSet replaced, Edit.Replacer replacer) {
     Map<Integer, Optional<Binary>> byDictionaryId = new HashMap<>();
     for (StoredChunk.Slot slot : chunk.pages()) {
@@ -64,7 +64,7 @@ final class ChunkEncoder {
     }
   }
 
-  /** A null wherever another field's chunk shows that their parent, with these levels, is there. */
+  /** Nulls for a missing nested field, with the levels of its parent as a sibling has them. */
   void nullsBeside(
       StoredChunk relative, BitSet removed, int parentRepetition, int parentDefinition) {
     for (StoredChunk.Slot slot : relative.pages()) {

@@ -23,7 +23,7 @@ final class ChunkSplicer {
   /** The dictionary entries that a surviving row is known to use. */
   private final boolean[] used;
 
-  /** The entries that a dropped value used. They go unless a surviving row turns out to as well. */
+  /** The entries that removed values used. Each is scrubbed unless a surviving row uses it. */
   private final BitSet doubtful = new BitSet();
 
   /** Takes an empty Bloom filter if the chunk is to have one. */
@@ -114,7 +114,7 @@ final class ChunkSplicer {
     return !doubtful.isEmpty();
   }
 
-  /** Doubts that remain mean that every page was looked at, so {@link #used} is complete. */
+  /** If any entry is still doubtful, every page was decoded, so {@link #used} is complete. */
   private DictionaryPage dictionary() {
     Slot page = requireNonNull(chunk.dictionaryPage());
 

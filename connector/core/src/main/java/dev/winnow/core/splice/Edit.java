@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What to take out of a file. Rows are positions in the file, and a path names a column or a field
- * inside structs; one that the file lacks is passed over.
+ * What to take out of a file. Rows are positions in the file. A path names a column or a struct's
+ * field, and is ignored if the file lacks it.
  *
  * @param omitted top-level columns to leave out altogether
  * @param changes at most one for any leaf

@@ -12,10 +12,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Finds the rows in which a flat column has one of some values. It compares each dictionary entry
- * once.
- */
+/** Evaluates IN on a top-level column, comparing each dictionary entry only once. */
 public final class Lookup {
   private Lookup() {}
 

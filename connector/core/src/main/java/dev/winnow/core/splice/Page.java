@@ -46,7 +46,7 @@ final class Page {
     }
   }
 
-  /** The first so many of two arrays. */
+  /** Repetition and definition levels, of which the first {@code entries} are in use. */
   record Levels(int[] repetitions, int[] definitions, int entries) {}
 
   /** A page of new values. It shares the arrays that it is given. */
@@ -67,7 +67,7 @@ final class Page {
     this.valueCount = valueCount;
   }
 
-  /** The same page, to be encoded with its values in the place of their ids. */
+  /** The same page, to be written in plain encoding. */
   Page asPlain() {
     return new Page(
         column,
@@ -122,7 +122,7 @@ final class Page {
     valueCount = keptValues;
   }
 
-  /** The entry that follows some rows, or the end of the page. */
+  /** The entry that is {@code rows} rows after {@code entry}, or the end of the page. */
   private int afterRows(int entry, int rows) {
     if (column.getMaxRepetitionLevel() == 0) {
       return entry + Math.min(rows, entries - entry);
@@ -153,7 +153,7 @@ final class Page {
     }
   }
 
-  /** Gives the entries of a flat column whose values are at some positions. */
+  /** Calls back with each entry of a flat column whose value's position is in {@code wanted}. */
   void forEachAt(BitSet wanted, IntConsumer entryFound) {
     for (int value = 0, entry = 0, passed = 0; value < valueCount; value++) {
       if (wanted.get(positions[value])) {
@@ -206,7 +206,7 @@ final class Page {
     return Bits.widthOf(Math.max(1, values.size() - 1));
   }
 
-  /** No fewer than {@link #encode} writes. */
+  /** An upper bound on the bytes that {@link #encode} writes. */
   int mostBytes() {
     long bytes =
         1

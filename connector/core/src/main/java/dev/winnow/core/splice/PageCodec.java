@@ -9,7 +9,7 @@ import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.bytes.HeapByteBufferAllocator;
 import org.apache.parquet.io.ParquetDecodingException;
 
-/** zstd for one thread, with one context for all its pages where Parquet's makes one for each. */
+/** zstd for one thread. It reuses its contexts, where Parquet's codec makes one for each page. */
 final class PageCodec implements AutoCloseable {
   private final ZstdCompressCtx compressor =
       new ZstdCompressCtx().setLevel(SegmentEncoding.COMPRESSION_LEVEL);
@@ -18,7 +18,7 @@ final class PageCodec implements AutoCloseable {
   private byte[] lastPage = new byte[0];
   private byte[] output = new byte[0];
 
-  /** A buffer to encode a page into, which is the same one for as long as it is large enough. */
+  /** A reused buffer to encode a page into. It keeps its content unless it has to grow. */
   byte[] input(int length) {
     if (input.length < length) {
       input = new byte[length];
@@ -39,9 +39,7 @@ final class PageCodec implements AutoCloseable {
     return decompress(page, size, new byte[size + Bits.SLACK]);
   }
 
-  /**
-   * The same into a buffer that the next call overwrites, and that stays in the processor's cache.
-   */
+  /** Decompresses into a reused buffer, which the next call overwrites. */
   byte[] decompressForNow(BytesInput page, int size) {
     if (lastPage.length < size + Bits.SLACK) {
       lastPage = new byte[size + Bits.SLACK];

@@ -76,9 +76,7 @@ public final class SourceFile implements Closeable {
         .orElseThrow();
   }
 
-  /**
-   * The values that a column of longs may have in the pages that hold some rows, if its index says.
-   */
+  /** The min/max ranges of an INT64 column's pages that hold {@code rows}, by its page index. */
   public Optional<IntervalSet> boundsOfPages(
       String column, List<BlockMetaData> rowGroups, RoaringBitmap rows) throws IOException {
     List<Interval> bounds = new ArrayList<>();

@@ -24,10 +24,7 @@ import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 
-/**
- * Writes a new file from new row groups, or from those of old files, of which it holds one column
- * chunk at a time.
- */
+/** Writes a Parquet file from new row groups, or from old ones a column chunk at a time. */
 public final class Splicer implements Closeable {
   private static final String SPARK_SCHEMA = "org.apache.spark.sql.parquet.row.metadata";
 
@@ -59,7 +56,7 @@ public final class Splicer implements Closeable {
     return splice(source, source.schema(), edit, output);
   }
 
-  /** The same, without the fields at any depth that another schema lacks. */
+  /** Writes an edited copy without the fields, at any depth, that {@code wanted} lacks. */
   public static long splice(SourceFile source, MessageType wanted, Edit edit, SealedOutput output)
       throws IOException {
     MessageType kept =
@@ -78,7 +75,7 @@ public final class Splicer implements Closeable {
     }
   }
 
-  /** A group cannot be empty, so one that would be gets the wanted fields, which are null in it. */
+  /** Prunes a group. Parquet forbids an empty one, which gets the wanted fields as nulls. */
   private static List<Type> within(GroupType stored, GroupType wanted) {
     return stored.getFields().stream()
         .filter(field -> wanted.containsField(field.getName()))
@@ -136,10 +133,7 @@ public final class Splicer implements Closeable {
     rows += kept;
   }
 
-  /**
-   * A missing field's levels must agree with those of its nearest relative on the groups that they
-   * share.
-   */
+  /** A missing field's levels must agree with its nearest sibling's on their common ancestors. */
   private void appendNulls(
       SourceFile source, BlockMetaData rowGroup, ColumnDescriptor column, BitSet removed)
       throws IOException {

@@ -77,7 +77,7 @@ final class StoredChunk {
     }
   }
 
-  /** The writer makes new checksums, which must not vouch for bytes that were already damaged. */
+  /** Checks a page's CRC, or the writer would give damaged bytes a new and valid one. */
   private void verify(PageHeader header, int offset) throws IOException {
     CRC32 crc = new CRC32();
     crc.update(bytes, offset, header.getCompressed_page_size());
@@ -129,7 +129,7 @@ final class StoredChunk {
     return BytesInput.from(bytes, page.offset(), page.header().getCompressed_page_size());
   }
 
-  /** Good until the next page is decoded. */
+  /** The result is valid until the next page is decoded. */
   Page decode(Slot page) {
     return new Page(
         column,
@@ -143,7 +143,7 @@ final class StoredChunk {
     return indexed.isEmpty() ? decode(page).statistics() : indexed.get(page.index());
   }
 
-  /** The bounds that the page index has, where they are the very bytes of a short enough value. */
+  /** The page index's min and max, for the types whose bounds can be compared as bytes. */
   Optional<Statistics<?>> exactBounds(Slot page) {
     boolean isExact =
         switch (column.getPrimitiveType().getPrimitiveTypeName()) {

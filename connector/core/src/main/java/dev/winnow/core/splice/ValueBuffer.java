@@ -126,7 +126,7 @@ final class ValueBuffer {
     return word & ((1L << (Byte.SIZE * count)) - 1);
   }
 
-  /** Reads what interning some hashes will, in loops so short that their cache misses overlap. */
+  /** Prefetches the slots and values for some hashes, in short loops so that misses overlap. */
   void warm(int[] hashes, int from, int to) {
     int mask = slots.length - 1;
     for (int i = from; i < to; i++) {

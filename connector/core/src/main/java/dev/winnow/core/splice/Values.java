@@ -31,7 +31,7 @@ final class Values {
     this.starts = starts;
   }
 
-  /** False and true, at the positions that their bits have. */
+  /** False at position 0 and true at 1. */
   static Values booleans() {
     return new Values(
         PrimitiveTypeName.BOOLEAN,
@@ -66,7 +66,7 @@ final class Values {
     return starts[position + 1] - starts[position];
   }
 
-  /** The positions of the values that a dictionary also has. */
+  /** The positions of the values that are also in {@code wanted}. */
   BitSet among(ValueBuffer wanted) {
     BitSet found = new BitSet();
     for (int position = 0; position < size; position++) {
@@ -117,7 +117,7 @@ final class Values {
     return out.toByteArray();
   }
 
-  /** Whether a page index with this bound could have taken it from a value. It cuts long ones. */
+  /** Whether a value may be the source of a page index's bound, which truncates long values. */
   boolean mayHaveSet(int position, byte[] bound) {
     int start = starts[position] + (type == PrimitiveTypeName.BINARY ? Integer.BYTES : 0);
     int length = starts[position + 1] - start;

@@ -138,9 +138,7 @@ public record Granularity(
     return IntervalSet.of(intervals.intervals().stream().map(this::widen).toList());
   }
 
-  /**
-   * The name of a granularity that has an interval as one of its chunks: the table's, if it does.
-   */
+  /** The name of a granularity that has this chunk, preferring the table's own. */
   public static Optional<String> nameFor(Interval chunk, Granularity table) {
     return Stream.of(
             List.of(table.name, ALL), PERIODS.keySet(), List.of("PT" + chunk.millis() / 1000 + "S"))

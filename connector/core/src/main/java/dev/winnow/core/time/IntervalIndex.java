@@ -8,13 +8,11 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 
-/** Things by their intervals, to find those that overlap another without looking at the rest. */
+/** Indexes items by interval, for overlap queries. */
 public final class IntervalIndex<T> {
   private final Function<T, Interval> intervalOf;
 
-  /**
-   * Chunks come in a few lengths, and those of one length that overlap anything start in one range.
-   */
+  /** Chunks have few distinct lengths, and for each length an overlap is a range of starts. */
   private final Map<Long, NavigableMap<Long, List<T>>> byLengthAndStart = new TreeMap<>();
 
   public IntervalIndex(Collection<T> items, Function<T, Interval> intervalOf) {

@@ -47,7 +47,7 @@ public final class IntervalSet implements Serializable {
     return List.copyOf(byStart.values());
   }
 
-  /** The least interval that contains them all. */
+  /** The smallest interval that contains them all. */
   public Interval hull() {
     return isEmpty()
         ? new Interval(0, 0)

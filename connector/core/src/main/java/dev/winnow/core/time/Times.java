@@ -26,7 +26,7 @@ public final class Times {
     return ISODateTimeFormat.dateTime().withZoneUTC().print(millis);
   }
 
-  /** Druid reads {@code 20150912} as a year, and then quietly matches nothing or everything. */
+  /** Refuses years after 9999, because Joda, like Druid, reads {@code 20150912} as a year. */
   static long checked(long millis, String text) {
     int year = Instant.ofEpochMilli(millis).atZone(ZoneOffset.UTC).getYear();
     if (year > 9999 && millis < Interval.ETERNITY.end()) {

@@ -11,9 +11,9 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * A cluster's Coordinator and Overlord.
+ * A client for a Druid cluster's Coordinator and Overlord.
  *
- * @param priority that of Winnow's locks
+ * @param priority the priority of Winnow's task locks
  * @param lease how long a lock outlives a job that dies
  */
 public record Cluster(
@@ -22,7 +22,7 @@ public record Cluster(
   static final long POLL_MILLIS = 250;
   private static final String COORDINATOR = "/druid/coordinator/v1";
 
-  /** Those with any record, used or not. */
+  /** The datasources that have any segment, used or unused. */
   public List<String> datasources() {
     return endpoint
         .require(
@@ -58,7 +58,7 @@ public record Cluster(
         .toList();
   }
 
-  /** A record that does not say when it went out of use is taken to have done so just now. */
+  /** The unused segments. One without a {@code usedStatusLastUpdatedDate} gets {@code now}. */
   public List<Descriptor> unused(String datasource, long now) {
     return endpoint
         .require(
@@ -94,10 +94,7 @@ public record Cluster(
     }
   }
 
-  /**
-   * Returns once Historicals serve each segment, or the rules say that none is to. A timeout of
-   * zero asks for no waiting.
-   */
+  /** Waits until each segment is handed off, or no rule loads it. A zero timeout skips the wait. */
   public void awaitLoaded(String datasource, Collection<Descriptor> segments) {
     long start = System.nanoTime();
     for (Descriptor segment : loadTimeout.isZero() ? List.<Descriptor>of() : segments) {

@@ -15,7 +15,7 @@ import org.apache.druid.timeline.DataSegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Druid's record of one segment.
+ * One segment's record in Druid's metadata store.
  *
  * @param json as Druid sent it, which is how it is sent back
  * @param unusedSince null while it is marked used
@@ -83,7 +83,7 @@ public record Descriptor(JsonNode json, DataSegment parsed, @Nullable Long unuse
     return json.path("loadSpec").path("type").asText();
   }
 
-  /** Where its file is, as Hadoop spells it. */
+  /** The Hadoop URI of the segment's file. */
   public String location() {
     JsonNode spec = json.path("loadSpec");
     return switch (storageType()) {
@@ -98,10 +98,7 @@ public record Descriptor(JsonNode json, DataSegment parsed, @Nullable Long unuse
     };
   }
 
-  /**
-   * The load spec of a new file. Druid's HDFS extension also reaches S3, so it is kept to where it
-   * is in use.
-   */
+  /** A new file's load spec. {@code throughHadoop} forces {@code hdfs}, which also reaches S3. */
   public static ObjectNode loadSpec(org.apache.hadoop.fs.Path file, boolean throughHadoop) {
     URI uri = file.toUri();
     ObjectNode spec = Library.JSON.createObjectNode();

@@ -31,10 +31,7 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
-/**
- * JSON over HTTP to one address, with Basic authentication and retries. It never prints its
- * credentials.
- */
+/** A JSON client for one URL, with Basic authentication and retries. It prints no credentials. */
 public final class Endpoint {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
   private static final Duration REPLY_TIMEOUT = Duration.ofMinutes(5);
@@ -52,7 +49,7 @@ public final class Endpoint {
   private final int retries;
 
   /**
-   * An answer.
+   * An HTTP response.
    *
    * @param isOnlyAttempt false if an earlier attempt may have reached the server and had its effect
    */
@@ -61,7 +58,7 @@ public final class Endpoint {
       return status / 100 == 2;
     }
 
-    /** Whether the call is known to be over, which a proxy that gave up waiting does not show. */
+    /** Whether the outcome is certain. It is not after a retry or a proxy's timeout. */
     boolean isFinal() {
       return isOnlyAttempt
           && (isOk()
@@ -94,7 +91,7 @@ public final class Endpoint {
    * Opens no connection yet.
    *
    * @param credentials user:password, or null
-   * @param certificates a PEM file of those to trust, or null for the JVM's own
+   * @param certificates a PEM file of trusted certificates, or null for the JVM's own
    */
   public Endpoint(
       String url, @Nullable String credentials, @Nullable Path certificates, int retries) {
@@ -112,7 +109,7 @@ public final class Endpoint {
         (certificates == null ? builder : builder.sslContext(trusting(certificates))).build();
   }
 
-  /** The text is not repeated in the error, since a password may be in it. */
+  /** The error leaves out the URL, which may hold a password. */
   private static URI parse(String url) {
     if (!url.strip()
         .matches("https?://([A-Za-z0-9.-]+|\\[[0-9A-Fa-f:.]+])(:\\d{1,5})?(/[\\w./~-]*)?")) {
@@ -169,7 +166,7 @@ public final class Endpoint {
         });
   }
 
-  /** A GET, or with a body a POST. Every request must be safe to repeat. */
+  /** Sends a GET, or a POST if there is a body. The request must be idempotent. */
   Reply send(String path, @Nullable JsonNode body) {
     boolean isOnlyAttempt = true;
     for (int attempt = 0; ; attempt++) {
@@ -201,9 +198,7 @@ public final class Endpoint {
     }
   }
 
-  /**
-   * A server that is not the leader redirects to it. The JDK would follow without the credentials.
-   */
+  /** Follows redirects to the leader, since the JDK's client would drop the credentials. */
   private HttpResponse<byte[]> follow(URI first, @Nullable JsonNode body) throws IOException {
     URI uri = first;
     for (int redirects = 0; ; redirects++) {

@@ -63,7 +63,9 @@ public final class TaskLock implements AutoCloseable {
     this.by = by;
   }
 
-  /** Waits for as long as tasks of the same or a higher priority are in the way. */
+  /**
+   * Waits, up to the lock timeout, for tasks of the same or a higher priority to release theirs.
+   */
   public synchronized void acquire() {
     long start = System.nanoTime();
     while (version.isEmpty()) {
@@ -159,14 +161,14 @@ public final class TaskLock implements AutoCloseable {
     return "the lock on " + datasource + " was revoked, or its task " + group + " was stopped";
   }
 
-  /** From here on the lock counts as lost, and nobody is kept waiting by it. */
+  /** Marks the lock as lost and releases it, so that it blocks no other task. */
   private ConflictException lose(String why) {
     lost = why;
     endAllBut(0);
     return new ConflictException(why);
   }
 
-  /** Asks the Overlord. A lock that was lost stays lost. */
+  /** Throws unless the Overlord still lists the lock. A lock that was lost stays lost. */
   public synchronized void requireHeld() {
     if (lost != null) {
       throw new ConflictException(lost);
@@ -181,10 +183,7 @@ public final class TaskLock implements AutoCloseable {
     }
   }
 
-  /**
-   * The Overlord's own view of the segments that are marked used. A long list does not hold up a
-   * renewal.
-   */
+  /** The used segments, from the Overlord. Not synchronised, so that it delays no renewal. */
   public List<Descriptor> used() {
     JsonNode task;
     synchronized (this) {
@@ -208,8 +207,8 @@ public final class TaskLock implements AutoCloseable {
   }
 
   /**
-   * The version and the shard spec of one more partition in a chunk that has some. Only the
-   * Overlord knows which numbers it has promised to other tasks.
+   * Allocates the version and shard spec of one more partition in a chunk that has some. Only the
+   * Overlord knows the pending segments of other tasks.
    */
   public synchronized ObjectNode allocate(Interval chunk) {
     requireHeld();
@@ -230,8 +229,7 @@ public final class TaskLock implements AutoCloseable {
   }
 
   /**
-   * Makes segments used, all or none. Druid passes over an id that it has, so the call can be
-   * repeated.
+   * Publishes segments atomically. Druid ignores an id that it has, so the call is idempotent.
    *
    * @throws ConflictException if it is certain that none was published
    * @throws UnknownOutcomeException if they may have been, or may yet be

@@ -23,8 +23,8 @@ import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * A new segment from rows of old ones. A column whose rows all stay as they are is copied as bytes,
- * and every other is written afresh in the same shape. Rows are never aggregated.
+ * Rewrites or merges Druid segments into one. An unchanged column is copied as bytes, and any other
+ * is re-encoded with the same type and layout. Rows are never rolled up.
  */
 public final class Assembly {
   private final List<Part> parts;
@@ -36,17 +36,17 @@ public final class Assembly {
 
   private final int[] positions;
 
-  /** The rows that one segment gives. */
+  /** An input segment and the rows to keep from it. */
   public record Part(OpenSegment segment, RoaringBitmap rows) {}
 
   /**
-   * What becomes of a column's values in some rows, by their old positions.
+   * Replaces a column's values in some rows, which are given by their positions in the input.
    *
-   * @param replacer null to make them null
+   * @param replacer null to set the values to null
    */
   public record Change(RoaringBitmap rows, String method, Edit.@Nullable Replacer replacer) {}
 
-  /** Changes are for a single part. */
+  /** {@code changes} must be empty unless there is only one part. */
   public Assembly(List<Part> parts, Map<String, Change> changes, Set<String> dropped) {
     this.parts = parts;
     this.changes = changes;
@@ -150,7 +150,7 @@ public final class Assembly {
     return metadata;
   }
 
-  /** A column's parts are entries named after it, such as {@code payload.__stringDictionary}. */
+  /** A column's smoosh entries are named after it, such as {@code payload.__stringDictionary}. */
   private static Map<String, List<String>> entriesByColumn(OpenSegment segment) {
     List<String> columns =
         Stream.concat(Stream.of(ColumnShape.TIME), segment.header().columns().stream())

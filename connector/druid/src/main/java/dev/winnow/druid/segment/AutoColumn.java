@@ -14,8 +14,8 @@ import org.apache.druid.segment.nested.NestedCommonFormatColumnFormatSpec;
 import org.apache.druid.segment.writeout.SegmentWriteOutMedium;
 
 /**
- * An {@code auto} or {@code json} column. Its dictionaries and its list of fields are made from its
- * rows, and so hold nothing else.
+ * Writes an {@code auto} or {@code json} column. Its dictionaries and its list of fields are
+ * rebuilt from the rows, so they keep no removed value.
  */
 final class AutoColumn {
   private AutoColumn() {}
@@ -57,7 +57,7 @@ final class AutoColumn {
     return merger.makeColumnDescriptor();
   }
 
-  /** The merger takes a whole segment, and asks it for this one thing. */
+  /** A stub of the adapter that Druid's merger takes, with the one method that it calls. */
   private static IndexableAdapter offering(IndexableAdapter.NestedColumnMergable dictionaries) {
     return (IndexableAdapter)
         java.lang.reflect.Proxy.newProxyInstance(

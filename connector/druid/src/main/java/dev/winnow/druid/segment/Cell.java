@@ -4,7 +4,7 @@ import org.apache.druid.query.monomorphicprocessing.RuntimeShapeInspector;
 import org.apache.druid.segment.ColumnValueSelector;
 import org.jspecify.annotations.Nullable;
 
-/** One value, in the form in which Druid's column writers take it. */
+/** A selector over one settable value, to feed Druid's column serialisers. */
 final class Cell implements ColumnValueSelector<Object> {
   private @Nullable Object value;
 

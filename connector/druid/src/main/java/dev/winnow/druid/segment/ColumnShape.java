@@ -9,7 +9,7 @@ import java.util.Set;
 import org.apache.druid.segment.column.ColumnType;
 
 /**
- * How one segment stores one column.
+ * A column's type and layout in one Druid segment.
  *
  * @param type as Druid spells it, such as LONG, ARRAY&lt;STRING&gt; or COMPLEX&lt;json&gt;
  */
@@ -37,7 +37,7 @@ public record ColumnShape(String name, Kind kind, String type, Set<Trait> traits
     MIXED,
     /** Its type was declared, and not found from its values. */
     CAST,
-    /** It is known to hold nulls alone, so that its type says little. */
+    /** It holds only nulls, so its type is a guess. */
     EMPTY
   }
 
@@ -53,7 +53,7 @@ public record ColumnShape(String name, Kind kind, String type, Set<Trait> traits
     return requireNonNull(ColumnType.fromString(type));
   }
 
-  /** The shape that holds the values of both, for two segments that become one. */
+  /** The shape of the column when two segments are merged. */
   ColumnShape merge(ColumnShape other) {
     if (is(Trait.EMPTY) != other.is(Trait.EMPTY)) {
       return is(Trait.EMPTY) ? other : this;

@@ -10,7 +10,7 @@ import org.apache.druid.segment.data.CompressionStrategy;
 import org.apache.druid.segment.data.EncodedStringDictionaryWriter;
 import org.apache.druid.segment.serde.CompressedComplexColumnSerializer;
 
-/** Finds the {@code indexSpec} that a segment was written with, which it does not record. */
+/** Infers the {@code indexSpec} that a segment was written with, which it does not record. */
 final class Encodings {
   /** A column of longs starts with a version, its length and its rows in a block. */
   private static final int LONGS_PREAMBLE = 1 + 2 * Integer.BYTES;
@@ -20,10 +20,7 @@ final class Encodings {
 
   private Encodings() {}
 
-  /**
-   * The time column speaks for all columns' compression, and the first column of strings for all
-   * dictionaries.
-   */
+  /** Takes compression from the time column, and dictionary encoding from the first strings. */
   static IndexSpec of(OpenSegment segment) {
     IndexSpec.Builder spec = IndexSpec.builder().withBitmapSerdeFactory(segment.bitmaps());
     ByteBuffer time = segment.entry(ColumnShape.TIME.name());

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a segment's file says of itself.
+ * A Druid segment's row count, size, schema and metadata.
  *
  * @param columns the dimensions and then the metrics, without the time
  * @param bytes its size unzipped, which is what Druid's records hold

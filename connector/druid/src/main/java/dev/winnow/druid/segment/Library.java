@@ -14,7 +14,7 @@ import org.apache.druid.segment.serde.ComplexMetricSerde;
 import org.apache.druid.segment.serde.ComplexMetrics;
 import org.apache.druid.timeline.DataSegment;
 
-/** Sets Druid's library up once, without its dependency injection. */
+/** Sets up Druid's JSON mapper and complex-type serdes, without Guice. */
 public final class Library {
   public static final ObjectMapper JSON = new DefaultObjectMapper();
 
@@ -30,7 +30,7 @@ public final class Library {
 
   private Library() {}
 
-  /** The codec of a complex column, or a refusal that names its type. */
+  /** The serde of a complex column. Throws if its type is unknown. */
   static ComplexMetricSerde codecOf(ColumnShape column) {
     String type = requireNonNull(column.columnType().getComplexTypeName());
     ComplexMetricSerde codec = ComplexMetrics.getSerdeForType(type);

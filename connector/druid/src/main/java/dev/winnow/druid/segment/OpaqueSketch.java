@@ -10,9 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A sketch of one of Druid's extensions, carried as bytes and never parsed. */
 final class OpaqueSketch extends ComplexMetricSerde {
-  /**
-   * The types that are stored as one run of bytes for each row. Others have layouts of their own.
-   */
+  /** The types that are stored as one byte array for each row. */
   static final List<String> TYPES =
       List.of(
           "HLLSketch",

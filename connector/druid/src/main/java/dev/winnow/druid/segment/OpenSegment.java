@@ -71,7 +71,7 @@ public final class OpenSegment implements Closeable {
   private final Map<String, BaseColumnHolder> holders = new HashMap<>();
   private final Header header;
 
-  /** The second is run on closing, or at once if the segment cannot be opened. */
+  /** Closes {@code cleanUp} with the segment, or at once if the segment cannot be opened. */
   public OpenSegment(Path directory, Closeable cleanUp) throws IOException {
     closer.register(cleanUp);
     try {
@@ -125,10 +125,7 @@ public final class OpenSegment implements Closeable {
     return names;
   }
 
-  /**
-   * Columns of nulls alone are in a second list, which has a null in the place of each of the
-   * first.
-   */
+  /** Druid lists all-null columns apart, with a null in the place of each other column. */
   private static List<String> withEmpty(List<String> filled, List<String> all) {
     Iterator<String> next = filled.iterator();
     return all.stream().map(name -> name == null ? next.next() : name).toList();
@@ -285,7 +282,7 @@ public final class OpenSegment implements Closeable {
     };
   }
 
-  /** The rows in which a column has any of some strings; nothing if no index can say. */
+  /** The rows with any of the strings, by the column's bitmap index; empty if it has none. */
   @SuppressWarnings("deprecation") // Its successor is not offered by every column of strings.
   public Optional<RoaringBitmap> rowsWith(String name, Collection<String> strings) {
     ColumnShape shape = header.column(name).orElse(null);

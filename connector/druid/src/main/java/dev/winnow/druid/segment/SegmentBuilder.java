@@ -165,10 +165,7 @@ public final class SegmentBuilder implements Closeable {
     return writer;
   }
 
-  /**
-   * Copies a column as bytes from a segment with the same rows, with the entries that are its
-   * parts.
-   */
+  /** Copies a column's smoosh entries as bytes from a segment with the same rows. */
   void copy(ColumnShape shape, OpenSegment source, List<String> entries) throws IOException {
     for (String entry : entries) {
       smoosher.add(entry, source.entry(entry));

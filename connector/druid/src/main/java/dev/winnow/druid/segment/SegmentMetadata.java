@@ -21,21 +21,18 @@ import java.util.stream.Stream;
 public record SegmentMetadata(String json) implements Serializable {
   static final SegmentMetadata UNKNOWN = new SegmentMetadata("{}");
 
-  /** That of rows which are stored as they came. */
+  /** The metadata of a segment without rollup. */
   public static final SegmentMetadata RAW =
       new SegmentMetadata(
           "{\"aggregators\":[],\"queryGranularity\":{\"type\":\"none\"},\"rollup\":false}");
 
-  /**
-   * In Druid's free-form container: for each column, each method that stripped it and whether in
-   * every row.
-   */
+  /** A key in Druid's {@code container}: column, then strip method, then whether in every row. */
   private static final String STRIPPED = "winnow.stripped";
 
-  /** Beside it: for each hashed column, the fingerprint of the secret. */
+  /** Another key there: for each hashed column, the fingerprint of the secret. */
   private static final String SECRETS = "winnow.secrets";
 
-  /** One method that was applied to one column. */
+  /** Records that a column was stripped, and by which method. */
   public record Stripped(String column, String method, boolean inEveryRow) {}
 
   private ObjectNode tree() {
@@ -101,7 +98,7 @@ public record SegmentMetadata(String json) implements Serializable {
         .toList();
   }
 
-  /** Without the aggregators and marks of any other column. */
+  /** Keeps the aggregators and strip records of these columns only. */
   SegmentMetadata ofColumns(Set<String> columns) {
     ObjectNode tree = tree();
     if (tree.get("aggregators") instanceof ArrayNode aggregators) {
@@ -128,7 +125,7 @@ public record SegmentMetadata(String json) implements Serializable {
         .sortedBy(List.of(ColumnShape.TIME.name()));
   }
 
-  /** Takes a time to the start of its bucket, as Druid's ingestion would. */
+  /** Truncates a time to the query granularity, as Druid's ingestion would. */
   public LongUnaryOperator queryGranularity() {
     JsonNode granularity = tree().path("queryGranularity");
     return granularity.isMissingNode() || granularity.isNull()
@@ -138,7 +135,7 @@ public record SegmentMetadata(String json) implements Serializable {
             ::bucketStart;
   }
 
-  /** For the rows of two segments in order of time. */
+  /** The metadata for two segments that are merged in time order. */
   SegmentMetadata merge(SegmentMetadata other) {
     ObjectNode mine = tree();
     ObjectNode theirs = other.tree();

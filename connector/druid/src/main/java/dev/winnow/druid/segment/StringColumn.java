@@ -25,7 +25,7 @@ import org.apache.druid.segment.serde.NullColumnPartSerde;
 import org.apache.druid.segment.writeout.SegmentWriteOutMedium;
 import org.jspecify.annotations.Nullable;
 
-/** A plain column of strings. Its dictionary is made from its rows, and so holds nothing else. */
+/** Writes a string column. Its dictionary is rebuilt from the rows, so keeps no removed value. */
 final class StringColumn {
   private final ColumnShape shape;
   private final int rows;

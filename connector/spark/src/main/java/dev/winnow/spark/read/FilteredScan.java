@@ -4,8 +4,8 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.connector.read.Scan;
 
-/** A scan that can say which rows its query depends on. */
+/** A scan that reports the filters that Spark offered it. */
 public interface FilteredScan extends Scan {
-  /** The query uses no row for which any of these is not true. */
+  /** The query uses only rows that meet all of these. */
   List<Expression> conditions();
 }

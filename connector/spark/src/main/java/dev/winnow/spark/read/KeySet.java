@@ -16,7 +16,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import scala.jdk.javaapi.CollectionConverters;
 
-/** An IN list that plans do not print, and that Winnow's scans still push down. */
+/** An IN list whose values query plans do not print, and that Winnow's scans still push down. */
 public final class KeySet implements Serializable {
   private static final long serialVersionUID = 1;
   private final Set<Object> values;
@@ -25,17 +25,17 @@ public final class KeySet implements Serializable {
     this.values = new HashSet<>(values);
   }
 
-  /** Whether SQL's equality on a type is that of Spark's internal values. */
+  /** Whether a type is supported: {@code equals} on its internal values must be SQL's equality. */
   public static boolean takes(DataType type) {
     return List.of(DataTypes.StringType, DataTypes.LongType, DataTypes.IntegerType).contains(type);
   }
 
-  /** True where a column has one of some of Spark's internal values. */
+  /** {@code column IN (values)}, where the values are in Catalyst's internal form. */
   public static Column isIn(Column column, Collection<Object> values) {
     return Catalyst.call(new KeySet(values), "contains", DataTypes.BooleanType, column);
   }
 
-  /** The same filter with plain lists, for a scan's own use. */
+  /** Replaces each key set in a filter by Catalyst's {@link InSet}, for pushdown. */
   public static Expression revealed(Expression filter) {
     return Catalyst.replace(
         filter,

@@ -8,7 +8,7 @@ import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 
-/** The metadata columns that say where a row is. They mean something only within one query. */
+/** The metadata columns that identify a row. They are valid only within one query. */
 public record Position(String name, DataType dataType) implements MetadataColumn {
   /** The index of the row's segment among those that the scan was given. */
   public static final Position SEGMENT =

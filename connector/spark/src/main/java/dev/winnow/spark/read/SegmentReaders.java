@@ -18,11 +18,11 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens a task's splits one after another.
+ * The reader factory of a scan. A task reads its splits one after another.
  *
  * @param schema what the query asked for, position columns included
- * @param stored the same without the position columns, as files name it
- * @param time the time column, likewise
+ * @param stored the same without the position columns, by the names in the files
+ * @param time the time column, by its name in the files
  * @param keys filters whose values no log may show
  */
 record SegmentReaders(

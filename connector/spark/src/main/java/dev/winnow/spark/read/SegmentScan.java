@@ -15,7 +15,7 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * A scan of chosen segments, cut and packed into tasks by Spark's settings for files.
+ * A scan of the segments left after pruning, split and packed into tasks as Spark does files.
  *
  * @param rowWidth Spark's estimate for a row with every column
  * @param conditions those that Spark offered to the scan

@@ -38,7 +38,7 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.collection.immutable.Seq;
 
-/** Takes a query's filters, columns and counts, and leaves as little as it can to read. */
+/** Pushes down filters, column pruning and {@code COUNT(*)}. */
 public final class SegmentScanBuilder
     implements SupportsPushDownCatalystFilters,
         SupportsPushDownRequiredColumns,
@@ -61,7 +61,7 @@ public final class SegmentScanBuilder
     this.requested = columns.schema();
   }
 
-  /** Leaves to Spark every filter but those that the chosen segments' intervals settle. */
+  /** Prunes segments by time. Spark keeps every filter that their intervals do not guarantee. */
   @Override
   public Seq<Expression> pushFilters(Seq<Expression> filters) {
     conditions = Catalyst.list(filters);
@@ -113,7 +113,7 @@ public final class SegmentScanBuilder
                     .translateFilter(withStoredNames(filter), true)));
   }
 
-  /** A pushed filter holds Java strings, in which bytes that are not UTF-8 become others. */
+  /** Invalid UTF-8 would be changed by a pushed filter, which holds Java strings. */
   private static boolean isMangled(Object value) {
     return value instanceof UTF8String text && !text.isValid();
   }
@@ -127,7 +127,7 @@ public final class SegmentScanBuilder
     return expression.mapChildren(this::withStoredNames);
   }
 
-  /** None, because Spark prints them, and a filter's values may be the very ones to forget. */
+  /** None, because Spark prints them, and their values may be the keys of an erasure. */
   @Override
   public org.apache.spark.sql.connector.expressions.filter.Predicate[] pushedFilters() {
     return new org.apache.spark.sql.connector.expressions.filter.Predicate[0];

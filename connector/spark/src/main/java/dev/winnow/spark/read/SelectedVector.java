@@ -8,7 +8,7 @@ import org.apache.spark.sql.vectorized.ColumnarArray;
 import org.apache.spark.sql.vectorized.ColumnarMap;
 import org.apache.spark.unsafe.types.UTF8String;
 
-/** Some rows of a vector, without copying them. */
+/** A view of a column vector through a selection vector. */
 final class SelectedVector extends ColumnVector {
   private final ColumnVector source;
   private final int[] rows;

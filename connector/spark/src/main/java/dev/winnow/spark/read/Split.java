@@ -5,7 +5,7 @@ import java.io.Serializable;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** The row groups of a segment whose middles lie in a range of its file's bytes. */
+/** A byte range of a segment's file. It reads the row groups whose midpoints lie in it. */
 record Split(int segment, Content content, long start, long end) implements Serializable {
   static Split whole(int segment, Content content) {
     return new Split(segment, content, 0, content.file().bytes());
@@ -15,7 +15,7 @@ record Split(int segment, Content content, long start, long end) implements Seri
     return end - start;
   }
 
-  /** Equal parts of at most a size. */
+  /** Equal parts of at most {@code most} bytes. */
   Stream<Split> cut(long most) {
     long parts = (bytes() + most - 1) / most;
     return LongStream.range(0, parts)

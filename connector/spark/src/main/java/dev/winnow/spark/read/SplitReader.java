@@ -48,8 +48,8 @@ import org.roaringbitmap.RoaringBitmap;
 import scala.Option;
 
 /**
- * Reads the visible rows of one split. It sets up Spark's reader with fixed settings, so that none
- * of the session's can make it skip a file or read one differently.
+ * Reads the live rows of one split with Spark's vectorised reader. Its settings are fixed, so that
+ * the session's cannot make it skip a file or read one differently.
  */
 final class SplitReader implements Closeable {
   private static final int BATCH_ROWS = 4096;

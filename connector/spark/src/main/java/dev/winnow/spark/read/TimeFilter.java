@@ -15,7 +15,7 @@ import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
 
 /**
- * What a condition's time alone says of it, in microseconds.
+ * A condition's inclusive and strict projections onto the time column, in microseconds.
  *
  * @param may outside this the condition is false
  * @param must inside this the condition is true

@@ -1,5 +1,5 @@
 /**
- * Scans of segments on Spark's vectorised Parquet reader. Time prunes segments in the log, other
- * filters prune row groups and pages, and masks are applied to whole batches.
+ * Scans of segments on Spark's vectorised Parquet reader. Time filters prune segments, other
+ * filters prune row groups and pages, and deletion vectors are applied to whole batches.
  */
 package dev.winnow.spark.read;

@@ -9,10 +9,7 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Calls that are linked by name as they run. Parameters beyond those given take their Scala
- * defaults, so a call survives Spark's adding one.
- */
+/** Reflective calls. Omitted parameters take their Scala defaults, so Spark can add new ones. */
 final class ByName {
   private ByName() {}
 

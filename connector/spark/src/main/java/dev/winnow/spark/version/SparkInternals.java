@@ -25,8 +25,8 @@ import scala.collection.immutable.Map$;
 import scala.collection.immutable.Seq;
 
 /**
- * The calls into Spark that would not link on every supported version if they were made directly.
- * {@code integration/package/versions} finds any others.
+ * Shims for Spark's internal calls whose signatures differ among the supported versions. {@code
+ * integration/package/versions} finds any others.
  */
 public final class SparkInternals {
   private SparkInternals() {}
@@ -60,7 +60,7 @@ public final class SparkInternals {
         ByName.call(resolver, name, table, columns, rows, true, spark.sessionState().conf(), fill);
   }
 
-  /** Translates every kind of filter that it can, by exact names and with no calendar rebased. */
+  /** Spark's filter translator, with all pushdowns on, case-sensitive and without date rebasing. */
   public static ParquetFilters parquetFilters(MessageType schema, int inThreshold) {
     var noRebase = new RebaseDateTime.RebaseSpec(LegacyBehaviorPolicy.CORRECTED(), Option.empty());
     return ByName.construct(

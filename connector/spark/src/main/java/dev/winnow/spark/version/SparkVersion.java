@@ -7,10 +7,7 @@ import java.io.InputStream;
 import java.util.List;
 import java.util.Properties;
 
-/**
- * The versions of Spark that Winnow runs on. This class names none of Spark's or Scala's, so that
- * it loads where the rest of Winnow would not.
- */
+/** Checks Spark's version. It uses no class of Spark or Scala, so it loads on any version. */
 public final class SparkVersion {
   /** Each feature release so far has changed an internal call. Add one once it passes. */
   private static final List<String> SUPPORTED = List.of("4.1", "4.2", "4.3");
@@ -19,7 +16,7 @@ public final class SparkVersion {
 
   private SparkVersion() {}
 
-  /** Called at each way in, since what fails otherwise is some missing method, part way through. */
+  /** Called at each entry point, to fail before a missing method does so in the middle of a job. */
   public static void requireSupported() {
     Properties build = new Properties();
     try (InputStream in = SparkVersion.class.getResourceAsStream("/" + BUILD_INFO)) {

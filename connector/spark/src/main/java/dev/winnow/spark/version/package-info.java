@@ -1,5 +1,2 @@
-/**
- * Lets one jar run on several versions of Spark. It refuses those that it cannot run on, and makes
- * the few calls whose signatures differ among the rest.
- */
+/** Lets one jar run on several versions of Spark, with a version check and reflective shims. */
 package dev.winnow.spark.version;

@@ -25,7 +25,7 @@ public record DruidStatement(
   /** The procedure that runs such a statement. */
   public static final String PROCEDURE = "druid_sql";
 
-  /** Nothing if the text is for Spark's own parser. */
+  /** Empty if the text is not Druid's SQL, and so is for Spark's parser. */
   public static Optional<DruidStatement> parse(String sql) {
     String opening = Token.of(sql).limit(5).map(Token::text).collect(Collectors.joining(" "));
     if (!opening.matches("(?is)(EXPLAIN (PLAN FOR )?)?(REPLACE|INSERT) INTO\\b.*")) {
@@ -91,7 +91,7 @@ public record DruidStatement(
         .anyMatch(token -> token.is("SELECT") || token.is("WITH"));
   }
 
-  /** Where some words next stand outside all brackets, or the end. */
+  /** The index of the next such words outside parentheses, or the number of tokens. */
   private static int find(List<Token> tokens, int from, String... words) {
     return IntStream.rangeClosed(from, tokens.size() - words.length)
         .filter(

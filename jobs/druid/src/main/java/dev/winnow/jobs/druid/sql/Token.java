@@ -15,7 +15,7 @@ public record Token(String text, int depth) {
               + "]*+|/\\*.*?\\*/|(?<token>'(?:[^']++|'')*+'|\"(?:[^\"]++|\"\")*+\"|`(?:[^`]++|``)*+`|\\d++\\.?\\d*+(?:[eE][+-]?\\d++)?\\w*+|\\.\\d++|[\\p{L}\\p{N}_]++|<=>|[<>!=]=|<>|\\|\\||->|=>|::|.)",
           Pattern.DOTALL);
 
-  /** Read as they are asked for, so that a statement which is Spark's costs only its first word. */
+  /** Tokenises lazily, so that a statement for Spark costs only its first words. */
   public static Stream<Token> of(String sql) {
     AtomicInteger depth = new AtomicInteger();
     return NEXT.matcher(sql)
@@ -66,7 +66,7 @@ public record Token(String text, int depth) {
     return parts;
   }
 
-  /** Cuts tokens at each separator that is in no deeper brackets than the first token. */
+  /** Splits at each separator that has the same depth in parentheses as the first token. */
   public static List<List<Token>> split(List<Token> tokens, String separator) {
     List<List<Token>> parts = new ArrayList<>(List.of(new ArrayList<>()));
     for (Token token : tokens) {

@@ -51,12 +51,7 @@ public final class Splicer implements Closeable {
     output.beginBody();
   }
 
-  /** Writes an edited copy of a whole file, and returns the number of rows in it. */
-  public static long splice(SourceFile source, Edit edit, SealedOutput output) throws IOException {
-    return splice(source, source.schema(), edit, output);
-  }
-
-  /** Writes an edited copy without the fields, at any depth, that {@code wanted} lacks. */
+  /** Writes an edited copy without the fields that {@code wanted} lacks, and returns its rows. */
   public static long splice(SourceFile source, MessageType wanted, Edit edit, SealedOutput output)
       throws IOException {
     MessageType kept =

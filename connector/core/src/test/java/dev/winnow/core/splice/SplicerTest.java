@@ -429,7 +429,7 @@ class SplicerTest {
 
   private static Path splice(Path source, Edit edit, Path output) throws IOException {
     try (SourceFile file = SourceFile.open(new LocalInputFile(source))) {
-      Splicer.splice(file, edit, sealed(output));
+      Splicer.splice(file, file.schema(), edit, sealed(output));
     }
     return output;
   }

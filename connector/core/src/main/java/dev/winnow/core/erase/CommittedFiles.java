@@ -185,10 +185,7 @@ final class CommittedFiles {
                     operation.executor(),
                     directory,
                     files,
-                    some -> {
-                      plan.find(some);
-                      plan.doubts(some);
-                    }));
+                    plan::rehearse));
         if (unreadable.isEmpty()) {
           throw e;
         }

@@ -22,7 +22,10 @@ public interface ErasurePlan extends RewritePlan {
   /** Counts the other rows of some files that the request may mean. */
   List<Doubt> doubts(List<Segment> files);
 
-  /** The reasons for doubt that the table's metadata alone gives. */
+  /** Reads all that a search of some data files would, so that whatever can fail does. */
+void rehearse(List<Segment> files);
+
+/** The reasons for doubt that the table's metadata alone gives. */
   default List<Doubt> metadataDoubts() {
     return List.of();
   }

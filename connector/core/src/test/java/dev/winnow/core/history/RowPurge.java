@@ -88,6 +88,9 @@ record RowPurge(
     return List.of();
   }
 
+@Override public void rehearse(List<Segment> segments) { find(segments); }
+
+
   @Override
   public long notSearchable() {
     return 0;

@@ -1,5 +1,7 @@
 package dev.winnow.spark.version;
 
+import java.util.Map;
+import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import java.util.List;
 import org.apache.parquet.schema.MessageType;
 import org.apache.spark.sql.SparkSession;

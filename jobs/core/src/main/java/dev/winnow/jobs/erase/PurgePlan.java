@@ -117,10 +117,7 @@ public final class PurgePlan extends SearchPlan {
           new SparkExecutor(table),
           table.directory(),
           files,
-          some -> {
-            find(some);
-            doubts(some);
-          });
+          this::rehearse);
     }
   }
 

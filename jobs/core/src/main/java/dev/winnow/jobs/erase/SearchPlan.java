@@ -86,6 +86,9 @@ public abstract class SearchPlan implements ErasurePlan {
     return searches(files).flatMap(search -> search.doubts.get().stream()).toList();
   }
 
+@Override public void rehearse(List<Segment> files) { searches(files).forEach(search -> search.rows.files()); doubts(files); }
+
+
   @Override
   public long notSearchable() {
     return FileGroup.notWhole(history.groups(state.files()));

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.HadoopSettings;
-import dev.winnow.druid.catalog.Site;
-import dev.winnow.druid.cluster.Cluster;
+import dev.winnow.druid.catalog.DruidCluster;
+import dev.winnow.druid.cluster.DruidClient;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.catalog.WarehouseCatalog;
 import dev.winnow.spark.version.SparkVersion;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class DruidCatalog extends WarehouseCatalog {
   private String name = "";
   private @Nullable Settings settings;
-  private @Nullable Cluster cluster;
+  private @Nullable DruidClient cluster;
 
   @Override
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
@@ -61,7 +61,7 @@ public final class DruidCatalog extends WarehouseCatalog {
     return new DruidWarehouse(
         spark,
         this,
-        new Site(
+        new DruidCluster(
             JavaSparkContext.fromSparkContext(spark.sparkContext()),
             requireNonNull(cluster),
             anywhere,

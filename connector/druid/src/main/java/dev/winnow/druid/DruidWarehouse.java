@@ -4,7 +4,7 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.druid.catalog.Datasource;
-import dev.winnow.druid.catalog.Site;
+import dev.winnow.druid.catalog.DruidCluster;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Clock;
@@ -22,7 +22,8 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 /**
  * A cluster's datasources, in one namespace. Their names keep their letter case, and may hold dots.
  */
-record DruidWarehouse(SparkSession spark, CatalogPlugin catalog, Site site, OptionalInt sample)
+record DruidWarehouse(
+    SparkSession spark, CatalogPlugin catalog, DruidCluster site, OptionalInt sample)
     implements Warehouse {
   /** Druid's own rule, which also keeps a name one part of a path. */
   private static final Pattern NAME = Pattern.compile("(?!\\.)[^/\\p{Cc}]+");

@@ -4,7 +4,7 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.time.IsoPeriod;
-import dev.winnow.druid.cluster.Cluster;
+import dev.winnow.druid.cluster.DruidClient;
 import dev.winnow.druid.cluster.Endpoint;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -61,7 +61,7 @@ final class Settings {
     }
   }
 
-  Cluster cluster(Configuration hadoop) {
+  DruidClient cluster(Configuration hadoop) {
     Endpoint endpoint =
         new Endpoint(
             options.getOrDefault("url", ""),
@@ -73,7 +73,7 @@ final class Settings {
       throw new InvalidInputException(
           "Cannot use " + prefix + "lease", "it is under a second", "Give a period such as PT1M");
     }
-    return new Cluster(
+    return new DruidClient(
         endpoint,
         number("priority", 0, BATCH_PRIORITY),
         lease,

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.winnow.core.testing.Bytes;
 import dev.winnow.core.time.Interval;
-import dev.winnow.druid.segment.ColumnShape;
+import dev.winnow.druid.segment.ColumnFormat;
 import dev.winnow.druid.segment.ColumnValues;
 import dev.winnow.druid.segment.SegmentBuilder;
 import dev.winnow.druid.segment.SegmentMetadata;
@@ -96,7 +96,7 @@ abstract class DruidTest extends SparkTest {
       int partition,
       int partitions,
       List<String> users,
-      Map<ColumnShape, ColumnValues> more,
+      Map<ColumnFormat, ColumnValues> more,
       SegmentMetadata metadata) {
     Interval chunk = Interval.parse(interval);
     Path folder =
@@ -110,7 +110,7 @@ abstract class DruidTest extends SparkTest {
                 + "/index");
     try (SegmentBuilder builder =
         new SegmentBuilder(Files.createDirectories(folder), users.size())) {
-      builder.add(ColumnShape.TIME, row -> chunk.start() + row * 3_600_000L);
+      builder.add(ColumnFormat.TIME, row -> chunk.start() + row * 3_600_000L);
       builder.add(plain("user", "STRING"), users::get);
       for (var column : more.entrySet()) {
         builder.add(column.getKey(), column.getValue());
@@ -126,8 +126,8 @@ abstract class DruidTest extends SparkTest {
     return segment(interval, version, 0, 1, List.of(users), Map.of(), SegmentMetadata.RAW);
   }
 
-  protected static ColumnShape plain(String name, String type) {
-    return new ColumnShape(name, ColumnShape.Kind.PLAIN, type, Set.of());
+  protected static ColumnFormat plain(String name, String type) {
+    return new ColumnFormat(name, ColumnFormat.Kind.PLAIN, type, Set.of());
   }
 
   protected List<String> users() {

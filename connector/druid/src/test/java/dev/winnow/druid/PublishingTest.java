@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.winnow.core.testing.Bytes;
-import dev.winnow.druid.segment.ColumnShape;
+import dev.winnow.druid.segment.ColumnFormat;
 import dev.winnow.druid.segment.ColumnValues;
 import dev.winnow.druid.segment.SegmentMetadata;
 import java.io.IOException;
@@ -191,7 +191,7 @@ class PublishingTest extends DruidTest {
                 1,
                 List.of("ann", "bo"),
                 Map.of(
-                    new ColumnShape("email", ColumnShape.Kind.AUTO, "STRING", Set.of()),
+                    new ColumnFormat("email", ColumnFormat.Kind.AUTO, "STRING", Set.of()),
                     new ColumnValues() {
                       private int reads;
 

@@ -5,7 +5,7 @@ import java.nio.file.{Files, Path}
 import scala.jdk.CollectionConverters._
 
 import dev.winnow.core.log.Transaction
-import dev.winnow.core.model.{Content, DataFile, Provenance}
+import dev.winnow.core.model.{SegmentData, DataFile, ColumnHistory}
 import dev.winnow.core.storage.Layout
 import dev.winnow.core.store.LogFeature
 import dev.winnow.core.time.{Interval, Times}
@@ -32,11 +32,11 @@ object Scale {
     val name = s"s$segments.events"
     spark.sql(s"CREATE TABLE winnow.$name (__time TIMESTAMP, id BIGINT) PARTITIONED BY (hours(__time))")
     val table = spark.sessionState.catalogManager.catalog("winnow").asInstanceOf[WinnowCatalog].warehouse.table(name)
-    val provenance = Provenance.writtenUnder(table.snapshot.definition)
+    val provenance = ColumnHistory.writtenUnder(table.snapshot.definition)
     val commitTimes = (0 until segments).grouped(segments / commits).toSeq.map { hours =>
       val contents = hours.map { hour =>
         val chunk = new Interval(Start + hour * Hour, Start + (hour + 1) * Hour)
-        new Content(chunk, new DataFile(Layout.newSegmentFile(chunk, java.util.UUID.randomUUID), 600000000, 12000000), null, provenance)
+        new SegmentData(chunk, new DataFile(Layout.newSegmentFile(chunk, java.util.UUID.randomUUID), 600000000, 12000000), null, provenance)
       }
       seconds(table.log(LogFeature.HISTORY, "measure").commit[AnyRef](table.by("append", null), (_: Transaction).addNew(contents.asJava, java.util.List.of())))
     }

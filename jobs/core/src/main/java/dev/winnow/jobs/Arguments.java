@@ -66,12 +66,12 @@ public final class Arguments {
   }
 
   /** This job's run on the table that the arguments name, which must have been created. */
-  public Run runOn(Warehouse warehouse) {
+  public JobRun runOn(Warehouse warehouse) {
     return runOn(warehouse.existing(get(Parameter.TABLE)));
   }
 
-  public Run runOn(StoredTable table) {
-    return new Run(
+  public JobRun runOn(StoredTable table) {
+    return new JobRun(
         table, table.by(job, find(Parameter.REFERENCE).orElse(null)), isSet(Parameter.DRY_RUN));
   }
 }

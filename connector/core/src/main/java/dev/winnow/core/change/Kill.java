@@ -19,14 +19,15 @@ import org.jspecify.annotations.Nullable;
  * @param unusedBefore the latest time, inclusive, at which a segment may have gone out of use
  * @param bufferPeriod null for the table's own
  */
-public record Kill(Selection selection, long unusedBefore, @Nullable IsoPeriod bufferPeriod) {
+public record Kill(
+    SegmentSelection selection, long unusedBefore, @Nullable IsoPeriod bufferPeriod) {
 
   /** Takes at most {@code limit} segments, those that have been unused for longest first. */
-  public Verdict applyTo(StoreTransaction transaction, long limit) {
+  public SelectionResult applyTo(StoreTransaction transaction, long limit) {
     TableState state = transaction.state();
     TableProperties settings = state.settings();
     IsoPeriod buffer = bufferPeriod == null ? settings.bufferPeriod() : bufferPeriod;
-    Verdict verdict = new Verdict();
+    SelectionResult verdict = new SelectionResult();
     List<Segment> candidates =
         selection.choose(
             state, segment -> !segment.isUsed() && segment.status() != Status.KILLED, verdict);

@@ -5,9 +5,9 @@ import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.CommitRange;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Lineage;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.Usage.Status;
 import java.util.List;
 import java.util.Optional;
@@ -26,13 +26,13 @@ public record Revert(List<Segment> revived, List<Segment> retired) {
   public static Revert apply(
       Transaction transaction,
       long commit,
-      BiFunction<Definition, List<Segment>, Definition> restoring) {
+      BiFunction<TableMetadata, List<Segment>, TableMetadata> restoring) {
     LogState state = transaction.state();
     Action.Commit undone = state.commitAt(commit);
     List<Segment> added = having(state, range -> range.from() == commit);
     List<Segment> removed = having(state, range -> Long.valueOf(commit).equals(range.until()));
-    Optional<Definition> before = state.definitionAt(commit - 1);
-    Optional<Definition> after = state.definitionAt(commit);
+    Optional<TableMetadata> before = state.definitionAt(commit - 1);
+    Optional<TableMetadata> after = state.definitionAt(commit);
     String problem = "Cannot revert commit " + commit + " (" + undone.by().operation() + ")";
     Function<String, InvalidInputException> refusal =
         cause ->
@@ -51,7 +51,7 @@ public record Revert(List<Segment> revived, List<Segment> retired) {
           "it created, replaced or dropped the table",
           "Use restore, undrop or DROP TABLE");
     }
-    Definition current =
+    TableMetadata current =
         state
             .definition()
             .filter(now -> now.incarnation().equals(after.get().incarnation()))

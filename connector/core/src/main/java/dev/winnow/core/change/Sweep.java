@@ -2,7 +2,7 @@ package dev.winnow.core.change;
 
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Layout;
-import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.IsoPeriod;
@@ -53,8 +53,8 @@ public final class Sweep {
             .filter(file -> age.hasPassed(file.modified(), transaction.time()))
             .filter(
                 file ->
-                    !named.contains(Remnant.fileOf(file.path()))
-                        && Layout.entryNumber(Remnant.fileOf(file.path())).isEmpty())
+                    !named.contains(NoncurrentObject.fileOf(file.path()))
+                        && Layout.entryNumber(NoncurrentObject.fileOf(file.path())).isEmpty())
             .toList();
     transaction.discard(List.of(), old.stream().map(StoredFile::path).toList());
     return old;

@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.StorageException;
 import dev.winnow.core.log.LogState;
+import dev.winnow.core.model.ErasureCounts;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.model.Tally;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.rewrite.RewritePlan;
 import dev.winnow.core.rewrite.RewriteProtocol;
 import dev.winnow.core.rewrite.RewriteResult;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.StoreTransaction;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ final class CommittedFiles {
   private final Set<String> clean = new HashSet<>();
 
   private @Nullable TableState first;
-  private Tally tally = Tally.NONE;
+  private ErasureCounts tally = ErasureCounts.NONE;
 
   CommittedFiles(Operation operation, ErasureSpec spec, Optional<ErasureJournal> journal) {
     this.operation = operation;
@@ -55,7 +55,7 @@ final class CommittedFiles {
     this.journal = journal;
   }
 
-  Tally tally() {
+  ErasureCounts tally() {
     return tally;
   }
 
@@ -63,7 +63,7 @@ final class CommittedFiles {
     return doubts.values().stream().flatMap(List::stream);
   }
 
-  Tally preview(TableState state) {
+  ErasureCounts preview(TableState state) {
     Pass pass = new Pass(state, new HashSet<>());
     return pass.tally(
         pass.find(state.files()).stream().map(match -> tally(match.rows(), match.hiddenRows())));
@@ -100,8 +100,8 @@ final class CommittedFiles {
         .toList();
   }
 
-  private static Tally tally(long visible, long hidden) {
-    return new Tally(visible + hidden, visible, 1, 0, 0);
+  private static ErasureCounts tally(long visible, long hidden) {
+    return new ErasureCounts(visible + hidden, visible, 1, 0, 0);
   }
 
   /** The request's own plan, which here also notes doubts and keeps the journal. */
@@ -109,7 +109,7 @@ final class CommittedFiles {
     private final TableState read;
     private final ErasurePlan plan;
     private final Set<String> seen;
-    private Tally swapped = Tally.NONE;
+    private ErasureCounts swapped = ErasureCounts.NONE;
     private boolean foundNothing;
 
     Pass(TableState read, Set<String> seen) {
@@ -138,13 +138,13 @@ final class CommittedFiles {
     }
 
     @Override
-    public List<Match> find(List<Segment> files) {
+    public List<MatchCount> find(List<Segment> files) {
       return search(files, plan::find, () -> {});
     }
 
     @Override
-    public List<Step> rewrite(List<Segment> files, Directory into) {
-      List<Step> steps =
+    public List<RewriteStep> rewrite(List<Segment> files, Directory into) {
+      List<RewriteStep> steps =
           search(files, some -> plan.rewrite(some, into), () -> operation.discardAll(into));
       journal.ifPresent(
           open ->
@@ -155,7 +155,7 @@ final class CommittedFiles {
     }
 
     @Override
-    public void alsoCommit(StoreTransaction transaction, List<Step> steps) {
+    public void alsoCommit(StoreTransaction transaction, List<RewriteStep> steps) {
       plan.alsoCommit(transaction, steps);
       swapped =
           tally(steps.stream().map(step -> CommittedFiles.tally(step.rows(), step.hiddenRows())));
@@ -163,8 +163,8 @@ final class CommittedFiles {
       journal.ifPresent(open -> open.count(transaction, swapped));
     }
 
-    Tally tally(Stream<Tally> files) {
-      return files.reduce(new Tally(0, 0, 0, 0, plan.notSearchable()), Tally::plus);
+    ErasureCounts tally(Stream<ErasureCounts> files) {
+      return files.reduce(new ErasureCounts(0, 0, 0, 0, plan.notSearchable()), ErasureCounts::plus);
     }
 
     /** Runs a task on the files that can be read, and notes a doubt for each of the others. */
@@ -182,10 +182,7 @@ final class CommittedFiles {
         Set<Segment> unreadable =
             Set.copyOf(
                 UnreadableFiles.searchAround(
-                    operation.executor(),
-                    directory,
-                    files,
-                    plan::rehearse));
+                    operation.executor(), directory, files, plan::rehearse));
         if (unreadable.isEmpty()) {
           throw e;
         }

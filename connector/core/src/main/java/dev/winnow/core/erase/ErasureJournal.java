@@ -14,10 +14,10 @@ import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Attribution;
-import dev.winnow.core.model.Erasure;
+import dev.winnow.core.model.ErasureCounts;
+import dev.winnow.core.model.ErasureReceipt;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.model.Tally;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
@@ -62,7 +62,7 @@ final class ErasureJournal {
             .obtain(read, Secrets.LEDGER)
             .newMac()
             .doFinal(spec.identity().getBytes(UTF_8));
-    Optional<Erasure> unfinished =
+    Optional<ErasureReceipt> unfinished =
         read.erasures().values().stream()
             .filter(erasure -> hasRequest(log.directory(), erasure, digest))
             .findFirst();
@@ -95,19 +95,19 @@ final class ErasureJournal {
                         log.requireNotCondemned(Set.of(path), read, transaction.state());
                         transaction.record(
                             new Action.Receipt(
-                                new Erasure(
+                                new ErasureReceipt(
                                     transaction.number(),
                                     by,
                                     now,
                                     null,
-                                    Erasure.Stage.STARTED,
+                                    ErasureReceipt.Stage.STARTED,
                                     spec.columns(),
                                     subjects.map(Ledger::subjects).orElse(0L),
-                                    Tally.NONE,
+                                    ErasureCounts.NONE,
                                     path,
                                     null)));
                       });
-                  return unfinished.map(Erasure::number).orElse(transaction.number());
+                  return unfinished.map(ErasureReceipt::number).orElse(transaction.number());
                 })
             .result();
     LOG.info("Erasure {} of {} has begun", number, spec.table());
@@ -139,8 +139,8 @@ final class ErasureJournal {
    * Counts what a commit takes out, in that very commit. Another run of the same request may have
    * finished the receipt.
    */
-  void count(StoreTransaction transaction, Tally tally) {
-    Erasure receipt = receipt(transaction.state());
+  void count(StoreTransaction transaction, ErasureCounts tally) {
+    ErasureReceipt receipt = receipt(transaction.state());
     if (receipt.finished() == null) {
       ((Transaction) transaction).record(new Action.Receipt(receipt.hidden(tally)));
     }
@@ -153,25 +153,26 @@ final class ErasureJournal {
   boolean refuse() {
     LogState state = log.state();
     return !state.settings().hold()
-        && receipt(state).stage() == Erasure.Stage.STARTED
-        && end(Erasure.Stage.REFUSED, List.of()).stage() == Erasure.Stage.REFUSED;
+        && receipt(state).stage() == ErasureReceipt.Stage.STARTED
+        && end(ErasureReceipt.Stage.REFUSED, List.of()).stage() == ErasureReceipt.Stage.REFUSED;
   }
 
-  Erasure close(List<String> reasons) {
-    return end(reasons.isEmpty() ? Erasure.Stage.GONE : Erasure.Stage.INCOMPLETE, reasons);
+  ErasureReceipt close(List<String> reasons) {
+    return end(
+        reasons.isEmpty() ? ErasureReceipt.Stage.GONE : ErasureReceipt.Stage.INCOMPLETE, reasons);
   }
 
-  private Erasure end(Erasure.Stage stage, List<String> reasons) {
-    Erasure receipt =
+  private ErasureReceipt end(ErasureReceipt.Stage stage, List<String> reasons) {
+    ErasureReceipt receipt =
         log.commit(
                 by,
                 transaction -> {
-                  Erasure open = receipt(transaction.state());
+                  ErasureReceipt open = receipt(transaction.state());
                   if (open.finished() != null) {
                     return open;
                   }
                   Optional.ofNullable(open.request()).ifPresent(transaction::condemn);
-                  Erasure ended = open.ended(stage, transaction.time(), reasons);
+                  ErasureReceipt ended = open.ended(stage, transaction.time(), reasons);
                   transaction.record(new Action.Receipt(ended));
                   return ended;
                 })
@@ -180,11 +181,11 @@ final class ErasureJournal {
     return receipt;
   }
 
-  private Erasure receipt(TableState state) {
+  private ErasureReceipt receipt(TableState state) {
     return requireNonNull(state.erasures().get(number));
   }
 
-  private static boolean hasRequest(Directory directory, Erasure erasure, byte[] digest) {
+  private static boolean hasRequest(Directory directory, ErasureReceipt erasure, byte[] digest) {
     if (erasure.request() == null) {
       return false;
     }

@@ -1,6 +1,6 @@
 package dev.winnow.core.erase;
 
-import dev.winnow.core.model.Tally;
+import dev.winnow.core.model.ErasureCounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ErasureOutcome(
     @Nullable Long receipt,
-    Tally tally,
+    ErasureCounts tally,
     long rowsBefore,
     long uncertainRows,
     List<String> reasons) {}

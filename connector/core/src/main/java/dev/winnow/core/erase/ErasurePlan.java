@@ -23,9 +23,9 @@ public interface ErasurePlan extends RewritePlan {
   List<Doubt> doubts(List<Segment> files);
 
   /** Reads all that a search of some data files would, so that whatever can fail does. */
-void rehearse(List<Segment> files);
+  void rehearse(List<Segment> files);
 
-/** The reasons for doubt that the table's metadata alone gives. */
+  /** The reasons for doubt that the table's metadata alone gives. */
   default List<Doubt> metadataDoubts() {
     return List.of();
   }

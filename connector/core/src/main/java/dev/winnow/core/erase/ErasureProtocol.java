@@ -2,13 +2,13 @@ package dev.winnow.core.erase;
 
 import dev.winnow.core.StorageException;
 import dev.winnow.core.log.CommitLog;
-import dev.winnow.core.model.Erasure;
+import dev.winnow.core.model.ErasureCounts;
+import dev.winnow.core.model.ErasureReceipt;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.model.Tally;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.storage.Layout;
-import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.store.Store;
 import dev.winnow.core.time.Interval;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ public final class ErasureProtocol {
     TableState state = store.state();
     state.settings().requireNoHold();
     CommittedFiles files = new CommittedFiles(operation, spec, Optional.empty());
-    Tally tally = files.preview(state).plus(OrphanFiles.tally(orphans.search()));
+    ErasureCounts tally = files.preview(state).plus(OrphanFiles.tally(orphans.search()));
     return outcome(state, null, tally, doubts(files));
   }
 
@@ -84,7 +84,7 @@ public final class ErasureProtocol {
       throw e;
     }
 
-    List<Tally> tallies = new ArrayList<>(List.of(files.tally()));
+    List<ErasureCounts> tallies = new ArrayList<>(List.of(files.tally()));
     untilSettled(
         () -> {
           operation.deleteCondemned();
@@ -98,9 +98,10 @@ public final class ErasureProtocol {
 
     List<Doubt> doubts = doubts(files);
     if (journal.isEmpty()) {
-      return outcome(before, null, tallies.stream().reduce(Tally.NONE, Tally::plus), doubts);
+      return outcome(
+          before, null, tallies.stream().reduce(ErasureCounts.NONE, ErasureCounts::plus), doubts);
     }
-    Erasure receipt = journal.get().close(explain(doubts));
+    ErasureReceipt receipt = journal.get().close(explain(doubts));
     operation.deleteCondemned();
     return outcome(before, receipt.number(), receipt.tally(), doubts);
   }
@@ -117,7 +118,7 @@ public final class ErasureProtocol {
   }
 
   /** A file that has been committed since it was listed belongs to a write after this erasure. */
-  private Tally discard(Map<String, Long> found, Optional<ErasureJournal> journal) {
+  private ErasureCounts discard(Map<String, Long> found, Optional<ErasureJournal> journal) {
     return operation
         .commit(
             transaction -> {
@@ -131,8 +132,8 @@ public final class ErasureProtocol {
                   still.keySet().stream()
                       .flatMap(
                           path ->
-                              Remnant.isUpload(path)
-                                  ? Stream.of(path, Remnant.fileOf(path))
+                              NoncurrentObject.isUpload(path)
+                                  ? Stream.of(path, NoncurrentObject.fileOf(path))
                                   : Stream.of(path))
                       .filter(path -> !named.contains(path) && !Layout.isLog(path))
                       .toList());
@@ -151,7 +152,7 @@ public final class ErasureProtocol {
   }
 
   private ErasureOutcome outcome(
-      TableState before, @Nullable Long receipt, Tally tally, List<Doubt> doubts) {
+      TableState before, @Nullable Long receipt, ErasureCounts tally, List<Doubt> doubts) {
     return new ErasureOutcome(
         receipt, tally, Segment.rows(before.used()), Doubt.rows(doubts), explain(doubts));
   }

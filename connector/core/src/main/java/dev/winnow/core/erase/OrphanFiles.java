@@ -1,15 +1,15 @@
 package dev.winnow.core.erase;
 
 import dev.winnow.core.change.Sweep;
-import dev.winnow.core.model.Content;
+import dev.winnow.core.model.ErasureCounts;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.model.Tally;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.storage.FileIds;
 import dev.winnow.core.storage.Layout;
-import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.Store;
 import dev.winnow.core.time.Interval;
@@ -53,8 +53,9 @@ final class OrphanFiles {
     this.spec = spec;
   }
 
-  static Tally tally(Map<String, Long> rows) {
-    return new Tally(rows.values().stream().mapToLong(count -> count).sum(), 0, 0, rows.size(), 0);
+  static ErasureCounts tally(Map<String, Long> rows) {
+    return new ErasureCounts(
+        rows.values().stream().mapToLong(count -> count).sum(), 0, 0, rows.size(), 0);
   }
 
   /** The doubts about the files that stay. */
@@ -138,7 +139,7 @@ final class OrphanFiles {
 
   private boolean mayGrow(Unfinished unfinished) {
     String path = unfinished.file.path();
-    return store.isOwnFile(Remnant.isUpload(path) ? Remnant.fileOf(path) : path)
+    return store.isOwnFile(NoncurrentObject.isUpload(path) ? NoncurrentObject.fileOf(path) : path)
         && unfinished.quietMillis
             < (searches == 0 && FileIds.isCopy(path) ? STALLED_COPY_MILLIS : STALLED_MILLIS);
   }
@@ -154,7 +155,8 @@ final class OrphanFiles {
     List<Unfinished> still = new ArrayList<>();
     for (Unfinished before : waiting) {
       StoredFile file =
-          listing.getOrDefault(before.file.path(), listing.get(Remnant.fileOf(before.file.path())));
+          listing.getOrDefault(
+              before.file.path(), listing.get(NoncurrentObject.fileOf(before.file.path())));
       if (file == null) {
         isSettled = false;
       } else {
@@ -168,7 +170,7 @@ final class OrphanFiles {
     List<Segment> searchable = new ArrayList<>();
     for (FileOutline outline : outlines) {
       if (plan.canSearch(outline.columns())) {
-        searchable.add(Segment.uncommitted(Content.of(Interval.ETERNITY, outline.file())));
+        searchable.add(Segment.uncommitted(SegmentData.of(Interval.ETERNITY, outline.file())));
       } else {
         rows.put(outline.file().path(), 0L);
       }

@@ -9,7 +9,7 @@ import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.LogStores;
-import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.MetadataText;
 import dev.winnow.core.store.Outcome;
@@ -124,7 +124,7 @@ public final class CommitLog implements Store<Transaction> {
     if (state.settings().hold()) {
       return Set.of();
     }
-    Remnant.deleteInOrder(state.condemned(), delete);
+    NoncurrentObject.deleteInOrder(state.condemned(), delete);
     return commit(by, transaction -> SegmentActions.confirmDeleted(transaction, state.condemned()))
         .result();
   }

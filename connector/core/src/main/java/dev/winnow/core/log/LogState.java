@@ -4,10 +4,10 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Action.Commit;
 import dev.winnow.core.model.CommitRange;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Erasure;
+import dev.winnow.core.model.ErasureReceipt;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.core.time.Times;
@@ -46,7 +46,7 @@ public final class LogState implements TableState {
   private List<CommitRange> lost = List.of();
   private TreePMap<String, Action.Key> keys = TreePMap.empty();
 
-  private TreePMap<Long, Erasure> erasures = TreePMap.empty();
+  private TreePMap<Long, ErasureReceipt> erasures = TreePMap.empty();
   private TreePMap<String, PVector<Action.Wrote>> writes = TreePMap.empty();
   private @Nullable String ledger;
 
@@ -163,17 +163,17 @@ public final class LogState implements TableState {
   }
 
   @Override
-  public Optional<Definition> definition() {
+  public Optional<TableMetadata> definition() {
     return definitionAt(commit());
   }
 
-  public Optional<Definition> definitionAt(long commit) {
+  public Optional<TableMetadata> definitionAt(long commit) {
     return Optional.ofNullable(definitions.floorEntry(commit))
         .map(entry -> entry.getValue().definition());
   }
 
   @Override
-  public List<Definition> definitions() {
+  public List<TableMetadata> definitions() {
     return definitions.values().stream()
         .flatMap(define -> Stream.ofNullable(define.definition()))
         .toList();
@@ -227,7 +227,7 @@ public final class LogState implements TableState {
   }
 
   @Override
-  public Map<Long, Erasure> erasures() {
+  public Map<Long, ErasureReceipt> erasures() {
     return erasures;
   }
 
@@ -262,7 +262,7 @@ public final class LogState implements TableState {
   public Snapshot snapshotAt(long commit) {
     String problem = "Cannot read commit " + commitAt(commit).number();
     String remedy = "Choose another commit from the table's history";
-    Definition definition =
+    TableMetadata definition =
         definitionAt(commit)
             .orElseThrow(
                 () -> new InvalidInputException(problem, "the table was dropped then", remedy));

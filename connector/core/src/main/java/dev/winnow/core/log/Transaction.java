@@ -4,10 +4,10 @@ import dev.winnow.core.ConflictException;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Action.Commit;
 import dev.winnow.core.model.Attribution;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Counts;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.CommitCounts;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.model.Usage.Status;
@@ -89,7 +89,7 @@ public final class Transaction implements StoreTransaction {
   }
 
   @Override
-  public void create(TableState read, Definition definition, List<Content> contents) {
+  public void create(TableState read, TableMetadata definition, List<SegmentData> contents) {
     log.requireNotCondemned(
         contents.stream().flatMap(content -> content.paths().stream()).toList(), read, state);
     state.requireUnchangedSince(read);
@@ -100,7 +100,7 @@ public final class Transaction implements StoreTransaction {
 
   /** With null, drops the table. */
   @Override
-  public void define(@Nullable Definition definition) {
+  public void define(@Nullable TableMetadata definition) {
     actions.add(new Action.Define(number(), definition));
   }
 
@@ -133,8 +133,8 @@ public final class Transaction implements StoreTransaction {
    * Makes segments of new rows, which arrive in order of time, in the place of any that they
    * displace.
    */
-  public List<Segment> addNew(List<Content> contents, List<Segment> displaced) {
-    List<Content> inOrder =
+  public List<Segment> addNew(List<SegmentData> contents, List<Segment> displaced) {
+    List<SegmentData> inOrder =
         contents.stream()
             .sorted(Comparator.comparingLong(content -> content.interval().start()))
             .toList();
@@ -144,22 +144,22 @@ public final class Transaction implements StoreTransaction {
   }
 
   /** Makes segments from the rows of others, whose place in the order of arrival they take. */
-  List<Segment> addFrom(List<Content> contents, List<Segment> inputs) {
+  List<Segment> addFrom(List<SegmentData> contents, List<Segment> inputs) {
     return add(contents, inputs, inputs.stream().mapToLong(Segment::arrival).min().orElseThrow());
   }
 
-  private List<Segment> add(List<Content> contents, List<Segment> replaced, long firstArrival) {
+  private List<Segment> add(List<SegmentData> contents, List<Segment> replaced, long firstArrival) {
     List<Segment> added = new ArrayList<>();
     long arrival = firstArrival;
     IntervalIndex<Segment> sources = new IntervalIndex<>(replaced, Segment::interval);
-    for (Content content : contents) {
+    for (SegmentData content : contents) {
       added.add(add(content, sources.overlapping(content.interval()), arrival));
       arrival += content.visibleRows();
     }
     return added;
   }
 
-  private Segment add(Content content, List<Segment> sources, long arrival) {
+  private Segment add(SegmentData content, List<Segment> sources, long arrival) {
     int partition = partitions.merge(content.interval(), 1, Integer::sum) - 1;
     String versionText = Times.format(version);
     String id =
@@ -233,8 +233,8 @@ public final class Transaction implements StoreTransaction {
   }
 
   List<Action> toEntry(String id, Attribution by) {
-    Counts counts =
-        new Counts(
+    CommitCounts counts =
+        new CommitCounts(
             segmentsAdded, segmentsRetired, rowsAdded, rowsRemoved, rowsBlocked, condemned.size());
     List<Action> entry = new ArrayList<>();
     entry.add(new Commit(number(), id, time, version, arrivals, by, counts));

@@ -21,12 +21,18 @@ public sealed interface Action {
    */
   @JsonTypeName("commit")
   record Commit(
-      long number, String id, long time, long version, long arrivals, Attribution by, Counts counts)
+      long number,
+      String id,
+      long time,
+      long version,
+      long arrivals,
+      Attribution by,
+      CommitCounts counts)
       implements Action, Serializable {}
 
   /** Gives the table a definition from a commit on, or with null drops it. */
   @JsonTypeName("define")
-  record Define(long from, @Nullable Definition definition) implements Action {}
+  record Define(long from, @Nullable TableMetadata definition) implements Action {}
 
   /** Adds a segment's record, or replaces the one with its id. */
   @JsonTypeName("put")
@@ -58,7 +64,7 @@ public sealed interface Action {
 
   /** Adds an erasure's receipt, or replaces the one with its number. */
   @JsonTypeName("receipt")
-  record Receipt(Erasure erasure) implements Action {}
+  record Receipt(ErasureReceipt erasure) implements Action {}
 
   /**
    * Records an epoch that one incarnation of the table has committed under a write's name.

@@ -23,7 +23,7 @@ public record Segment(
     String version,
     int partition,
     long arrival,
-    Content content,
+    SegmentData content,
     Usage usage,
     Map<String, Long> sources)
     implements Serializable {
@@ -46,7 +46,7 @@ public record Segment(
   }
 
   /** A stand-in for reading content that no commit names. Its id is the path of its file. */
-  public static Segment uncommitted(Content content) {
+  public static Segment uncommitted(SegmentData content) {
     return new Segment(content.file().path(), "", 0, 0, content, Usage.LIVE, Map.of());
   }
 
@@ -84,7 +84,7 @@ public record Segment(
     return new Segment(id, version, partition, arrival, content, newUsage, sources);
   }
 
-  public Segment with(Content newContent) {
+  public Segment with(SegmentData newContent) {
     return new Segment(id, version, partition, arrival, newContent, usage, sources);
   }
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param commit null in a store that numbers none, whose only snapshot is the live table
  */
-public record Snapshot(TableState state, @Nullable Long commit, Definition definition) {
+public record Snapshot(TableState state, @Nullable Long commit, TableMetadata definition) {
   /** The segments whose rows are visible. No segment hides another. */
   public List<Segment> segments() {
     return commit == null

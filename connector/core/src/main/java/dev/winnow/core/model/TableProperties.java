@@ -3,7 +3,7 @@ package dev.winnow.core.model;
 import dev.winnow.core.ByteSize;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
-import dev.winnow.core.retention.Rule;
+import dev.winnow.core.retention.RetentionRule;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IsoPeriod;
 import java.time.DateTimeException;
@@ -156,8 +156,8 @@ public record TableProperties(Map<String, String> values) {
     return List.of(kind, key(), columns(LATEST_BY), positive(RING_CAPACITY));
   }
 
-  public Optional<List<Rule>> retentionRules() {
-    return Optional.ofNullable(values.get(RETENTION_RULES)).map(Rule::parse);
+  public Optional<List<RetentionRule>> retentionRules() {
+    return Optional.ofNullable(values.get(RETENTION_RULES)).map(RetentionRule::parse);
   }
 
   /**

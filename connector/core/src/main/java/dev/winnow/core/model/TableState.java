@@ -23,10 +23,10 @@ public interface TableState {
   String version();
 
   /** Empty if the table has been dropped, or never created. */
-  Optional<Definition> definition();
+  Optional<TableMetadata> definition();
 
   /** Every definition that the table has had, oldest first. */
-  List<Definition> definitions();
+  List<TableMetadata> definitions();
 
   /** Every record, used or not. */
   Collection<Segment> segments();
@@ -53,7 +53,7 @@ public interface TableState {
   }
 
   /** The receipts that are kept, by the commit that began each. */
-  default Map<Long, Erasure> erasures() {
+  default Map<Long, ErasureReceipt> erasures() {
     return Map.of();
   }
 
@@ -67,7 +67,7 @@ public interface TableState {
     return !definitions().isEmpty();
   }
 
-  default boolean hasHadSchemaOf(Definition definition) {
+  default boolean hasHadSchemaOf(TableMetadata definition) {
     return definitions().stream().anyMatch(known -> known.schema().equals(definition.schema()));
   }
 
@@ -77,7 +77,7 @@ public interface TableState {
   }
 
   /** The latest definition, provided that the table is still the one that was read. */
-  default Definition definitionOf(Definition read) {
+  default TableMetadata definitionOf(TableMetadata read) {
     return definition()
         .filter(now -> now.incarnation().equals(read.incarnation()))
         .orElseThrow(() -> new ConflictException("the table was dropped or replaced meanwhile"));
@@ -95,7 +95,7 @@ public interface TableState {
 
   /** The latest settings, which go on protecting a table after it is dropped. */
   default TableProperties settings() {
-    List<Definition> all = definitions();
+    List<TableMetadata> all = definitions();
     return all.isEmpty() ? new TableProperties(Map.of()) : all.get(all.size() - 1).settings();
   }
 

@@ -12,10 +12,10 @@ import java.util.List;
  */
 public interface RewritePlan {
   /** Counts what {@link #rewrite} would change, and writes nothing. */
-  List<Match> find(List<Segment> segments);
+  List<MatchCount> find(List<Segment> segments);
 
   /** Writes new files for whichever of the segments need it. */
-  List<Step> rewrite(List<Segment> segments, Directory into);
+  List<RewriteStep> rewrite(List<Segment> segments, Directory into);
 
   /**
    * Whether it edits files under their old records, in all of history, and so makes {@link
@@ -41,5 +41,5 @@ public interface RewritePlan {
   }
 
   /** Adds whatever else belongs in the commit that swaps the files. */
-  default void alsoCommit(StoreTransaction transaction, List<Step> steps) {}
+  default void alsoCommit(StoreTransaction transaction, List<RewriteStep> steps) {}
 }

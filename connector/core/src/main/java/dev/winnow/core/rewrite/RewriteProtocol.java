@@ -1,16 +1,16 @@
 package dev.winnow.core.rewrite;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.store.FileSwap;
 import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.PendingRewrite;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.store.Swap;
 import dev.winnow.core.store.Update;
-import dev.winnow.core.store.Work;
 import dev.winnow.core.time.Interval;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -29,7 +29,7 @@ import java.util.function.Predicate;
 public final class RewriteProtocol implements Update<StoreTransaction, RewriteResult> {
   private final Operation operation;
   private final Function<TableState, RewritePlan> planner;
-  private final List<Step> steps = new ArrayList<>();
+  private final List<RewriteStep> steps = new ArrayList<>();
   private final Set<Object> examined = new HashSet<>();
   private TableState read;
   private RewritePlan plan;
@@ -55,7 +55,7 @@ public final class RewriteProtocol implements Update<StoreTransaction, RewriteRe
    */
   public static RewriteResult run(
       Operation operation,
-      Definition first,
+      TableMetadata first,
       Interval range,
       Function<Snapshot, RewritePlan> planner) {
     return operation
@@ -98,7 +98,7 @@ public final class RewriteProtocol implements Update<StoreTransaction, RewriteRe
     TableState latest = transaction.state();
     operation.guard().accept(latest);
     if (!isLaidOutAlike(latest)
-        || steps.stream().map(Step::work).anyMatch(isStaleIn(latest))
+        || steps.stream().map(RewriteStep::work).anyMatch(isStaleIn(latest))
         || (plan.coversAppends() && !unexamined(latest).isEmpty())) {
       return Optional.empty();
     }
@@ -107,7 +107,7 @@ public final class RewriteProtocol implements Update<StoreTransaction, RewriteRe
       Map<String, List<Segment>> byFile = latest.byFile();
       steps.replaceAll(
           step ->
-              new Step(
+              new RewriteStep(
                   ((FileSwap) step.work()).rebased(byFile, operation.store().directory()),
                   step.rows(),
                   step.hiddenRows()));
@@ -119,7 +119,7 @@ public final class RewriteProtocol implements Update<StoreTransaction, RewriteRe
     return Optional.of(
         new RewriteResult(
             null,
-            steps.stream().flatMap(Step::matches).toList(),
+            steps.stream().flatMap(RewriteStep::matches).toList(),
             steps.stream().flatMap(step -> step.work().outputs().stream()).toList(),
             successors));
   }
@@ -137,13 +137,13 @@ public final class RewriteProtocol implements Update<StoreTransaction, RewriteRe
   private boolean isLaidOutAlike(TableState latest) {
     return latest
             .definition()
-            .map(Definition::schema)
-            .equals(read.definition().map(Definition::schema))
+            .map(TableMetadata::schema)
+            .equals(read.definition().map(TableMetadata::schema))
         && latest.settings().kind() == read.settings().kind();
   }
 
   /** Work is stale if its inputs have changed, or if a purge or a sweep has taken its files. */
-  private Predicate<Work> isStaleIn(TableState latest) {
+  private Predicate<PendingRewrite> isStaleIn(TableState latest) {
     Set<String> condemned = operation.store().condemnedBetween(read, latest);
     Map<String, List<Segment>> byFile = plan.isInPlace() ? latest.byFile() : Map.of();
     return work ->
@@ -153,9 +153,9 @@ public final class RewriteProtocol implements Update<StoreTransaction, RewriteRe
                 : work.inputs().stream().allMatch(latest::isCurrent));
   }
 
-  private void drop(Predicate<Work> isStale) {
-    for (Iterator<Step> each = steps.iterator(); each.hasNext(); ) {
-      Work work = each.next().work();
+  private void drop(Predicate<PendingRewrite> isStale) {
+    for (Iterator<RewriteStep> each = steps.iterator(); each.hasNext(); ) {
+      PendingRewrite work = each.next().work();
       if (isStale.test(work)) {
         each.remove();
         operation.store().directory().discard(work.newFiles());
@@ -175,7 +175,7 @@ public final class RewriteProtocol implements Update<StoreTransaction, RewriteRe
     return plan.isInPlace() ? segment.path() : segment.content();
   }
 
-  private <W extends Work> List<W> work(Class<W> type) {
+  private <W extends PendingRewrite> List<W> work(Class<W> type) {
     return steps.stream().map(step -> type.cast(step.work())).toList();
   }
 }

@@ -1,7 +1,7 @@
 package dev.winnow.core.rewrite;
 
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableState;
 import java.util.List;
 import java.util.Map;
@@ -14,22 +14,22 @@ import org.jspecify.annotations.Nullable;
  */
 public record RewriteResult(
     @Nullable Long commit,
-    List<Match> matches,
-    List<Content> written,
+    List<MatchCount> matches,
+    List<SegmentData> written,
     Map<String, List<Segment>> successors) {
   public static RewriteResult preview(RewritePlan plan, TableState state) {
     return new RewriteResult(null, plan.find(plan.candidates(state)), List.of(), Map.of());
   }
 
   public long rows() {
-    return matches.stream().mapToLong(Match::rows).sum();
+    return matches.stream().mapToLong(MatchCount::rows).sum();
   }
 
   public long rowsWritten() {
-    return written.stream().mapToLong(Content::visibleRows).sum();
+    return written.stream().mapToLong(SegmentData::visibleRows).sum();
   }
 
   public List<Segment> retired() {
-    return matches.stream().map(Match::segment).toList();
+    return matches.stream().map(MatchCount::segment).toList();
   }
 }

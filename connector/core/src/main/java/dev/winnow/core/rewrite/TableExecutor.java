@@ -1,8 +1,8 @@
 package dev.winnow.core.rewrite;
 
 import dev.winnow.core.ledger.Ledgers;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.Replacement;
@@ -25,21 +25,21 @@ public interface TableExecutor {
 
   /** Rewrites those of some new files that hold rows which a ledger keeps out. */
   List<Replacement> withoutErasedRows(
-      Ledgers.Current ledger, Definition definition, List<Segment> files, Directory into);
+      Ledgers.Current ledger, TableMetadata definition, List<Segment> files, Directory into);
 
   /** Rewrites some new files without the columns that a definition lacks. */
   List<Replacement> withoutDroppedColumns(
-      Definition definition, List<Segment> files, Directory into);
+      TableMetadata definition, List<Segment> files, Directory into);
 
   /** Hides the rows of a keyed table, standing or arriving, that an arriving row supersedes. */
   List<Replacement> withoutSupersededRows(
-      Definition definition, List<Segment> standing, List<Segment> arriving, Directory into);
+      TableMetadata definition, List<Segment> standing, List<Segment> arriving, Directory into);
 
   /** The ids of a definition's fields, at any depth. */
-  Set<Integer> columnIds(Definition definition);
+  Set<Integer> columnIds(TableMetadata definition);
 
   /** Whether two definitions have one kind and one key, whatever their columns are called. */
-  boolean haveSameKind(Definition first, Definition second);
+  boolean haveSameKind(TableMetadata first, TableMetadata second);
 
   /** Whether a failure came of a file that could not be read. */
   boolean isReadFailure(Exception failure);

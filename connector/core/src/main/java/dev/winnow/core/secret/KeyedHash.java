@@ -2,7 +2,7 @@ package dev.winnow.core.secret;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.core.splice.Edit;
+import dev.winnow.core.splice.FileEdit;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -12,7 +12,7 @@ import javax.crypto.Mac;
  * The value that {@code strip} puts in a string's place. Its prefix keeps it from being hashed
  * twice.
  */
-public final class KeyedHash implements Edit.Replacer {
+public final class KeyedHash implements FileEdit.Replacer {
   public static final String PREFIX = "hmac:";
   private static final int BYTES = 16;
   public static final int LENGTH = PREFIX.length() + 2 * BYTES;

@@ -23,7 +23,7 @@ final class ChunkEncoder {
   }
 
   /** Copies a chunk of strings, dropping the removed rows and replacing the values of others. */
-  void replace(StoredChunk chunk, BitSet removed, BitSet replaced, Edit.Replacer replacer) {
+  void replace(StoredChunk chunk, BitSet removed, BitSet replaced, FileEdit.Replacer replacer) {
     Map<Integer, Optional<Binary>> byDictionaryId = new HashMap<>();
     for (StoredChunk.Slot slot : chunk.pages()) {
       Page page = chunk.decode(slot);

@@ -75,7 +75,7 @@ final class ChunkSplicer {
 
   private void rewrite(Slot slot, ChunkEdit edit) {
     Page page = chunk.decode(slot);
-    Bounds bounds = new Bounds(page, chunk.exactBounds(slot));
+    PageBounds bounds = new PageBounds(page, chunk.exactBounds(slot));
     page.edit(
         edit,
         slot.firstRow(),

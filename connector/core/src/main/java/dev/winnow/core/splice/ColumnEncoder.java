@@ -111,7 +111,8 @@ final class ColumnEncoder implements ColumnWriter {
       internedValues += valueCount;
       internedBytes += plain.bytes();
     }
-    Values values = isBoolean() ? Values.booleans() : (interns ? dictionary : plain).values();
+    PlainValues values =
+        isBoolean() ? PlainValues.booleans() : (interns ? dictionary : plain).values();
     add(
         new Page(
             column,
@@ -148,7 +149,7 @@ final class ColumnEncoder implements ColumnWriter {
   /** Later pages are plain. So are those until now, unless the dictionary has made them smaller. */
   private void closeDictionary() {
     interns = false;
-    long idBytes = internedValues * Bits.widthOf(dictionary.size()) / Byte.SIZE;
+    long idBytes = internedValues * RleBitPacking.widthOf(dictionary.size()) / Byte.SIZE;
     if (dictionary.bytes() + idBytes < WORTHWHILE * internedBytes) {
       return;
     }
@@ -173,7 +174,7 @@ final class ColumnEncoder implements ColumnWriter {
     if (interns) {
       closeDictionary();
     }
-    Values distinct = dictionary.values();
+    PlainValues distinct = dictionary.values();
     EncodedPage.writeChunk(
         writer,
         column,
@@ -182,7 +183,7 @@ final class ColumnEncoder implements ColumnWriter {
         hasBloomFilter ? bloomFilter(distinct) : null);
   }
 
-  private BloomFilter bloomFilter(Values distinct) {
+  private BloomFilter bloomFilter(PlainValues distinct) {
     long[] hashes =
         LongStream.concat(
                 plainHashes.build(),

@@ -16,13 +16,13 @@ final class Page {
   private final boolean dictionary;
   private final int[] repetitions;
   private final int[] definitions;
-  private final Values values;
+  private final PlainValues values;
   private final int[] positions;
   private int entries;
   private int valueCount;
 
   /** Decodes a version 1 page, with the chunk's dictionary if the page is encoded by it. */
-  Page(ColumnDescriptor column, byte[] bytes, int entries, @Nullable Values dictionary) {
+  Page(ColumnDescriptor column, byte[] bytes, int entries, @Nullable PlainValues dictionary) {
     this.column = column;
     this.entries = entries;
     this.dictionary = dictionary != null;
@@ -34,13 +34,13 @@ final class Page {
     valueCount = definitions.length == 0 ? entries : countDefined(0, entries);
     if (dictionary != null) {
       values = dictionary;
-      positions = Bits.decode(bytes, at + 1, bytes[at], valueCount);
+      positions = RleBitPacking.decode(bytes, at + 1, bytes[at], valueCount);
     } else if (isBoolean()) {
-      values = Values.booleans();
+      values = PlainValues.booleans();
       positions = new int[valueCount];
-      Bits.unpack(bytes, at, 1, positions, 0, valueCount);
+      RleBitPacking.unpack(bytes, at, 1, positions, 0, valueCount);
     } else {
-      values = Values.read(column.getPrimitiveType(), bytes, at, valueCount);
+      values = PlainValues.read(column.getPrimitiveType(), bytes, at, valueCount);
       positions = new int[valueCount];
       Arrays.setAll(positions, i -> i);
     }
@@ -53,7 +53,7 @@ final class Page {
   Page(
       ColumnDescriptor column,
       Levels levels,
-      Values values,
+      PlainValues values,
       int[] positions,
       int valueCount,
       boolean dictionary) {
@@ -81,11 +81,11 @@ final class Page {
   private static int[] readLevels(byte[] bytes, int offset, int max, int count) {
     return max == 0
         ? NO_LEVELS
-        : Bits.decode(bytes, offset + Integer.BYTES, Bits.widthOf(max), count);
+        : RleBitPacking.decode(bytes, offset + Integer.BYTES, RleBitPacking.widthOf(max), count);
   }
 
   private static int levelBytes(byte[] bytes, int offset, int max) {
-    return max == 0 ? 0 : Integer.BYTES + Bits.intAt(bytes, offset);
+    return max == 0 ? 0 : Integer.BYTES + RleBitPacking.intAt(bytes, offset);
   }
 
   /**
@@ -185,7 +185,7 @@ final class Page {
     return positions[value];
   }
 
-  Values values() {
+  PlainValues values() {
     return values;
   }
 
@@ -203,7 +203,7 @@ final class Page {
   }
 
   private int idWidth() {
-    return Bits.widthOf(Math.max(1, values.size() - 1));
+    return RleBitPacking.widthOf(Math.max(1, values.size() - 1));
   }
 
   /** An upper bound on the bytes that {@link #encode} writes. */
@@ -212,9 +212,10 @@ final class Page {
         1
             + 2L
                 * (Integer.BYTES
-                    + Bits.bound(entries, Bits.widthOf(column.getMaxDefinitionLevel())));
+                    + RleBitPacking.bound(
+                        entries, RleBitPacking.widthOf(column.getMaxDefinitionLevel())));
     if (dictionary || isBoolean()) {
-      return Math.toIntExact(bytes + Bits.bound(valueCount, idWidth()));
+      return Math.toIntExact(bytes + RleBitPacking.bound(valueCount, idWidth()));
     }
     for (int i = 0; i < valueCount; i++) {
       bytes += values.length(positions[i]);
@@ -229,9 +230,9 @@ final class Page {
     at = writeLevels(definitions, column.getMaxDefinitionLevel(), out, at);
     if (dictionary) {
       out[at] = (byte) idWidth;
-      at = Bits.encode(positions, valueCount, idWidth, out, at + 1);
+      at = RleBitPacking.encode(positions, valueCount, idWidth, out, at + 1);
     } else if (isBoolean()) {
-      at = Bits.pack(positions, 0, valueCount, 1, out, at);
+      at = RleBitPacking.pack(positions, 0, valueCount, 1, out, at);
     } else {
       for (int from = 0, to = 1; from < valueCount; from = to++) {
         while (to < valueCount && positions[to] == positions[to - 1] + 1) {
@@ -247,8 +248,10 @@ final class Page {
     if (max == 0) {
       return offset;
     }
-    int end = Bits.encode(levels, entries, Bits.widthOf(max), out, offset + Integer.BYTES);
-    Bits.putInt(out, offset, end - offset - Integer.BYTES);
+    int end =
+        RleBitPacking.encode(
+            levels, entries, RleBitPacking.widthOf(max), out, offset + Integer.BYTES);
+    RleBitPacking.putInt(out, offset, end - offset - Integer.BYTES);
     return end;
   }
 

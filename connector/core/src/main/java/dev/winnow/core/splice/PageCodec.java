@@ -34,15 +34,15 @@ final class PageCodec implements AutoCloseable {
     return Arrays.copyOf(output, compressor.compressByteArray(output, 0, bound, source, 0, length));
   }
 
-  /** The result has {@link Bits#SLACK} spare bytes at its end. */
+  /** The result has {@link RleBitPacking#SLACK} spare bytes at its end. */
   byte[] decompress(BytesInput page, int size) {
-    return decompress(page, size, new byte[size + Bits.SLACK]);
+    return decompress(page, size, new byte[size + RleBitPacking.SLACK]);
   }
 
   /** Decompresses into a reused buffer, which the next call overwrites. */
   byte[] decompressForNow(BytesInput page, int size) {
-    if (lastPage.length < size + Bits.SLACK) {
-      lastPage = new byte[size + Bits.SLACK];
+    if (lastPage.length < size + RleBitPacking.SLACK) {
+      lastPage = new byte[size + RleBitPacking.SLACK];
     }
     return decompress(page, size, lastPage);
   }

@@ -52,7 +52,8 @@ public final class Splicer implements Closeable {
   }
 
   /** Writes an edited copy without the fields that {@code wanted} lacks, and returns its rows. */
-  public static long splice(SourceFile source, MessageType wanted, Edit edit, SealedOutput output)
+  public static long splice(
+      SourceFile source, MessageType wanted, FileEdit edit, SealedOutput output)
       throws IOException {
     MessageType kept =
         new MessageType(
@@ -87,11 +88,11 @@ public final class Splicer implements Closeable {
   }
 
   /** An empty row group for this file, with a Bloom filter on each of some top-level columns. */
-  public RowGroup newRowGroup(Set<String> bloomFiltered) {
-    return new RowGroup(schema, bloomFiltered, codec);
+  public RowGroupWriter newRowGroup(Set<String> bloomFiltered) {
+    return new RowGroupWriter(schema, bloomFiltered, codec);
   }
 
-  public void append(RowGroup rowGroup) throws IOException {
+  public void append(RowGroupWriter rowGroup) throws IOException {
     if (rowGroup.rows() > 0) {
       rowGroup.writeTo(writer);
       rows += rowGroup.rows();
@@ -99,13 +100,13 @@ public final class Splicer implements Closeable {
   }
 
   /** Appends a file's rows. A column that the file lacks is null in them. */
-  public void append(SourceFile source, Edit edit) throws IOException {
+  public void append(SourceFile source, FileEdit edit) throws IOException {
     for (BlockMetaData rowGroup : source.rowGroups()) {
       append(source, rowGroup, edit);
     }
   }
 
-  private void append(SourceFile source, BlockMetaData rowGroup, Edit edit) throws IOException {
+  private void append(SourceFile source, BlockMetaData rowGroup, FileEdit edit) throws IOException {
     BitSet removed =
         ChunkEdit.slice(edit.removed(), rowGroup.getRowIndexOffset(), rowGroup.getRowCount());
     long kept = rowGroup.getRowCount() - removed.cardinality();
@@ -162,9 +163,9 @@ public final class Splicer implements Closeable {
       ColumnDescriptor column,
       ColumnChunkMetaData chunk,
       BitSet removed,
-      Edit edit)
+      FileEdit edit)
       throws IOException {
-    Edit.Change change =
+    FileEdit.Change change =
         edit.changes().stream()
             .filter(
                 candidate ->
@@ -181,14 +182,14 @@ public final class Splicer implements Closeable {
     }
     StoredChunk stored = source.read(column, chunk, rowGroup.getRowCount(), codec);
     BloomFilter oldFilter = source.bloomFilter(chunk);
-    if (change instanceof Edit.Replace replace && !changed.isEmpty()) {
+    if (change instanceof FileEdit.Replace replace && !changed.isEmpty()) {
       ChunkEncoder encoder = new ChunkEncoder(column, oldFilter != null, codec);
       encoder.replace(stored, removed, changed, replace.replacer());
       encoder.writeTo(writer);
       return;
     }
     ChunkEdit chunkEdit = ChunkEdit.removing(removed);
-    if (change instanceof Edit.Blank blank) {
+    if (change instanceof FileEdit.Blank blank) {
       chunkEdit =
           chunkEdit.blanking(
               changed, schema.getMaxDefinitionLevel(blank.path().toArray(String[]::new)) - 1);

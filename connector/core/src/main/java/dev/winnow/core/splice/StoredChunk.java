@@ -28,7 +28,7 @@ final class StoredChunk {
   private final List<Slot> pages = new ArrayList<>();
   private final List<Statistics<?>> indexed = new ArrayList<>();
   private @Nullable Slot dictionaryPage;
-  private @Nullable Values dictionary;
+  private @Nullable PlainValues dictionary;
 
   /** Where a page is, and which rows it holds. */
   record Slot(PageHeader header, int offset, int index, int firstRow, int rows) {
@@ -115,12 +115,12 @@ final class StoredChunk {
     return dictionaryPage;
   }
 
-  Values dictionary() {
+  PlainValues dictionary() {
     if (dictionary == null) {
       Slot page = requireNonNull(dictionaryPage);
       int size = page.header().getDictionary_page_header().getNum_values();
       byte[] plain = codec.decompress(compressed(page), page.header().getUncompressed_page_size());
-      dictionary = Values.read(column.getPrimitiveType(), plain, 0, size);
+      dictionary = PlainValues.read(column.getPrimitiveType(), plain, 0, size);
     }
     return dictionary;
   }

@@ -35,13 +35,13 @@ final class ValueBuffer {
   }
 
   /** Valid until the buffer next changes. */
-  Values values() {
-    return new Values(type, bytes, starts, size);
+  PlainValues values() {
+    return new PlainValues(type, bytes, starts, size);
   }
 
   /** Adds a number, and returns its position. */
   int add(long bits) {
-    Bits.putLong(room(Long.BYTES), bytes(), bits);
+    RleBitPacking.putLong(room(Long.BYTES), bytes(), bits);
     return take(
         type == PrimitiveTypeName.INT64 || type == PrimitiveTypeName.DOUBLE
             ? Long.BYTES
@@ -50,13 +50,13 @@ final class ValueBuffer {
 
   int add(byte[] value) {
     int prefix = type == PrimitiveTypeName.BINARY ? Integer.BYTES : 0;
-    Bits.putInt(room(Integer.BYTES + value.length), bytes(), value.length);
+    RleBitPacking.putInt(room(Integer.BYTES + value.length), bytes(), value.length);
     System.arraycopy(value, 0, bytes, bytes() + prefix, value.length);
     return take(prefix + value.length);
   }
 
   private byte[] room(int length) {
-    long needed = (long) bytes() + length + Bits.SLACK;
+    long needed = (long) bytes() + length + RleBitPacking.SLACK;
     if (needed > bytes.length) {
       bytes =
           Arrays.copyOf(
@@ -89,7 +89,9 @@ final class ValueBuffer {
     return take(length);
   }
 
-  /** Whether a plain-encoded value was interned. Its array must have {@link Bits#SLACK}. */
+  /**
+   * Whether a plain-encoded value was interned. Its array must have {@link RleBitPacking#SLACK}.
+   */
   boolean has(byte[] source, int offset, int length) {
     return slots[slotOf(source, offset, length, hash(source, offset, length))] != 0;
   }
@@ -114,11 +116,13 @@ final class ValueBuffer {
     long difference = 0;
     int at = 0;
     for (; at + Long.BYTES <= length; at += Long.BYTES) {
-      difference |= Bits.longAt(bytes, start + at) ^ Bits.longAt(source, offset + at);
+      difference |=
+          RleBitPacking.longAt(bytes, start + at) ^ RleBitPacking.longAt(source, offset + at);
     }
     return (difference
             | firstBytes(
-                Bits.longAt(bytes, start + at) ^ Bits.longAt(source, offset + at), length - at))
+                RleBitPacking.longAt(bytes, start + at) ^ RleBitPacking.longAt(source, offset + at),
+                length - at))
         == 0;
   }
 
@@ -159,9 +163,9 @@ final class ValueBuffer {
     long hash = SEED + length;
     int at = offset;
     for (; at + Long.BYTES <= offset + length; at += Long.BYTES) {
-      hash = (hash ^ (hash >>> 29) ^ Bits.longAt(source, at)) * MIX;
+      hash = (hash ^ (hash >>> 29) ^ RleBitPacking.longAt(source, at)) * MIX;
     }
-    long rest = firstBytes(Bits.longAt(source, at), offset + length - at);
+    long rest = firstBytes(RleBitPacking.longAt(source, at), offset + length - at);
     hash = (hash ^ (hash >>> 29) ^ rest) * MIX;
     return (int) (((hash ^ (hash >>> 32)) * MIX) >>> 32);
   }

@@ -115,7 +115,9 @@ public final class Directory implements Serializable {
     return fileSystem().open(resolve(path));
   }
 
-  /** Opens a file, or a {@link Remnant}, whose length is known and which is read in pieces. */
+  /**
+   * Opens a file, or a {@link NoncurrentObject}, whose length is known and which is read in pieces.
+   */
   public FSDataInputStream open(String path, long bytes) throws IOException {
     return storage().open(this, path, bytes);
   }
@@ -240,14 +242,14 @@ public final class Directory implements Serializable {
     }
   }
 
-  /** Every file, and every {@link Remnant} of one. */
+  /** Every file, and every {@link NoncurrentObject} of one. */
   public List<StoredFile> everything() {
     // In this order, an upload that ends meanwhile is among the files, and a file that goes among
     // the versions.
     return Stream.of(
-            storage().remnants(this, Remnant.Kind.UPLOAD),
+            storage().remnants(this, NoncurrentObject.Kind.UPLOAD),
             files(""),
-            storage().remnants(this, Remnant.Kind.VERSION))
+            storage().remnants(this, NoncurrentObject.Kind.VERSION))
         .flatMap(List::stream)
         .toList();
   }

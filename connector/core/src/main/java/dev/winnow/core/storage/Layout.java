@@ -96,7 +96,7 @@ public final class Layout {
 
   /** Whether a file is, by its name, one of the kinds that Winnow writes no row's value into. */
   public static boolean holdsNoValues(String path) {
-    String file = Remnant.fileOf(path);
+    String file = NoncurrentObject.fileOf(path);
     return isLog(file) || VALUELESS.matcher(file).matches();
   }
 

@@ -49,11 +49,14 @@ final class S3Objects {
   void delete(List<String> paths) {
     List<ObjectIdentifier> objects = new ArrayList<>();
     for (String path : paths) {
-      Optional<Remnant> remnant = Remnant.of(path);
-      if (Remnant.isUpload(path)) {
+      Optional<NoncurrentObject> remnant = NoncurrentObject.of(path);
+      if (NoncurrentObject.isUpload(path)) {
         abort(remnant.orElseThrow());
       } else {
-        objects.add(object(prefix + Remnant.fileOf(path), remnant.map(Remnant::id).orElse(null)));
+        objects.add(
+            object(
+                prefix + NoncurrentObject.fileOf(path),
+                remnant.map(NoncurrentObject::id).orElse(null)));
       }
     }
     // A bucket that keeps versions answers with a marker, so one that does not needs no permission
@@ -150,7 +153,7 @@ final class S3Objects {
         .build();
   }
 
-  private void abort(Remnant upload) {
+  private void abort(NoncurrentObject upload) {
     call(
         "abort an upload",
         "s3:AbortMultipartUpload",
@@ -177,7 +180,7 @@ final class S3Objects {
                   remnants.add(
                       stored(
                           version.key(),
-                          Remnant.Kind.VERSION,
+                          NoncurrentObject.Kind.VERSION,
                           version.versionId(),
                           version.size(),
                           version.lastModified())));
@@ -198,7 +201,12 @@ final class S3Objects {
         .stream()
         .map(
             upload ->
-                stored(upload.key(), Remnant.Kind.UPLOAD, upload.uploadId(), 0, upload.initiated()))
+                stored(
+                    upload.key(),
+                    NoncurrentObject.Kind.UPLOAD,
+                    upload.uploadId(),
+                    0,
+                    upload.initiated()))
         .toList();
   }
 
@@ -221,9 +229,9 @@ final class S3Objects {
   }
 
   private StoredFile stored(
-      String key, Remnant.Kind kind, String id, long bytes, Instant modified) {
+      String key, NoncurrentObject.Kind kind, String id, long bytes, Instant modified) {
     return new StoredFile(
-        new Remnant(key.substring(prefix.length()), kind, id).path(),
+        new NoncurrentObject(key.substring(prefix.length()), kind, id).path(),
         bytes,
         modified.toEpochMilli());
   }
@@ -259,8 +267,8 @@ final class S3Objects {
                 .toList());
   }
 
-  FSDataInputStream open(Remnant remnant, long bytes) throws IOException {
-    if (remnant.kind() == Remnant.Kind.UPLOAD) {
+  FSDataInputStream open(NoncurrentObject remnant, long bytes) throws IOException {
+    if (remnant.kind() == NoncurrentObject.Kind.UPLOAD) {
       throw new IOException("an unfinished upload cannot be read");
     }
     RangeStream ranges =

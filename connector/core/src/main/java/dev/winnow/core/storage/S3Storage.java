@@ -69,7 +69,7 @@ record S3Storage(FileSystem fileSystem) implements Storage {
 
   @Override
   public FSDataInputStream open(Directory directory, String path, long bytes) throws IOException {
-    Optional<Remnant> remnant = Remnant.of(path);
+    Optional<NoncurrentObject> remnant = NoncurrentObject.of(path);
     if (remnant.isPresent()) {
       return bucket(directory).open(remnant.get(), bytes);
     }
@@ -105,8 +105,8 @@ record S3Storage(FileSystem fileSystem) implements Storage {
   }
 
   @Override
-  public List<StoredFile> remnants(Directory directory, Remnant.Kind kind) {
-    return kind == Remnant.Kind.UPLOAD
+  public List<StoredFile> remnants(Directory directory, NoncurrentObject.Kind kind) {
+    return kind == NoncurrentObject.Kind.UPLOAD
         ? bucket(directory).uploads()
         : bucket(directory).oldVersions();
   }

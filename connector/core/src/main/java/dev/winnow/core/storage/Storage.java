@@ -107,7 +107,7 @@ interface Storage {
   }
 
   /** What the storage holds under a directory and leaves out of its listing. */
-  default List<StoredFile> remnants(Directory directory, Remnant.Kind kind) {
+  default List<StoredFile> remnants(Directory directory, NoncurrentObject.Kind kind) {
     return List.of();
   }
 }

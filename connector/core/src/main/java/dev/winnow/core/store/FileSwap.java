@@ -3,9 +3,9 @@ package dev.winnow.core.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.ConflictException;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Mask;
+import dev.winnow.core.model.DeletionVector;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.storage.Directory;
 import java.util.HashMap;
 import java.util.List;
@@ -28,8 +28,11 @@ import org.roaringbitmap.RoaringBitmap;
  *     when its records change
  */
 public record FileSwap(
-    List<Segment> inputs, List<Content> outputs, long rowsRemoved, @Nullable RoaringBitmap removed)
-    implements Work {
+    List<Segment> inputs,
+    List<SegmentData> outputs,
+    long rowsRemoved,
+    @Nullable RoaringBitmap removed)
+    implements PendingRewrite {
   /**
    * Larger sets of positions go to the driver only for a file in which some writer is hiding rows.
    */
@@ -50,7 +53,10 @@ public record FileSwap(
    * left.
    */
   public static FileSwap of(
-      List<Segment> records, Optional<Content> edited, RoaringBitmap removed, Directory directory) {
+      List<Segment> records,
+      Optional<SegmentData> edited,
+      RoaringBitmap removed,
+      Directory directory) {
     boolean keepsPositions =
         removed.serializedSizeInBytes() <= SMALL_BYTES
             || records.stream().anyMatch(record -> record.content().mask() != null);
@@ -90,7 +96,7 @@ public record FileSwap(
       return this;
     }
     List<Segment> records = recordsIn(byFile);
-    Map<Content, Content> known = new HashMap<>();
+    Map<SegmentData, SegmentData> known = new HashMap<>();
     IntStream.range(0, outputs.size())
         .forEach(i -> known.put(inputs.get(i).content(), outputs.get(i)));
     FileSwap rebased =
@@ -120,7 +126,7 @@ public record FileSwap(
     return byFile.getOrDefault(inputs.get(0).path(), List.of());
   }
 
-  private static Map<String, Content> contents(List<Segment> segments) {
+  private static Map<String, SegmentData> contents(List<Segment> segments) {
     return segments.stream().collect(Collectors.toMap(Segment::id, Segment::content));
   }
 
@@ -128,8 +134,8 @@ public record FileSwap(
    * A record's content in the edited file, where each hidden row has moved up by the rows removed
    * before it.
    */
-  private static Content moved(
-      Segment record, Content edited, RoaringBitmap removed, Directory directory) {
+  private static SegmentData moved(
+      Segment record, SegmentData edited, RoaringBitmap removed, Directory directory) {
     if (removed.isEmpty()) {
       return edited.withMask(record.content().mask());
     }
@@ -142,6 +148,6 @@ public record FileSwap(
       }
       shifted.add(position - goneBefore);
     }
-    return edited.withMask(shifted.isEmpty() ? null : Mask.write(directory, shifted));
+    return edited.withMask(shifted.isEmpty() ? null : DeletionVector.write(directory, shifted));
   }
 }

@@ -1,9 +1,9 @@
 package dev.winnow.core.store;
 
 import dev.winnow.core.StorageException;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Mask;
+import dev.winnow.core.model.DeletionVector;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.storage.Directory;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
@@ -12,15 +12,15 @@ import org.roaringbitmap.RoaringBitmap;
  * Segments and what takes their place. The rows must add up, which is what stops a rewrite that
  * skipped a file from being committed.
  */
-public record Replacement(List<Segment> inputs, List<Content> outputs, long rowsRemoved)
-    implements Work {
+public record Replacement(List<Segment> inputs, List<SegmentData> outputs, long rowsRemoved)
+    implements PendingRewrite {
   public Replacement {
     inputs = List.copyOf(inputs);
     outputs = List.copyOf(outputs);
     requireSum(
         inputs.get(0),
         Segment.rows(inputs),
-        outputs.stream().mapToLong(Content::visibleRows).sum(),
+        outputs.stream().mapToLong(SegmentData::visibleRows).sum(),
         rowsRemoved);
   }
 
@@ -40,10 +40,10 @@ public record Replacement(List<Segment> inputs, List<Content> outputs, long rows
   /** Hides visible rows behind a larger mask, and leaves the data file as it is. */
   public static Replacement hiding(Segment input, RoaringBitmap rows, Directory directory) {
     RoaringBitmap hidden = RoaringBitmap.or(input.content().readHidden(directory), rows);
-    List<Content> outputs =
+    List<SegmentData> outputs =
         hidden.getLongCardinality() == input.content().file().rows()
             ? List.of()
-            : List.of(input.content().withMask(Mask.write(directory, hidden)));
+            : List.of(input.content().withMask(DeletionVector.write(directory, hidden)));
     return new Replacement(List.of(input), outputs, rows.getLongCardinality());
   }
 }

@@ -1,8 +1,8 @@
 package dev.winnow.core.store;
 
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import java.util.Collection;
@@ -31,10 +31,10 @@ public interface StoreTransaction {
   void swapFiles(TableState read, List<FileSwap> swaps);
 
   /** Starts a new incarnation with its first segments, in the place of whatever a state had. */
-  void create(TableState read, Definition definition, List<Content> contents);
+  void create(TableState read, TableMetadata definition, List<SegmentData> contents);
 
   /** Changes the table's columns or properties. */
-  void define(Definition definition);
+  void define(TableMetadata definition);
 
   /** Takes whole segments out of use, and puts others back. */
   void mark(List<Segment> unused, List<Segment> used);

@@ -1,8 +1,8 @@
 package dev.winnow.core.store;
 
 import dev.winnow.core.ConflictException;
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.time.IntervalSet;
@@ -19,7 +19,10 @@ import java.util.stream.Stream;
  * @param overwritten the range that the new rows take over; it must not have changed at all
  */
 public record Swap(
-    Snapshot read, List<Replacement> replacements, List<Content> added, IntervalSet overwritten) {
+    Snapshot read,
+    List<Replacement> replacements,
+    List<SegmentData> added,
+    IntervalSet overwritten) {
 
   public static Swap replacing(Snapshot read, List<Replacement> replacements) {
     return new Swap(read, replacements, List.of(), IntervalSet.NONE);
@@ -30,7 +33,7 @@ public record Swap(
     return newFiles(replacements, added);
   }
 
-  public static Set<String> newFiles(List<Replacement> replacements, List<Content> added) {
+  public static Set<String> newFiles(List<Replacement> replacements, List<SegmentData> added) {
     return Stream.concat(
             replacements.stream().flatMap(replacement -> replacement.newFiles().stream()),
             added.stream().flatMap(content -> content.paths().stream()))
@@ -53,7 +56,7 @@ public record Swap(
     }
   }
 
-  private Set<Content> inRange(List<Segment> segments) {
+  private Set<SegmentData> inRange(List<Segment> segments) {
     return segments.stream()
         .map(Segment::content)
         .filter(content -> overwritten.overlaps(content.interval()))

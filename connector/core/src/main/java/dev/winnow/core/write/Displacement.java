@@ -1,8 +1,8 @@
 package dev.winnow.core.write;
 
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.rewrite.TableExecutor;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
@@ -22,7 +22,7 @@ import org.roaringbitmap.RoaringBitmap;
  *
  * @param rowsDisplaced the rows of the table that the kind took out
  */
-record Displacement(List<Replacement> replacements, List<Content> added, long rowsDisplaced) {
+record Displacement(List<Replacement> replacements, List<SegmentData> added, long rowsDisplaced) {
 
   /**
    * Applies the rule of a kind on top of what a statement removes by itself.
@@ -31,10 +31,10 @@ record Displacement(List<Replacement> replacements, List<Content> added, long ro
    */
   static Displacement of(
       TableExecutor executor,
-      Definition definition,
+      TableMetadata definition,
       List<Segment> used,
       List<Replacement> removed,
-      List<Content> written,
+      List<SegmentData> written,
       Directory into) {
     Map<String, Replacement> byInput =
         removed.stream()
@@ -49,7 +49,7 @@ record Displacement(List<Replacement> replacements, List<Content> added, long ro
                         ? byInput.get(segment.id()).outputs().stream().map(segment::with)
                         : Stream.of(segment))
             .toList();
-    Map<String, List<Content>> arriving = new LinkedHashMap<>();
+    Map<String, List<SegmentData>> arriving = new LinkedHashMap<>();
     List<Segment> inOrder =
         written.stream()
             .sorted(Comparator.comparingLong(content -> content.interval().start()))
@@ -92,7 +92,7 @@ record Displacement(List<Replacement> replacements, List<Content> added, long ro
                 .iterator();
         excess > 0; ) {
       Segment segment = oldest.next();
-      Content content = segment.content();
+      SegmentData content = segment.content();
       hidden.add(
           segment.rows() <= excess
               ? Replacement.byNothing(segment)

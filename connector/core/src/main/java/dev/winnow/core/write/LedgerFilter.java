@@ -1,9 +1,9 @@
 package dev.winnow.core.write;
 
 import dev.winnow.core.ledger.Ledgers;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.storage.Directory;
@@ -20,9 +20,9 @@ import java.util.function.BiFunction;
  */
 final class LedgerFilter {
   private final Operation operation;
-  private Definition writtenUnder;
+  private TableMetadata writtenUnder;
   private Optional<String> ledger;
-  private List<Content> files;
+  private List<SegmentData> files;
   private long rowsBlocked;
 
   LedgerFilter(Operation operation, PendingWrite write) {
@@ -33,7 +33,7 @@ final class LedgerFilter {
     this.rowsBlocked = write.rowsBlocked();
   }
 
-  List<Content> files() {
+  List<SegmentData> files() {
     return files;
   }
 
@@ -46,7 +46,7 @@ final class LedgerFilter {
   }
 
   void catchUp(TableState state) {
-    Definition latest = latest(state);
+    TableMetadata latest = latest(state);
     if (hasLostColumns(state)) {
       rewrite((pending, into) -> operation.executor().withoutDroppedColumns(latest, pending, into));
       writtenUnder = latest;
@@ -63,7 +63,7 @@ final class LedgerFilter {
   }
 
   private void rewrite(BiFunction<List<Segment>, Directory, List<Replacement>> work) {
-    Map<Content, List<Content>> outputs = new HashMap<>();
+    Map<SegmentData, List<SegmentData>> outputs = new HashMap<>();
     operation
         .copying(into -> work.apply(files.stream().map(Segment::uncommitted).toList(), into))
         .forEach(
@@ -80,7 +80,7 @@ final class LedgerFilter {
   }
 
   private long rows() {
-    return files.stream().mapToLong(Content::visibleRows).sum();
+    return files.stream().mapToLong(SegmentData::visibleRows).sum();
   }
 
   private boolean hasNewLedger(TableState state) {
@@ -96,7 +96,7 @@ final class LedgerFilter {
   }
 
   /** The write's own definition stands for as long as the table does not have it. */
-  private Definition latest(TableState state) {
+  private TableMetadata latest(TableState state) {
     return state
         .definition()
         .filter(

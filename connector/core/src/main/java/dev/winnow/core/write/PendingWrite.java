@@ -1,7 +1,7 @@
 package dev.winnow.core.write;
 
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import java.util.List;
@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record PendingWrite(
     TableState read,
-    Definition definition,
-    List<Content> files,
+    TableMetadata definition,
+    List<SegmentData> files,
     Optional<String> ledger,
     long rowsBlocked,
     long rowsGiven,

@@ -4,10 +4,10 @@ import dev.winnow.core.ConflictException;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableKind;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.core.rewrite.Operation;
@@ -83,7 +83,7 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
                         now ->
                             joinsOther
                                 && now.equals(
-                                    new Definition(
+                                    new TableMetadata(
                                         now.incarnation(),
                                         write.definition().schema(),
                                         write.definition().timeColumn(),
@@ -150,7 +150,7 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
     }
     operation.store().requireNotCondemned(committedFiles(), write.read(), latest);
     Optional<Swap> swap = removal.apply(prepared);
-    Definition target = write.definition();
+    TableMetadata target = write.definition();
     if (swap.isPresent()) {
       target = add(transaction, swap.get());
     } else {
@@ -171,8 +171,8 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
   }
 
   /** Returns the table's definition. */
-  private Definition add(StoreTransaction transaction, Swap removed) {
-    Definition current = transaction.state().definitionOf(removed.read().definition());
+  private TableMetadata add(StoreTransaction transaction, Swap removed) {
+    TableMetadata current = transaction.state().definitionOf(removed.read().definition());
     if (!operation.executor().haveSameKind(current, write.definition())) {
       throw new ConflictException("the table's kind changed meanwhile");
     }
@@ -226,7 +226,7 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
         .discard(paths.stream().filter(path -> !kept.contains(path)).toList());
   }
 
-  private static Set<Content> contents(TableState state) {
+  private static Set<SegmentData> contents(TableState state) {
     return state.used().stream().map(Segment::content).collect(Collectors.toSet());
   }
 }

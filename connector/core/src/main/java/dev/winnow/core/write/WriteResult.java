@@ -1,6 +1,6 @@
 package dev.winnow.core.write;
 
-import dev.winnow.core.model.Content;
+import dev.winnow.core.model.SegmentData;
 import java.util.List;
 
 /**
@@ -10,8 +10,8 @@ import java.util.List;
  * @param isRepeat whether the write's id had been committed before, so that nothing was done
  */
 public record WriteResult(
-    List<Content> added, long rowsBlocked, long rowsDisplaced, boolean isRepeat) {
+    List<SegmentData> added, long rowsBlocked, long rowsDisplaced, boolean isRepeat) {
   public long rows() {
-    return added.stream().mapToLong(Content::visibleRows).sum();
+    return added.stream().mapToLong(SegmentData::visibleRows).sum();
   }
 }

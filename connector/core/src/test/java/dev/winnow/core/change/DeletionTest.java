@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.core.log.LogState;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Mask;
+import dev.winnow.core.model.DeletionVector;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
@@ -49,7 +49,7 @@ class DeletionTest {
 
   private Segment dropped() {
     Segment segment = table.append(DAY, 10);
-    table.run(transaction -> Marking.markUnused(transaction, Selection.ALL));
+    table.run(transaction -> SegmentMarking.markUnused(transaction, SegmentSelection.ALL));
     return segment;
   }
 
@@ -69,7 +69,7 @@ class DeletionTest {
     assertThat(table.isStored(masked)).isTrue();
     assertThat(masked.content().readHidden(table.directory).toArray()).containsExactly(3);
 
-    table.run(transaction -> Marking.markUnused(transaction, Selection.ALL));
+    table.run(transaction -> SegmentMarking.markUnused(transaction, SegmentSelection.ALL));
     table.kill("PT0S");
     assertThat(table.directory.files(Layout.DATA)).isEmpty();
   }
@@ -105,7 +105,10 @@ class DeletionTest {
     assertThat(table.log.state().segment(segment.id()))
         .map(Segment::status)
         .contains(Usage.Status.KILLED);
-    assertThat(table.call(transaction -> Marking.markUsed(transaction, Selection.ALL)).taken())
+    assertThat(
+            table
+                .call(transaction -> SegmentMarking.markUsed(transaction, SegmentSelection.ALL))
+                .taken())
         .isEmpty();
   }
 
@@ -165,11 +168,11 @@ class DeletionTest {
   @Test
   void aHoldStopsEveryDelete() {
     Segment segment = dropped();
-    Content stray = table.content(DAY, 1);
+    SegmentData stray = table.content(DAY, 1);
     table.run(
         transaction ->
             transaction.define(TestTable.DEFINITION.withProperties(Map.of("hold", "true"))));
-    table.run(Lifecycle::drop);
+    table.run(TableLifecycle::drop);
     sweep();
 
     assertThat(table.kill("PT0S").explanations()).singleElement().asString().contains("legal hold");
@@ -193,17 +196,18 @@ class DeletionTest {
     Files.writeString(Files.createDirectory(root.resolve("lake")).resolve("part-0.parquet"), "x");
 
     assertThatThrownBy(
-            () -> Lifecycle.requireRoom(TestTable.directory(root + "/lake"), LogState.EMPTY))
+            () -> TableLifecycle.requireRoom(TestTable.directory(root + "/lake"), LogState.EMPTY))
         .hasMessageContaining("holds other files, such as part-0.parquet");
     assertThatThrownBy(
             () ->
-                Lifecycle.requireRoom(TestTable.directory(root + "/events/inner"), LogState.EMPTY))
+                TableLifecycle.requireRoom(
+                    TestTable.directory(root + "/events/inner"), LogState.EMPTY))
         .hasMessageContaining("inside the table");
   }
 
   @Test
   void aDamagedMaskIsRefused() throws IOException {
-    Mask mask = Mask.write(table.directory, RoaringBitmap.bitmapOf(1, 2));
+    DeletionVector mask = DeletionVector.write(table.directory, RoaringBitmap.bitmapOf(1, 2));
     Path file = root.resolve("events").resolve(mask.path());
     byte[] bytes = Files.readAllBytes(file);
     bytes[bytes.length - 6]++;

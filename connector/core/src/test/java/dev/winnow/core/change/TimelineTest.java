@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.log.LogState;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.store.Swap;
 import dev.winnow.core.testing.TestTable;
@@ -33,20 +33,20 @@ class TimelineTest {
     table = new TestTable(root);
   }
 
-  private static Selection only(Segment segment) {
-    return new Selection(Interval.ETERNITY, null, Set.of(segment.id()));
+  private static SegmentSelection only(Segment segment) {
+    return new SegmentSelection(Interval.ETERNITY, null, Set.of(segment.id()));
   }
 
-  private Verdict markUnused(Selection selection) {
-    return table.call(transaction -> Marking.markUnused(transaction, selection));
+  private SelectionResult markUnused(SegmentSelection selection) {
+    return table.call(transaction -> SegmentMarking.markUnused(transaction, selection));
   }
 
-  private Verdict markUsed(Selection selection) {
-    return table.call(transaction -> Marking.markUsed(transaction, selection));
+  private SelectionResult markUsed(SegmentSelection selection) {
+    return table.call(transaction -> SegmentMarking.markUsed(transaction, selection));
   }
 
   private void restore(long commit) {
-    table.run(transaction -> Lifecycle.restore(transaction, commit, TestTable.DEFINITION));
+    table.run(transaction -> TableLifecycle.restore(transaction, commit, TestTable.DEFINITION));
   }
 
   private void kill(Segment segment) {
@@ -65,7 +65,8 @@ class TimelineTest {
     table.append("2024-01-02/P1D", 2);
     table.append("2024-01-03/P1D", 4);
 
-    Verdict verdict = markUnused(Selection.of(Interval.parse("2024-01-01/2024-01-03T12")));
+    SelectionResult verdict =
+        markUnused(SegmentSelection.of(Interval.parse("2024-01-01/2024-01-03T12")));
 
     assertThat(table.rows()).isEqualTo(4);
     assertThat(verdict.explanations())
@@ -77,10 +78,10 @@ class TimelineTest {
   @Test
   void droppingNewerDataExposesNothingAndAnIntervalRevivesOnlyWhatWasDropped() {
     table.rewrite(DAY, 6, table.append(DAY, 10));
-    markUnused(Selection.ALL);
+    markUnused(SegmentSelection.ALL);
     assertThat(table.rows()).isZero();
 
-    markUsed(Selection.ALL);
+    markUsed(SegmentSelection.ALL);
     assertThat(table.rows()).isEqualTo(6);
   }
 
@@ -93,7 +94,7 @@ class TimelineTest {
 
     markUnused(only(made));
     markUsed(only(old));
-    markUsed(Selection.ALL);
+    markUsed(SegmentSelection.ALL);
     assertThat(table.rows()).isEqualTo(10);
   }
 
@@ -194,8 +195,8 @@ class TimelineTest {
   @Test
   void aWriteCannotLandInATableThatWasDroppedAndMadeAgain() {
     Swap append = table.pendingAppend(DAY, 5);
-    table.run(Lifecycle::drop);
-    table.run(t -> t.create(t.state(), new Definition("second", "{}", 1, Map.of()), List.of()));
+    table.run(TableLifecycle::drop);
+    table.run(t -> t.create(t.state(), new TableMetadata("second", "{}", 1, Map.of()), List.of()));
 
     assertThatThrownBy(() -> table.call(transaction -> transaction.swap(append)))
         .hasMessageContaining("dropped or replaced");

@@ -2,9 +2,9 @@ package dev.winnow.core.compact;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.time.Interval;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -22,14 +22,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.roaringbitmap.RoaringBitmap;
 
 class MergeTest {
-  private static final Band BAND = new Band(625_000, DataFile.MAX_ROWS);
+  private static final SizeBand BAND = new SizeBand(625_000, DataFile.MAX_ROWS);
 
   private static List<Segment> chunk(long... kilobytes) {
     return LongStream.of(kilobytes)
         .mapToObj(
             size ->
                 Segment.uncommitted(
-                    Content.of(
+                    SegmentData.of(
                         Interval.ETERNITY,
                         new DataFile(UUID.randomUUID().toString(), size * 1000, size * 10))))
         .toList();
@@ -52,7 +52,7 @@ class MergeTest {
     List<Segment> chunk = chunk(Stream.of(sizes.split(" ")).mapToLong(Long::parseLong).toArray());
 
     assertThat(
-            Merge.plan(chunk, BAND, segment -> false)
+            MergePlan.plan(chunk, BAND, segment -> false)
                 .map(merge -> merge.inputs().size() + " into " + merge.outputs())
                 .orElse("nothing"))
         .isEqualTo(expected);
@@ -62,15 +62,15 @@ class MergeTest {
   void piecesTakeEveryVisibleRowOnceAndEndInTheBand(@ForAll Random random) {
     List<Segment> chunk =
         chunk(random.longs(1 + random.nextInt(6), 1, random.nextBoolean() ? 3000 : 900).toArray());
-    Merge merge = Merge.plan(chunk, BAND, segment -> true).orElseThrow();
-    Map<Content, RoaringBitmap> taken = new HashMap<>();
+    MergePlan merge = MergePlan.plan(chunk, BAND, segment -> true).orElseThrow();
+    Map<SegmentData, RoaringBitmap> taken = new HashMap<>();
     List<Long> sizes = new ArrayList<>();
-    for (List<Piece> output : merge.cut(BAND)) {
+    for (List<SegmentSlice> output : merge.cut(BAND)) {
       long rows = 0;
-      for (Piece piece : output) {
+      for (SegmentSlice piece : output) {
         long all = piece.content().file().rows();
-        List<Piece.RowGroup> groups =
-            Collections.nCopies(10, new Piece.RowGroup(all / 10, all * 10));
+        List<SegmentSlice.RowGroup> groups =
+            Collections.nCopies(10, new SegmentSlice.RowGroup(all / 10, all * 10));
         RoaringBitmap own = RoaringBitmap.flip(piece.leftOut(groups, new RoaringBitmap()), 0L, all);
         RoaringBitmap before =
             taken.computeIfAbsent(piece.content(), content -> new RoaringBitmap());

@@ -4,26 +4,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.core.WinnowException;
 import dev.winnow.core.change.Kill;
-import dev.winnow.core.change.Lifecycle;
-import dev.winnow.core.change.Marking;
 import dev.winnow.core.change.Revert;
-import dev.winnow.core.change.Selection;
+import dev.winnow.core.change.SegmentMarking;
+import dev.winnow.core.change.SegmentSelection;
 import dev.winnow.core.change.Sweep;
+import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.erase.ErasureOutcome;
 import dev.winnow.core.erase.ErasureProtocol;
 import dev.winnow.core.erase.ErasureSpec;
 import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.LogState;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableKind;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.rewrite.RewritePlan;
 import dev.winnow.core.rewrite.RewriteProtocol;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.Replacement;
@@ -134,10 +134,13 @@ final class Operations {
       case 25, 26 ->
           begin("mark_unused", shown -> model.drop(row -> Rows.day(row) == day))
               .commit(
-                  transaction -> Marking.markUnused(transaction, Selection.of(Rows.chunk(day))));
+                  transaction ->
+                      SegmentMarking.markUnused(transaction, SegmentSelection.of(Rows.chunk(day))));
       case 27, 28 ->
           begin("mark_used", shown -> model.revive(row -> Rows.day(row) == day, shown))
-              .commit(transaction -> Marking.markUsed(transaction, Selection.of(Rows.chunk(day))));
+              .commit(
+                  transaction ->
+                      SegmentMarking.markUsed(transaction, SegmentSelection.of(Rows.chunk(day))));
       case 29 -> disrupting(() -> restore(state));
       case 30, 31 -> revert(state);
       case 32, 33 -> kill();
@@ -147,7 +150,8 @@ final class Operations {
               random.nextBoolean()
                   ? () ->
                       log.commit(
-                          begin("drop", shown -> model.drop(row -> true)).by(), Lifecycle::drop)
+                          begin("drop", shown -> model.drop(row -> true)).by(),
+                          TableLifecycle::drop)
                   : () -> create(state));
     }
   }
@@ -187,12 +191,12 @@ final class Operations {
             });
     WriteCommitter.create(
         operation,
-        write(read, new Definition("incarnation" + rows.get(0), "{}", 1, properties), rows),
+        write(read, new TableMetadata("incarnation" + rows.get(0), "{}", 1, properties), rows),
         false);
   }
 
   /** What a write's tasks do. */
-  private PendingWrite write(LogState read, Definition definition, List<Integer> rows) {
+  private PendingWrite write(LogState read, TableMetadata definition, List<Integer> rows) {
     scheduler.current().isWrite = true;
     Optional<Ledgers.Current> ledger = Ledgers.read(log, read);
     IntPredicate blocked = ledger.map(files::blockedBy).orElse(row -> false);
@@ -285,7 +289,7 @@ final class Operations {
   /** A plan that is never previewed. */
   private interface Rewriting extends RewritePlan {
     @Override
-    default List<Match> find(List<Segment> segments) {
+    default List<MatchCount> find(List<Segment> segments) {
       throw new UnsupportedOperationException();
     }
   }
@@ -310,7 +314,7 @@ final class Operations {
                       .replacing(
                           segments, matches, (segment, rows) -> removal.of(segment, rows, into))
                       .stream()
-                      .map(Step::new)
+                      .map(RewriteStep::new)
                       .toList();
         });
   }
@@ -329,7 +333,7 @@ final class Operations {
                 (segments, into) -> {
                   List<Segment> inputs = inDay(segments, day);
                   List<Integer> rows = files.visible(inputs);
-                  List<Content> outputs = files.write(rows, inputs, into).stream().toList();
+                  List<SegmentData> outputs = files.write(rows, inputs, into).stream().toList();
                   if (rows.size() > 1 && random.nextBoolean()) {
                     List<Segment> draft = List.of(Segment.uncommitted(outputs.get(0)));
                     outputs =
@@ -342,7 +346,7 @@ final class Operations {
                   }
                   return inputs.isEmpty()
                       ? List.of()
-                      : List.of(new Step(new Replacement(inputs, outputs, 0)));
+                      : List.of(new RewriteStep(new Replacement(inputs, outputs, 0)));
                 });
   }
 
@@ -357,14 +361,14 @@ final class Operations {
               }
 
               @Override
-              public List<Step> rewrite(List<Segment> segments, Directory into) {
-                List<Step> steps = new ArrayList<>();
+              public List<RewriteStep> rewrite(List<Segment> segments, Directory into) {
+                List<RewriteStep> steps = new ArrayList<>();
                 for (Segment file : segments) {
                   List<Segment> records = read.byFile().get(file.path());
                   RoaringBitmap dead =
                       FastAggregation.and(records.stream().map(files::hidden).iterator());
                   if (!dead.isEmpty()) {
-                    steps.add(new Step(files.editInPlace(records, dead, into)));
+                    steps.add(new RewriteStep(files.editInPlace(records, dead, into)));
                   }
                 }
                 return steps;
@@ -461,7 +465,7 @@ final class Operations {
     log.commit(
         begin("restore", shown -> model.restore(commit)).by(),
         transaction ->
-            Lifecycle.restore(
+            TableLifecycle.restore(
                 transaction, commit, transaction.state().snapshotAt(commit).definition()));
   }
 
@@ -476,8 +480,8 @@ final class Operations {
     Kill kill =
         new Kill(
             random.nextBoolean()
-                ? Selection.ALL
-                : Selection.of(Rows.chunk(random.nextInt(Rows.DAYS))),
+                ? SegmentSelection.ALL
+                : SegmentSelection.of(Rows.chunk(random.nextInt(Rows.DAYS))),
             Long.MAX_VALUE,
             AT_ONCE);
     int limit = 1 + random.nextInt(4);

@@ -5,10 +5,10 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.log.CommitLog;
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.rewrite.TableExecutor;
 import dev.winnow.core.storage.Directory;
@@ -69,7 +69,7 @@ record RowExecutor(CommitLog log, TestClock clock, Scheduler scheduler, Runnable
    * Writes rows of one day, if there are any, that were read from some segments or else are new. It
    * may stall before the file and halfway through.
    */
-  Optional<Content> write(List<Integer> rows, List<Segment> sources, Directory into) {
+  Optional<SegmentData> write(List<Integer> rows, List<Segment> sources, Directory into) {
     if (rows.isEmpty()) {
       return Optional.empty();
     }
@@ -93,7 +93,7 @@ record RowExecutor(CommitLog log, TestClock clock, Scheduler scheduler, Runnable
                 onWritten.run();
               });
       scheduler.current().files.add(path);
-      return Optional.of(Content.of(chunk, new DataFile(path, bytes.length, rows.size())));
+      return Optional.of(SegmentData.of(chunk, new DataFile(path, bytes.length, rows.size())));
     } catch (IOException e) {
       throw new StorageException("Cannot write a segment", e);
     }
@@ -165,19 +165,19 @@ record RowExecutor(CommitLog log, TestClock clock, Scheduler scheduler, Runnable
 
   @Override
   public List<Replacement> withoutErasedRows(
-      Ledgers.Current ledger, Definition definition, List<Segment> files, Directory into) {
+      Ledgers.Current ledger, TableMetadata definition, List<Segment> files, Directory into) {
     return replacing(files, blockedBy(ledger), (segment, rows) -> without(segment, rows, into));
   }
 
   @Override
   public List<Replacement> withoutDroppedColumns(
-      Definition definition, List<Segment> files, Directory into) {
+      TableMetadata definition, List<Segment> files, Directory into) {
     throw new AssertionError("The one column is never dropped");
   }
 
   @Override
   public List<Replacement> withoutSupersededRows(
-      Definition definition, List<Segment> standing, List<Segment> arriving, Directory into) {
+      TableMetadata definition, List<Segment> standing, List<Segment> arriving, Directory into) {
     Set<Integer> keys = visible(arriving).stream().map(Rows::key).collect(Collectors.toSet());
     return replacing(
         standing,
@@ -186,12 +186,12 @@ record RowExecutor(CommitLog log, TestClock clock, Scheduler scheduler, Runnable
   }
 
   @Override
-  public Set<Integer> columnIds(Definition definition) {
+  public Set<Integer> columnIds(TableMetadata definition) {
     return Set.of(1);
   }
 
   @Override
-  public boolean haveSameKind(Definition first, Definition second) {
+  public boolean haveSameKind(TableMetadata first, TableMetadata second) {
     return first.settings().kind() == second.settings().kind();
   }
 

@@ -7,8 +7,8 @@ import dev.winnow.core.ledger.Subject;
 import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.rewrite.Match;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.MatchCount;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.StoreTransaction;
 import java.util.List;
@@ -37,21 +37,23 @@ record RowPurge(
     Consumer<List<Segment>> onSwap)
     implements ErasurePlan {
   @Override
-  public List<Match> find(List<Segment> segments) {
+  public List<MatchCount> find(List<Segment> segments) {
     return segments.stream()
-        .map(file -> new Match(file, positions(file).getLongCardinality(), 0))
+        .map(file -> new MatchCount(file, positions(file).getLongCardinality(), 0))
         .filter(match -> match.rows() > 0)
         .toList();
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> segments, Directory into) {
+  public List<RewriteStep> rewrite(List<Segment> segments, Directory into) {
     Map<String, List<Segment>> byFile = state.byFile();
-    List<Step> steps =
+    List<RewriteStep> steps =
         find(segments).stream()
-            .map(Match::segment)
+            .map(MatchCount::segment)
             .map(
-                file -> new Step(files.editInPlace(byFile.get(file.path()), positions(file), into)))
+                file ->
+                    new RewriteStep(
+                        files.editInPlace(byFile.get(file.path()), positions(file), into)))
             .toList();
     duringSearch.run();
     return steps;
@@ -62,7 +64,7 @@ record RowPurge(
   }
 
   @Override
-  public void alsoCommit(StoreTransaction transaction, List<Step> steps) {
+  public void alsoCommit(StoreTransaction transaction, List<RewriteStep> steps) {
     onSwap.accept(steps.stream().map(step -> step.work().inputs().get(0)).toList());
   }
 
@@ -88,8 +90,10 @@ record RowPurge(
     return List.of();
   }
 
-@Override public void rehearse(List<Segment> segments) { find(segments); }
-
+  @Override
+  public void rehearse(List<Segment> segments) {
+    find(segments);
+  }
 
   @Override
   public long notSearchable() {

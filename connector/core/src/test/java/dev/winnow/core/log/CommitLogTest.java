@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.core.UnknownOutcomeException;
-import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
@@ -179,7 +179,7 @@ class CommitLogTest {
     directory.configuration().unset(LogStores.SETTING_PREFIX + "faulty");
 
     assertThatThrownBy(
-            () -> new CommitLog(directory, table.clock).commit(TestTable.BY, Lifecycle::drop))
+            () -> new CommitLog(directory, table.clock).commit(TestTable.BY, TableLifecycle::drop))
         .hasMessageContaining("no safe way to commit");
   }
 }

@@ -53,7 +53,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Holds the splicer against a plain rewrite, which edits row objects and writes them again. */
 class SplicerTest {
-  private static final Edit.Replacer REPLACER =
+  private static final FileEdit.Replacer REPLACER =
       text -> text.charAt(0) < '3' ? null : "new " + text.hashCode();
 
   @Property(seed = "7", tries = 250, shrinking = net.jqwik.api.ShrinkingMode.OFF)
@@ -72,7 +72,7 @@ class SplicerTest {
               : encode(directory.resolve("0"), schema, rows, 100 + random.nextInt(500));
       // Twice, because the second splice meets the first one's scrubbed dictionaries.
       for (int round = 1; round <= 2 && !rows.isEmpty(); round++) {
-        Edit edit = randomEdit(schema, rows.size(), generator, random);
+        FileEdit edit = randomEdit(schema, rows.size(), generator, random);
         List<Group> expected = rewrite(rows, edit);
         current = splice(current, edit, directory.resolve("spliced" + round));
         Path plain = write(directory.resolve("plain" + round), schema, expected, random);
@@ -99,7 +99,7 @@ class SplicerTest {
     Path output =
         splice(
             source,
-            new Edit(RoaringBitmap.bitmapOf(0), Set.of("email"), List.of()),
+            new FileEdit(RoaringBitmap.bitmapOf(0), Set.of("email"), List.of()),
             directory.resolve("out"));
 
     assertThat(read(output)).hasSize(999).first().hasToString("row: 1\nname: name1\n");
@@ -120,7 +120,9 @@ class SplicerTest {
   void takesARemovedValueOutOfTheBloomFilter(@TempDir Path directory) throws IOException {
     Path output =
         splice(
-            people(directory), Edit.removing(RoaringBitmap.bitmapOf(5)), directory.resolve("out"));
+            people(directory),
+            FileEdit.removing(RoaringBitmap.bitmapOf(5)),
+            directory.resolve("out"));
 
     try (ParquetFileReader reader = open(output)) {
       BloomFilter filter = reader.readBloomFilter(reader.getRowGroups().get(0).getColumns().get(1));
@@ -139,7 +141,9 @@ class SplicerTest {
     assertThatThrownBy(
             () ->
                 splice(
-                    source, Edit.removing(RoaringBitmap.bitmapOf(300)), directory.resolve("out")))
+                    source,
+                    FileEdit.removing(RoaringBitmap.bitmapOf(300)),
+                    directory.resolve("out")))
         .hasMessageContaining("fails its checksum");
   }
 
@@ -161,9 +165,9 @@ class SplicerTest {
     return file;
   }
 
-  private static Edit randomEdit(
+  private static FileEdit randomEdit(
       MessageType schema, int rows, RandomRows generator, Random random) {
-    List<Edit.Change> changes = new ArrayList<>();
+    List<FileEdit.Change> changes = new ArrayList<>();
     for (Type column : schema.getFields().subList(1, schema.getFieldCount())) {
       List<String> path = new ArrayList<>(List.of(column.getName()));
       Type field = column;
@@ -175,12 +179,12 @@ class SplicerTest {
       }
       int choice = random.nextInt(4);
       if (choice == 0) {
-        changes.add(new Edit.Blank(path, generator.someOf(rows)));
+        changes.add(new FileEdit.Blank(path, generator.someOf(rows)));
       } else if (choice == 1 && onlyStrings(field)) {
-        changes.add(new Edit.Replace(path, generator.someOf(rows), REPLACER));
+        changes.add(new FileEdit.Replace(path, generator.someOf(rows), REPLACER));
       }
     }
-    return new Edit(generator.someOf(rows), Set.of(), changes);
+    return new FileEdit(generator.someOf(rows), Set.of(), changes);
   }
 
   private static boolean onlyStrings(Type type) {
@@ -189,12 +193,12 @@ class SplicerTest {
         : type.asGroupType().getFields().stream().allMatch(SplicerTest::onlyStrings);
   }
 
-  private static List<Group> rewrite(List<Group> rows, Edit edit) {
+  private static List<Group> rewrite(List<Group> rows, FileEdit edit) {
     List<Group> kept = new ArrayList<>();
     for (int row = 0; row < rows.size(); row++) {
       if (!edit.removed().contains(row)) {
-        Map<String, Edit.Change> changes = new HashMap<>();
-        for (Edit.Change change : edit.changes()) {
+        Map<String, FileEdit.Change> changes = new HashMap<>();
+        for (FileEdit.Change change : edit.changes()) {
           if (change.rows().contains(row)) {
             changes.put(change.path().get(change.path().size() - 1), change);
           }
@@ -205,13 +209,14 @@ class SplicerTest {
     return kept;
   }
 
-  private static Group copy(Group from, Map<String, Edit.Change> changes, Edit.Change inherited) {
+  private static Group copy(
+      Group from, Map<String, FileEdit.Change> changes, FileEdit.Change inherited) {
     Group to = new SimpleGroup(from.getType());
     for (int index = 0; index < from.getType().getFieldCount(); index++) {
       Type type = from.getType().getType(index);
-      Edit.Change change = changes.getOrDefault(type.getName(), inherited);
+      FileEdit.Change change = changes.getOrDefault(type.getName(), inherited);
       for (int i = 0;
-          i < from.getFieldRepetitionCount(index) && !(change instanceof Edit.Blank);
+          i < from.getFieldRepetitionCount(index) && !(change instanceof FileEdit.Blank);
           i++) {
         if (!type.isPrimitive()) {
           to.add(index, copy(from.getGroup(index, i), changes, change));
@@ -370,7 +375,7 @@ class SplicerTest {
       throws IOException {
     try (Splicer splicer = new Splicer(sealed(file), schema)) {
       for (int from = 0; from < rows.size(); from += rowGroupRows) {
-        RowGroup rowGroup = splicer.newRowGroup(Set.of(schema.getFieldName(1)));
+        RowGroupWriter rowGroup = splicer.newRowGroup(Set.of(schema.getFieldName(1)));
         RecordConsumer shredder =
             new ColumnIOFactory().getColumnIO(schema).getRecordWriter(rowGroup);
         rows.subList(from, Math.min(rows.size(), from + rowGroupRows))
@@ -419,15 +424,17 @@ class SplicerTest {
                       + chunk.getEncodingStats().hasNonDictionaryEncodedPages())
           .containsExactly(
               "false true", "true true", "false true", "true false", "true false", "false true");
-      assertThat(Lookup.rows(source, "outgrown", List.of(1 + padding, 14_900 + padding, "1"), 6))
+      assertThat(
+              ColumnLookup.rows(source, "outgrown", List.of(1 + padding, 14_900 + padding, "1"), 6))
           .contains(RoaringBitmap.bitmapOf(3, 4, 5, 44_700, 44_701, 44_702));
-      assertThat(Lookup.rows(source, "row", List.of(7, -1), 1)).contains(RoaringBitmap.bitmapOf(7));
-      assertThat(Lookup.rows(source, "row", List.of("7"), 1)).isEmpty();
-      assertThat(Lookup.rows(source, "row", List.of(7, 8), 1)).isEmpty();
+      assertThat(ColumnLookup.rows(source, "row", List.of(7, -1), 1))
+          .contains(RoaringBitmap.bitmapOf(7));
+      assertThat(ColumnLookup.rows(source, "row", List.of("7"), 1)).isEmpty();
+      assertThat(ColumnLookup.rows(source, "row", List.of(7, 8), 1)).isEmpty();
     }
   }
 
-  private static Path splice(Path source, Edit edit, Path output) throws IOException {
+  private static Path splice(Path source, FileEdit edit, Path output) throws IOException {
     try (SourceFile file = SourceFile.open(new LocalInputFile(source))) {
       Splicer.splice(file, file.schema(), edit, sealed(output));
     }

@@ -1,17 +1,17 @@
 package dev.winnow.core.testing;
 
 import dev.winnow.core.change.Kill;
-import dev.winnow.core.change.Selection;
-import dev.winnow.core.change.Verdict;
+import dev.winnow.core.change.SegmentSelection;
+import dev.winnow.core.change.SelectionResult;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.HadoopSettings;
 import dev.winnow.core.storage.Layout;
@@ -33,7 +33,7 @@ import org.apache.hadoop.fs.Path;
 /** A table with a real log and empty data files, for tests of everything but rows. */
 public final class TestTable {
   public static final Attribution BY = new Attribution("test", "tester", "tests", null);
-  public static final Definition DEFINITION = new Definition("first", "{}", 1, Map.of());
+  public static final TableMetadata DEFINITION = new TableMetadata("first", "{}", 1, Map.of());
 
   public final TestClock clock = new TestClock("2024-06-01T00:00:00Z");
   public final Directory directory;
@@ -71,7 +71,7 @@ public final class TestTable {
     return Segment.rows(snapshot().segments());
   }
 
-  public Content content(String interval, long rows) {
+  public SegmentData content(String interval, long rows) {
     Interval chunk = Interval.parse(interval);
     String path = Layout.newSegmentFile(chunk, UUID.randomUUID());
     try {
@@ -79,7 +79,7 @@ public final class TestTable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return Content.of(chunk, new DataFile(path, 0, rows));
+    return SegmentData.of(chunk, new DataFile(path, 0, rows));
   }
 
   /** An append whose file is written, and whose commit is yet to come. */
@@ -88,7 +88,7 @@ public final class TestTable {
   }
 
   public Segment append(String interval, long rows) {
-    Content content = content(interval, rows);
+    SegmentData content = content(interval, rows);
     return call(transaction -> transaction.addNew(List.of(content), List.of())).get(0);
   }
 
@@ -104,9 +104,9 @@ public final class TestTable {
         .get(replacement.inputs().get(0).id());
   }
 
-  public Verdict kill(String bufferPeriod) {
-    Kill kill = new Kill(Selection.ALL, Long.MAX_VALUE, IsoPeriod.parse(bufferPeriod));
-    Verdict verdict = call(transaction -> kill.applyTo(transaction, Long.MAX_VALUE));
+  public SelectionResult kill(String bufferPeriod) {
+    Kill kill = new Kill(SegmentSelection.ALL, Long.MAX_VALUE, IsoPeriod.parse(bufferPeriod));
+    SelectionResult verdict = call(transaction -> kill.applyTo(transaction, Long.MAX_VALUE));
     reap();
     return verdict;
   }

@@ -6,7 +6,7 @@ import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.MetadataText;
 import dev.winnow.core.store.Outcome;
@@ -14,7 +14,7 @@ import dev.winnow.core.store.Parallel;
 import dev.winnow.core.store.Store;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
-import dev.winnow.druid.cluster.Descriptor;
+import dev.winnow.druid.cluster.SegmentRecord;
 import dev.winnow.druid.cluster.TaskLock;
 import dev.winnow.druid.format.DeepStorage;
 import dev.winnow.druid.format.DruidFormat;
@@ -42,14 +42,14 @@ import org.jspecify.annotations.Nullable;
 public final class Datasource implements Store<DruidTransaction> {
   public static final String NAME = "Druid";
 
-  private final Site site;
+  private final DruidCluster site;
   private final String name;
   private final OptionalInt sample;
   private final DatasourceLock lock;
   private final Set<String> givenUp = new HashSet<>();
   private final Set<String> condemned = new HashSet<>();
   private @Nullable Timeline timeline;
-  private @Nullable Survey survey;
+  private @Nullable HeaderCache survey;
   private @Nullable Listing listing;
   private @Nullable TableState state;
 
@@ -57,7 +57,7 @@ public final class Datasource implements Store<DruidTransaction> {
    * With a sample, the state knows the row counts of those segments alone, and serves only to read
    * and to append.
    */
-  public Datasource(Site site, String name, OptionalInt sample) {
+  public Datasource(DruidCluster site, String name, OptionalInt sample) {
     this.site = site;
     this.name = name;
     this.sample = sample;
@@ -86,7 +86,7 @@ public final class Datasource implements Store<DruidTransaction> {
 
   @Override
   public boolean isOwnFile(String path) {
-    return Remnant.of(path).isEmpty() && DeepStorage.isWinnows(path);
+    return NoncurrentObject.of(path).isEmpty() && DeepStorage.isWinnows(path);
   }
 
   @Override
@@ -155,7 +155,7 @@ public final class Datasource implements Store<DruidTransaction> {
                             Stream.of(range),
                             timeline().overlapping(range).stream()
                                 .filter(timeline()::isVisible)
-                                .map(Descriptor::interval))
+                                .map(SegmentRecord::interval))
                         .toList()));
             forgetListing();
           }
@@ -212,7 +212,7 @@ public final class Datasource implements Store<DruidTransaction> {
         .filter(
             held ->
                 held.interval().contains(call.range().hull())
-                    && (!(call instanceof Publication)
+                    && (!(call instanceof PublishCall)
                         || call.range().intervals().stream()
                             .flatMap(times -> timeline().overlapping(times).stream())
                             .allMatch(record -> record.version().compareTo(held.version()) < 0)))
@@ -230,7 +230,7 @@ public final class Datasource implements Store<DruidTransaction> {
               .withFiles()
               .filter(record -> gone.contains(listing().pathOf(record)))
               .toList());
-      Remnant.deleteInOrder(gone, delete);
+      NoncurrentObject.deleteInOrder(gone, delete);
       condemned.clear();
     }
     commit(by, transaction -> transaction.forgetKilled(this::withdraw));
@@ -247,9 +247,9 @@ public final class Datasource implements Store<DruidTransaction> {
    * Marks killed segments unused, but not while queries still depend on them for want of their
    * successors.
    */
-  private void withdraw(List<Descriptor> records) {
-    List<Descriptor> used = records.stream().filter(Descriptor::isUsed).toList();
-    for (Descriptor record : used) {
+  private void withdraw(List<SegmentRecord> records) {
+    List<SegmentRecord> used = records.stream().filter(SegmentRecord::isUsed).toList();
+    for (SegmentRecord record : used) {
       if (timeline().isVisible(record)) {
         throw new StorageException(
             "Will not delete " + record.id(), "it has come into use meanwhile", "Run it again");
@@ -271,9 +271,9 @@ public final class Datasource implements Store<DruidTransaction> {
     forgetListing();
   }
 
-  private Survey survey() {
+  private HeaderCache survey() {
     if (survey == null) {
-      survey = new Survey(site.context(), Placement.of(site, name, timeline()));
+      survey = new HeaderCache(site.context(), StorageLocation.of(site, name, timeline()));
     }
     return survey;
   }
@@ -283,7 +283,7 @@ public final class Datasource implements Store<DruidTransaction> {
    */
   private Timeline timeline() {
     if (timeline == null) {
-      List<Descriptor> used =
+      List<SegmentRecord> used =
           lock.held().map(TaskLock::used).orElseGet(() -> site.cluster().used(name));
       timeline =
           new Timeline(

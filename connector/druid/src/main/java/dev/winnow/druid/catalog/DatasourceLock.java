@@ -6,7 +6,7 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
-import dev.winnow.druid.cluster.Cluster;
+import dev.winnow.druid.cluster.DruidClient;
 import dev.winnow.druid.cluster.TaskLock;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -20,14 +20,14 @@ final class DatasourceLock {
   /** One try to find the range, one under its lock, and one for a range that grew meanwhile. */
   private static final int MOST_WIDENINGS = 3;
 
-  private final Cluster cluster;
+  private final DruidClient cluster;
   private final String name;
   private @Nullable TaskLock lock;
   private int depth;
   private int widenings;
   private boolean hasChangedDruid;
 
-  DatasourceLock(Cluster cluster, String name) {
+  DatasourceLock(DruidClient cluster, String name) {
     this.cluster = cluster;
     this.name = name;
   }

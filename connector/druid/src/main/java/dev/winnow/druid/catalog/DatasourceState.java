@@ -1,7 +1,7 @@
 package dev.winnow.druid.catalog;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import java.util.Collection;
@@ -21,13 +21,13 @@ import java.util.SortedMap;
 record DatasourceState(
     String tableId,
     String version,
-    List<Definition> definitions,
+    List<TableMetadata> definitions,
     SortedMap<String, Segment> byId,
     Optional<String> hashSecret,
     Set<String> condemned)
     implements TableState {
   @Override
-  public Optional<Definition> definition() {
+  public Optional<TableMetadata> definition() {
     return definitions.stream().reduce((all, live) -> live);
   }
 

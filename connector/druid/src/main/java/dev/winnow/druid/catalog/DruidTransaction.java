@@ -2,9 +2,9 @@ package dev.winnow.druid.catalog;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.secret.Secret;
@@ -14,7 +14,7 @@ import dev.winnow.core.store.Replacement;
 import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.store.Swap;
 import dev.winnow.core.time.IntervalIndex;
-import dev.winnow.druid.cluster.Descriptor;
+import dev.winnow.druid.cluster.SegmentRecord;
 import dev.winnow.druid.format.DeepStorage;
 import dev.winnow.spark.schema.Columns;
 import java.util.ArrayList;
@@ -31,11 +31,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers what one change asks of a datasource, and makes one call to Druid of it. */
 public final class DruidTransaction implements StoreTransaction {
-  private final Site site;
+  private final DruidCluster site;
   private final String name;
   private final Listing listing;
   private final TableState state;
-  private final List<Span.Member> arriving = new ArrayList<>();
+  private final List<PartitionSet.Member> arriving = new ArrayList<>();
   private final List<Segment> leaving = new ArrayList<>();
   private final Set<String> droppedColumns = new HashSet<>();
   private final List<Segment> unmarked = new ArrayList<>();
@@ -45,7 +45,7 @@ public final class DruidTransaction implements StoreTransaction {
   private boolean hasNewRows;
   private @Nullable DruidCall forgetting;
 
-  DruidTransaction(Site site, String name, Listing listing, TableState state) {
+  DruidTransaction(DruidCluster site, String name, Listing listing, TableState state) {
     this.site = site;
     this.name = name;
     this.listing = listing;
@@ -69,18 +69,19 @@ public final class DruidTransaction implements StoreTransaction {
     for (Replacement replacement : swap.replacements()) {
       leaving.addAll(replacement.inputs());
       IntervalIndex<Segment> inputs = new IntervalIndex<>(replacement.inputs(), Segment::interval);
-      for (Content output : replacement.outputs()) {
+      for (SegmentData output : replacement.outputs()) {
         List<Segment> sources = inputs.overlapping(output.interval());
         arriving.add(
-            new Span.Member(output, sources.size() == 1 ? record(sources.get(0)) : null, true));
+            new PartitionSet.Member(
+                output, sources.size() == 1 ? record(sources.get(0)) : null, true));
       }
     }
     add(swap.added());
     return Map.of();
   }
 
-  private void add(List<Content> contents) {
-    contents.forEach(content -> arriving.add(new Span.Member(content, null, true)));
+  private void add(List<SegmentData> contents) {
+    contents.forEach(content -> arriving.add(new PartitionSet.Member(content, null, true)));
     hasNewRows |= !contents.isEmpty();
   }
 
@@ -102,7 +103,7 @@ public final class DruidTransaction implements StoreTransaction {
           }
           leaving.add(input);
           if (!swap.outputs().isEmpty()) {
-            arriving.add(new Span.Member(swap.outputs().get(i), record(input), true));
+            arriving.add(new PartitionSet.Member(swap.outputs().get(i), record(input), true));
           }
         }
         givenUp.add(input.id());
@@ -112,7 +113,7 @@ public final class DruidTransaction implements StoreTransaction {
   }
 
   @Override
-  public void create(TableState read, Definition definition, List<Content> contents) {
+  public void create(TableState read, TableMetadata definition, List<SegmentData> contents) {
     state.requireUnchangedSince(read);
     if (!state.exists() && contents.isEmpty()) {
       throw LogFeature.POLICY.missingIn(Datasource.NAME, "create " + name + " without rows");
@@ -123,7 +124,7 @@ public final class DruidTransaction implements StoreTransaction {
 
   /** A datasource's columns are those of its segments, so only the loss of one takes any doing. */
   @Override
-  public void define(Definition definition) {
+  public void define(TableMetadata definition) {
     droppedColumns.addAll(Columns.of(state.definition().orElseThrow()).names());
     Columns.of(definition).names().forEach(droppedColumns::remove);
   }
@@ -150,7 +151,7 @@ public final class DruidTransaction implements StoreTransaction {
   }
 
   private void condemn(String path) {
-    if (DeepStorage.isOutside(path) && Placement.rootOf(path, name).isEmpty()) {
+    if (DeepStorage.isOutside(path) && StorageLocation.rootOf(path, name).isEmpty()) {
       throw new InvalidInputException(
           "Will not delete " + path,
           "it is in no directory of " + name + ", and may be another datasource's",
@@ -165,8 +166,8 @@ public final class DruidTransaction implements StoreTransaction {
   }
 
   /** Deletes the records of killed segments, whose files are gone or belong to other records. */
-  boolean forgetKilled(Consumer<List<Descriptor>> withdraw) {
-    List<Descriptor> killed =
+  boolean forgetKilled(Consumer<List<SegmentRecord>> withdraw) {
+    List<SegmentRecord> killed =
         records(
             state.segments().stream()
                 .filter(segment -> segment.status() == Usage.Status.KILLED)
@@ -188,7 +189,7 @@ public final class DruidTransaction implements StoreTransaction {
   Optional<DruidCall> plan() {
     if (!unmarked.isEmpty() || !revived.isEmpty()) {
       return Optional.of(
-          Marks.plan(
+          MarkCall.plan(
               site.cluster(), name, listing.timeline(), records(unmarked), records(revived)));
     }
     if (arriving.isEmpty() && leaving.isEmpty() && droppedColumns.isEmpty()) {
@@ -198,19 +199,19 @@ public final class DruidTransaction implements StoreTransaction {
     List<Segment> kept =
         state.used().stream().filter(segment -> !gone.contains(segment.id())).toList();
     return Optional.<DruidCall>of(
-            new Publication(
+            new PublishCall(
                 name,
                 listing,
-                new Publication.Difference(
+                new PublishCall.Difference(
                     kept, arriving, records(leaving), droppedColumns, hasNewRows)))
         .filter(publication -> !publication.range().isEmpty());
   }
 
-  private Descriptor record(Segment segment) {
+  private SegmentRecord record(Segment segment) {
     return listing.timeline().find(segment.id()).orElseThrow();
   }
 
-  private List<Descriptor> records(List<Segment> segments) {
+  private List<SegmentRecord> records(List<Segment> segments) {
     return segments.stream().map(this::record).toList();
   }
 }

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.StorageException;
 import dev.winnow.core.log.LogState;
-import dev.winnow.core.model.Content;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Mask;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.DeletionVector;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
@@ -19,15 +19,15 @@ import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.core.time.Times;
-import dev.winnow.druid.cluster.Descriptor;
+import dev.winnow.druid.cluster.SegmentRecord;
 import dev.winnow.druid.format.ColumnTypes;
 import dev.winnow.druid.format.DruidFormat;
-import dev.winnow.druid.format.Shadow;
-import dev.winnow.druid.segment.ColumnShape;
-import dev.winnow.druid.segment.Header;
+import dev.winnow.druid.format.Overshadowing;
+import dev.winnow.druid.segment.ColumnFormat;
+import dev.winnow.druid.segment.SegmentHeader;
 import dev.winnow.druid.segment.SegmentMetadata;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.schema.TimeColumn;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -55,11 +55,11 @@ final class Listing {
   static final String INCARNATION = "druid";
 
   private final Timeline timeline;
-  private final Survey survey;
+  private final HeaderCache survey;
   private final long now;
   private final Map<String, String> paths = new HashMap<>();
-  private final List<Descriptor> visible;
-  private final List<Descriptor> records;
+  private final List<SegmentRecord> visible;
+  private final List<SegmentRecord> records;
   private final boolean isWhole;
 
   /**
@@ -68,7 +68,7 @@ final class Listing {
    * @param sample how many of the newest visible segments to open, besides one for each list of
    *     columns; or empty for every file
    */
-  Listing(Timeline timeline, Survey survey, OptionalInt sample, long now) {
+  Listing(Timeline timeline, HeaderCache survey, OptionalInt sample, long now) {
     this.timeline = timeline;
     this.survey = survey;
     this.now = now;
@@ -77,9 +77,9 @@ final class Listing {
     // A query must not depend on old versions, whose storage may be long gone.
     this.records = isWhole || visible.isEmpty() ? timeline.withFiles().toList() : visible;
     records.forEach(record -> paths.put(record.id(), survey.storage().pathOf(record.location())));
-    List<Descriptor> opened = new ArrayList<>();
+    List<SegmentRecord> opened = new ArrayList<>();
     Set<List<String>> columnLists = new HashSet<>();
-    for (Descriptor record : records) {
+    for (SegmentRecord record : records) {
       if (columnLists.add(record.columns()) || opened.size() < sample.orElse(Integer.MAX_VALUE)) {
         opened.add(record);
       }
@@ -96,16 +96,16 @@ final class Listing {
     return timeline;
   }
 
-  Survey survey() {
+  HeaderCache survey() {
     return survey;
   }
 
-  String pathOf(Descriptor record) {
+  String pathOf(SegmentRecord record) {
     return requireNonNull(paths.get(record.id()));
   }
 
   /** Those of the visible segments that were opened, newest first. */
-  List<Header> headers() {
+  List<SegmentHeader> headers() {
     return headers(visible);
   }
 
@@ -116,7 +116,7 @@ final class Listing {
   private Optional<String> hashSecret(Secrets secrets) {
     Optional<String> found = secrets.find(Secrets.HASH).map(Secret::fingerprint);
     return headers(records).stream()
-        .map(Header::metadata)
+        .map(SegmentHeader::metadata)
         .distinct()
         .flatMap(SegmentMetadata::hashSecrets)
         .filter(used -> !found.equals(Optional.of(used)))
@@ -124,21 +124,21 @@ final class Listing {
         .or(() -> found);
   }
 
-  private List<Header> headers(List<Descriptor> some) {
+  private List<SegmentHeader> headers(List<SegmentRecord> some) {
     return some.stream().flatMap(record -> survey.header(pathOf(record)).stream()).toList();
   }
 
   /** Takes the ids of the records that this job has given up, and the paths of their files. */
   TableState state(String id, Secrets secrets, Set<String> killed, Set<String> condemned) {
-    Map<String, List<ColumnShape>> current = shapes(headers());
+    Map<String, List<ColumnFormat>> current = shapes(headers());
     requireAllTyped(current.keySet());
-    Map<String, List<ColumnShape>> ever = new LinkedHashMap<>(current);
+    Map<String, List<ColumnFormat>> ever = new LinkedHashMap<>(current);
     shapes(headers(records)).forEach(ever::putIfAbsent);
-    Definition everything = define(ever);
+    TableMetadata everything = define(ever);
     Columns columns = Columns.of(everything);
     Set<Long> schemas = Set.of(everything.schemaChecksum());
-    Map<List<Object>, Provenance> alike = new HashMap<>();
-    Function<Header, Provenance> provenance =
+    Map<List<Object>, ColumnHistory> alike = new HashMap<>();
+    Function<SegmentHeader, ColumnHistory> provenance =
         header ->
             alike.computeIfAbsent(
                 List.of(header.columns(), header.metadata()),
@@ -162,11 +162,12 @@ final class Listing {
         condemned);
   }
 
-  private static Map<String, List<ColumnShape>> shapes(List<Header> headers) {
+  private static Map<String, List<ColumnFormat>> shapes(List<SegmentHeader> headers) {
     return headers.stream()
         .flatMap(header -> header.columns().stream())
         .distinct()
-        .collect(Collectors.groupingBy(ColumnShape::name, LinkedHashMap::new, Collectors.toList()));
+        .collect(
+            Collectors.groupingBy(ColumnFormat::name, LinkedHashMap::new, Collectors.toList()));
   }
 
   /**
@@ -174,7 +175,7 @@ final class Listing {
    * with it.
    */
   private void requireAllTyped(Set<String> typed) {
-    for (Descriptor record : visible) {
+    for (SegmentRecord record : visible) {
       survey
           .problem(pathOf(record))
           .filter(problem -> typed.isEmpty() || !typed.containsAll(record.columns()))
@@ -189,22 +190,22 @@ final class Listing {
   }
 
   /** Ids go by position, so a definition with fewer columns at the end agrees with this one. */
-  private Definition define(Map<String, List<ColumnShape>> shapes) {
-    StructType schema = new StructType().add(ColumnShape.TIME.name(), DataTypes.TimestampType);
+  private TableMetadata define(Map<String, List<ColumnFormat>> shapes) {
+    StructType schema = new StructType().add(ColumnFormat.TIME.name(), DataTypes.TimestampType);
     for (var column : shapes.entrySet()) {
       schema = schema.add(column.getKey(), ColumnTypes.of(column.getValue()));
     }
-    Definition made =
-        Definitions.create(
+    TableMetadata made =
+        MetadataChanges.create(
             LogState.EMPTY,
             schema,
-            ColumnShape.TIME.name(),
+            ColumnFormat.TIME.name(),
             Map.of(
                 TableProperties.GRANULARITY,
                 granularity(),
                 TableProperties.MAX_ROWS,
                 Long.toString(DruidFormat.MOST_ROWS)));
-    return new Definition(INCARNATION, made.schema(), made.timeColumn(), made.properties());
+    return new TableMetadata(INCARNATION, made.schema(), made.timeColumn(), made.properties());
   }
 
   /** That of the newest chunk. */
@@ -212,7 +213,7 @@ final class Listing {
     Granularity day = Granularity.parse("day", ZoneOffset.UTC);
     return Stream.concat(visible.stream(), timeline.withFiles())
         .findFirst()
-        .map(Descriptor::interval)
+        .map(SegmentRecord::interval)
         .map(
             chunk ->
                 Granularity.nameFor(chunk, day)
@@ -234,17 +235,17 @@ final class Listing {
   }
 
   private Segment segment(
-      Descriptor record, Function<Header, Provenance> provenance, boolean isKilled) {
+      SegmentRecord record, Function<SegmentHeader, ColumnHistory> provenance, boolean isKilled) {
     String path = pathOf(record);
-    Optional<Header> header = survey.header(path);
+    Optional<SegmentHeader> header = survey.header(path);
     DataFile file =
-        new DataFile(path, record.parsed().getSize(), header.map(Header::rows).orElse(0));
-    Content content =
-        new Content(
+        new DataFile(path, record.parsed().getSize(), header.map(SegmentHeader::rows).orElse(0));
+    SegmentData content =
+        new SegmentData(
             record.interval(),
             file,
             shadow(record, file),
-            header.map(provenance).orElse(Provenance.UNKNOWN));
+            header.map(provenance).orElse(ColumnHistory.UNKNOWN));
     // Any older version of the same times may hold the same rows.
     Map<String, Long> sources =
         timeline.overlapping(record.interval()).stream()
@@ -253,7 +254,7 @@ final class Listing {
                     older.hasFile()
                         && !timeline.isVisible(older)
                         && older.version().compareTo(record.version()) < 0)
-            .collect(Collectors.toMap(Descriptor::id, older -> 0L));
+            .collect(Collectors.toMap(SegmentRecord::id, older -> 0L));
     return new Segment(
         record.id(),
         record.version(),
@@ -265,7 +266,7 @@ final class Listing {
   }
 
   /** A segment that is overshadowed is out of use, though Druid marks it so only later. */
-  private Usage usage(Descriptor record, boolean isKilled) {
+  private Usage usage(SegmentRecord record, boolean isKilled) {
     if (timeline.isVisible(record)) {
       return Usage.LIVE;
     }
@@ -276,13 +277,13 @@ final class Listing {
     return new Usage(status, List.of(), Objects.requireNonNullElse(record.unusedSince(), now));
   }
 
-  private @Nullable Mask shadow(Descriptor record, DataFile file) {
+  private @Nullable DeletionVector shadow(SegmentRecord record, DataFile file) {
     IntervalSet shown = timeline.visibleTimes(record.id());
     if (shown.isEmpty() || shown.contains(record.interval())) {
       return null;
     }
     IntervalSet hidden = IntervalSet.of(record.interval()).intersect(shown.complement());
-    return Shadow.mask(
+    return Overshadowing.mask(
         hidden,
         isWhole && file.rows() > 0
             ? survey.storage().use(file, segment -> segment.rowsWithin(hidden).getLongCardinality())
@@ -290,13 +291,14 @@ final class Listing {
   }
 
   /** A null in a column that a segment lacks, or has had stripped, may stand for any value. */
-  private static Provenance provenance(Header header, Columns columns, Set<Long> schemas) {
+  private static ColumnHistory provenance(
+      SegmentHeader header, Columns columns, Set<Long> schemas) {
     Map<Integer, String> stripped = new HashMap<>();
     Map<Integer, Set<String>> altered = new HashMap<>();
     Set<String> filled =
         header.columns().stream()
-            .filter(column -> !column.is(ColumnShape.Trait.EMPTY))
-            .map(ColumnShape::name)
+            .filter(column -> !column.is(ColumnFormat.Trait.EMPTY))
+            .map(ColumnFormat::name)
             .collect(Collectors.toSet());
     List<SegmentMetadata.Stripped> marks = new ArrayList<>(header.metadata().stripped());
     columns.names().stream()
@@ -316,6 +318,6 @@ final class Listing {
                 }
               });
     }
-    return new Provenance(schemas, stripped, altered, List.of());
+    return new ColumnHistory(schemas, stripped, altered, List.of());
   }
 }

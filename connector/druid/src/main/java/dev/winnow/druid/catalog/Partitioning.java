@@ -1,9 +1,9 @@
 package dev.winnow.druid.catalog;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.winnow.druid.cluster.Descriptor;
-import dev.winnow.druid.segment.Header;
+import dev.winnow.druid.cluster.SegmentRecord;
 import dev.winnow.druid.segment.OpenSegment;
+import dev.winnow.druid.segment.SegmentHeader;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 record Partitioning(List<String> columns, Map<String, String> bounds) implements Serializable {
   static final Partitioning NONE = new Partitioning(List.of(), Map.of());
 
-  static Partitioning of(Descriptor record) {
+  static Partitioning of(SegmentRecord record) {
     JsonNode spec = record.json().path("shardSpec");
     List<String> columns =
         Stream.of("partitionDimensions", "dimensions", "dimension")
@@ -41,7 +41,7 @@ record Partitioning(List<String> columns, Map<String, String> bounds) implements
   }
 
   boolean fits(OpenSegment segment) {
-    Header header = segment.header();
+    SegmentHeader header = segment.header();
     return columns.stream().allMatch(column -> header.column(column).isPresent())
         && header.metadata().stripped().stream().noneMatch(mark -> columns.contains(mark.column()))
         && bounds.entrySet().stream()

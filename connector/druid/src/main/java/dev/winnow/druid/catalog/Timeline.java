@@ -3,7 +3,7 @@ package dev.winnow.druid.catalog;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.core.time.IntervalSet;
-import dev.winnow.druid.cluster.Descriptor;
+import dev.winnow.druid.cluster.SegmentRecord;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -17,20 +17,23 @@ import org.apache.druid.timeline.SegmentTimeline;
 
 /** A datasource's records at one moment, and what Druid's own rules show of them. */
 final class Timeline {
-  private final Map<String, Descriptor> byId = new LinkedHashMap<>();
-  private final IntervalIndex<Descriptor> byInterval;
+  private final Map<String, SegmentRecord> byId = new LinkedHashMap<>();
+  private final IntervalIndex<SegmentRecord> byInterval;
   private final SegmentTimeline used;
   private final Map<String, IntervalSet> visible = new HashMap<>();
 
   /** Of two records with one id, the later counts. */
-  Timeline(Collection<Descriptor> records) {
+  Timeline(Collection<SegmentRecord> records) {
     records.stream()
-        .sorted(Descriptor.NEWEST_FIRST)
+        .sorted(SegmentRecord.NEWEST_FIRST)
         .forEachOrdered(record -> byId.put(record.id(), record));
-    byInterval = new IntervalIndex<>(byId.values(), Descriptor::interval);
+    byInterval = new IntervalIndex<>(byId.values(), SegmentRecord::interval);
     used =
         SegmentTimeline.forSegments(
-            byId.values().stream().filter(Descriptor::isUsed).map(Descriptor::parsed).toList());
+            byId.values().stream()
+                .filter(SegmentRecord::isUsed)
+                .map(SegmentRecord::parsed)
+                .toList());
     for (var holder : used.lookup(Intervals.ETERNITY)) {
       IntervalSet times =
           IntervalSet.of(
@@ -44,28 +47,28 @@ final class Timeline {
   }
 
   /** The timeline that some new or changed records would make. */
-  Timeline with(Stream<Descriptor> changed) {
+  Timeline with(Stream<SegmentRecord> changed) {
     return new Timeline(Stream.concat(byId.values().stream(), changed).toList());
   }
 
   /** Newest first, tombstones included. */
-  Collection<Descriptor> all() {
+  Collection<SegmentRecord> all() {
     return byId.values();
   }
 
-  Stream<Descriptor> withFiles() {
-    return all().stream().filter(Descriptor::hasFile);
+  Stream<SegmentRecord> withFiles() {
+    return all().stream().filter(SegmentRecord::hasFile);
   }
 
-  Optional<Descriptor> find(String id) {
+  Optional<SegmentRecord> find(String id) {
     return Optional.ofNullable(byId.get(id));
   }
 
-  List<Descriptor> overlapping(Interval interval) {
+  List<SegmentRecord> overlapping(Interval interval) {
     return byInterval.overlapping(interval);
   }
 
-  List<Descriptor> newerThan(Descriptor record) {
+  List<SegmentRecord> newerThan(SegmentRecord record) {
     return overlapping(record.interval()).stream()
         .filter(other -> other.version().compareTo(record.version()) > 0)
         .toList();
@@ -76,7 +79,7 @@ final class Timeline {
     return visible.getOrDefault(id, IntervalSet.NONE);
   }
 
-  boolean isVisible(Descriptor record) {
+  boolean isVisible(SegmentRecord record) {
     return visible.containsKey(record.id());
   }
 
@@ -84,7 +87,7 @@ final class Timeline {
    * Whether a segment is marked used, and is out of view only because its version lacks a core
    * partition.
    */
-  boolean isIncomplete(Descriptor record) {
+  boolean isIncomplete(SegmentRecord record) {
     return record.isUsed() && !isVisible(record) && !used.isOvershadowed(record.parsed());
   }
 
@@ -92,6 +95,7 @@ final class Timeline {
   Map<String, List<Interval>> view() {
     return withFiles()
         .filter(this::isVisible)
-        .collect(Collectors.toMap(Descriptor::id, record -> visibleTimes(record.id()).intervals()));
+        .collect(
+            Collectors.toMap(SegmentRecord::id, record -> visibleTimes(record.id()).intervals()));
   }
 }

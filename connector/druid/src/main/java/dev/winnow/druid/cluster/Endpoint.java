@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.StorageException;
-import dev.winnow.druid.segment.Library;
+import dev.winnow.druid.segment.DruidSerdes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;
@@ -234,7 +234,7 @@ public final class Endpoint {
 
   private static JsonNode json(byte[] body) {
     try {
-      return Library.JSON.readTree(body);
+      return DruidSerdes.JSON.readTree(body);
     } catch (IOException notJson) {
       return MissingNode.getInstance();
     }

@@ -9,7 +9,7 @@ import dev.winnow.core.WinnowException;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.Times;
-import dev.winnow.druid.segment.Library;
+import dev.winnow.druid.segment.DruidSerdes;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -36,7 +36,7 @@ public final class TaskLock implements AutoCloseable {
   /** So that a renewal can fail a few times within half of a lease. */
   private static final int CHECKS_PER_LEASE = 8;
 
-  private final Cluster cluster;
+  private final DruidClient cluster;
   private final String datasource;
   private final Interval interval;
   private final Attribution by;
@@ -56,7 +56,7 @@ public final class TaskLock implements AutoCloseable {
   private String version = "";
   private @Nullable String lost;
 
-  public TaskLock(Cluster cluster, String datasource, Interval interval, Attribution by) {
+  public TaskLock(DruidClient cluster, String datasource, Interval interval, Attribution by) {
     this.cluster = cluster;
     this.datasource = datasource;
     this.interval = interval;
@@ -84,7 +84,7 @@ public final class TaskLock implements AutoCloseable {
                 + cluster.lockTimeout()
                 + " (narrow the job's interval, or suspend a supervisor)");
       }
-      Endpoint.pause(version.isEmpty() ? Cluster.POLL_MILLIS : 0);
+      Endpoint.pause(version.isEmpty() ? DruidClient.POLL_MILLIS : 0);
     }
     long every = cluster.lease().toMillis() / CHECKS_PER_LEASE;
     var unused = renewals.scheduleWithFixedDelay(this::renew, every, every, TimeUnit.MILLISECONDS);
@@ -105,7 +105,7 @@ public final class TaskLock implements AutoCloseable {
 
   private void begin() {
     ObjectNode task =
-        Library.JSON
+        DruidSerdes.JSON
             .createObjectNode()
             .put("type", "noop")
             .put("id", group + "_" + tasksBegun++)
@@ -119,7 +119,7 @@ public final class TaskLock implements AutoCloseable {
         .put("user", by.user())
         .put("application", by.application())
         .put("reference", by.reference());
-    Endpoint.Reply reply = cluster.endpoint().send(Cluster.OVERLORD + "/task", task);
+    Endpoint.Reply reply = cluster.endpoint().send(DruidClient.OVERLORD + "/task", task);
     // A repeated attempt is told that the task exists.
     if (reply.isOnlyAttempt() || reply.status() != 400) {
       cluster.endpoint().require(reply, "submit a task for " + datasource);
@@ -184,7 +184,7 @@ public final class TaskLock implements AutoCloseable {
   }
 
   /** The used segments, from the Overlord. Not synchronised, so that it delays no renewal. */
-  public List<Descriptor> used() {
+  public List<SegmentRecord> used() {
     JsonNode task;
     synchronized (this) {
       task = tasks.peekLast();
@@ -202,7 +202,7 @@ public final class TaskLock implements AutoCloseable {
         .require(send(task, action), "list the segments of " + datasource)
         .path("result")
         .valueStream()
-        .map(json -> Descriptor.of(json, null))
+        .map(json -> SegmentRecord.of(json, null))
         .toList();
   }
 
@@ -234,7 +234,7 @@ public final class TaskLock implements AutoCloseable {
    * @throws ConflictException if it is certain that none was published
    * @throws UnknownOutcomeException if they may have been, or may yet be
    */
-  public synchronized void publish(List<Descriptor> segments) {
+  public synchronized void publish(List<SegmentRecord> segments) {
     requireHeld();
     Endpoint.Reply reply = null;
     StorageException failure;
@@ -250,8 +250,8 @@ public final class TaskLock implements AutoCloseable {
       failure = e;
     }
     try {
-      Set<String> used = used().stream().map(Descriptor::id).collect(Collectors.toSet());
-      if (segments.stream().map(Descriptor::id).allMatch(used::contains)) {
+      Set<String> used = used().stream().map(SegmentRecord::id).collect(Collectors.toSet());
+      if (segments.stream().map(SegmentRecord::id).allMatch(used::contains)) {
         return;
       }
       if (reply != null && reply.isFinal()) {
@@ -270,18 +270,18 @@ public final class TaskLock implements AutoCloseable {
   }
 
   /** Deletes the records of unused segments. */
-  public synchronized void forget(List<Descriptor> segments) {
+  public synchronized void forget(List<SegmentRecord> segments) {
     requireHeld();
     result(withSegments("segmentNuke", segments), "delete the records of killed segments");
   }
 
   private static ObjectNode action(String type) {
-    return Library.JSON.createObjectNode().put("type", type);
+    return DruidSerdes.JSON.createObjectNode().put("type", type);
   }
 
-  private static ObjectNode withSegments(String type, List<Descriptor> segments) {
+  private static ObjectNode withSegments(String type, List<SegmentRecord> segments) {
     ObjectNode action = action(type);
-    action.putArray("segments").addAll(segments.stream().map(Descriptor::json).toList());
+    action.putArray("segments").addAll(segments.stream().map(SegmentRecord::json).toList());
     return action;
   }
 
@@ -293,8 +293,8 @@ public final class TaskLock implements AutoCloseable {
     return cluster
         .endpoint()
         .send(
-            Cluster.OVERLORD + "/action",
-            Library.JSON.createObjectNode().setAll(Map.of("task", task, "action", action)));
+            DruidClient.OVERLORD + "/action",
+            DruidSerdes.JSON.createObjectNode().setAll(Map.of("task", task, "action", action)));
   }
 
   private JsonNode result(ObjectNode action, String purpose) {
@@ -310,8 +310,8 @@ public final class TaskLock implements AutoCloseable {
         cluster
             .endpoint()
             .send(
-                Cluster.OVERLORD + "/task/" + task.path("id").asText() + "/shutdown",
-                Library.JSON.createObjectNode());
+                DruidClient.OVERLORD + "/task/" + task.path("id").asText() + "/shutdown",
+                DruidSerdes.JSON.createObjectNode());
       } catch (StorageException e) {
         LOG.warn(
             "Left the task {} to end by itself within {}. {}",

@@ -3,7 +3,7 @@ package dev.winnow.druid.format;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.druid.segment.ColumnShape;
+import dev.winnow.druid.segment.ColumnFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -33,19 +33,19 @@ public final class ColumnTypes {
    * The narrowest type that holds a column of several segments. Those in which it is empty count
    * only if it is empty in all.
    */
-  public static DataType of(List<ColumnShape> shapes) {
+  public static DataType of(List<ColumnFormat> shapes) {
     return shapes.stream()
-        .filter(shape -> !shape.is(ColumnShape.Trait.EMPTY))
+        .filter(shape -> !shape.is(ColumnFormat.Trait.EMPTY))
         .map(ColumnTypes::of)
         .reduce(ColumnTypes::widen)
         .orElseGet(() -> of(shapes.get(0)));
   }
 
-  private static DataType of(ColumnShape shape) {
-    if (shape.is(ColumnShape.Trait.MIXED)) {
+  private static DataType of(ColumnFormat shape) {
+    if (shape.is(ColumnFormat.Trait.MIXED)) {
       return DataTypes.VariantType;
     }
-    return shape.is(ColumnShape.Trait.MULTI_VALUE)
+    return shape.is(ColumnFormat.Trait.MULTI_VALUE)
         ? DataTypes.createArrayType(DataTypes.StringType)
         : of(shape.columnType());
   }
@@ -58,7 +58,7 @@ public final class ColumnTypes {
       case DOUBLE -> DataTypes.DoubleType;
       case ARRAY -> DataTypes.createArrayType(of(requireNonNull(type.getElementType())));
       case COMPLEX ->
-          type.asTypeString().equals(ColumnShape.JSON)
+          type.asTypeString().equals(ColumnFormat.JSON)
               ? DataTypes.VariantType
               : DataTypes.BinaryType;
     };
@@ -88,9 +88,9 @@ public final class ColumnTypes {
    * How new rows store a column: as the newest segment does whose type is the column's, or else as
    * Druid would.
    */
-  static ColumnShape shapeFor(StructField field, List<ColumnShape> known) {
+  static ColumnFormat shapeFor(StructField field, List<ColumnFormat> known) {
     return known.stream()
-        .filter(shape -> !shape.is(ColumnShape.Trait.EMPTY) && of(shape).equals(field.dataType()))
+        .filter(shape -> !shape.is(ColumnFormat.Trait.EMPTY) && of(shape).equals(field.dataType()))
         .findFirst()
         .orElseGet(
             () -> {
@@ -106,22 +106,22 @@ public final class ColumnTypes {
                     "Rename it, or cast it to a string, a number or an array of them");
               }
               if (scalar == null) {
-                return new ColumnShape(
-                    field.name(), ColumnShape.Kind.AUTO, ColumnShape.JSON, Set.of());
+                return new ColumnFormat(
+                    field.name(), ColumnFormat.Kind.AUTO, ColumnFormat.JSON, Set.of());
               }
               return type instanceof ArrayType
-                  ? new ColumnShape(
+                  ? new ColumnFormat(
                       field.name(),
-                      ColumnShape.Kind.AUTO,
+                      ColumnFormat.Kind.AUTO,
                       "ARRAY<" + scalar.replace("FLOAT", "DOUBLE") + ">",
-                      Set.of(ColumnShape.Trait.CAST))
-                  : new ColumnShape(
+                      Set.of(ColumnFormat.Trait.CAST))
+                  : new ColumnFormat(
                       field.name(),
-                      ColumnShape.Kind.PLAIN,
+                      ColumnFormat.Kind.PLAIN,
                       scalar,
-                      known.stream().anyMatch(shape -> shape.is(ColumnShape.Trait.METRIC))
+                      known.stream().anyMatch(shape -> shape.is(ColumnFormat.Trait.METRIC))
                               && !scalar.equals("STRING")
-                          ? Set.of(ColumnShape.Trait.METRIC)
+                          ? Set.of(ColumnFormat.Trait.METRIC)
                           : Set.of());
             });
   }

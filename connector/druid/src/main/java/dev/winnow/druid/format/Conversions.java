@@ -1,8 +1,8 @@
 package dev.winnow.druid.format;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.druid.segment.ColumnShape;
-import dev.winnow.druid.segment.Library;
+import dev.winnow.druid.segment.ColumnFormat;
+import dev.winnow.druid.segment.DruidSerdes;
 import java.io.IOException;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ final class Conversions {
       return null;
     }
     if (type instanceof VariantType) {
-      Variant variant = VariantBuilder.parseJson(Library.JSON.writeValueAsString(stored), true);
+      Variant variant = VariantBuilder.parseJson(DruidSerdes.JSON.writeValueAsString(stored), true);
       return new VariantVal(variant.getValue(), variant.getMetadata());
     }
     if (stored instanceof List<?> several && several.size() <= 1) {
@@ -85,23 +85,23 @@ final class Conversions {
   }
 
   /** A copy that outlives the row. */
-  static @Nullable Object toDruid(@Nullable Object value, DataType type, ColumnShape shape)
+  static @Nullable Object toDruid(@Nullable Object value, DataType type, ColumnFormat shape)
       throws IOException {
-    if (value instanceof ArrayData array && !shape.type().equals(ColumnShape.JSON)) {
+    if (value instanceof ArrayData array && !shape.type().equals(ColumnFormat.JSON)) {
       DataType elementType = ((ArrayType) type).elementType();
       Object[] elements = array.toObjectArray(elementType);
       @Nullable Object[] converted = new Object[elements.length];
       for (int i = 0; i < elements.length; i++) {
         converted[i] = toDruid(elements[i], elementType, shape);
       }
-      return shape.is(ColumnShape.Trait.MULTI_VALUE) ? Arrays.asList(converted) : converted;
+      return shape.is(ColumnFormat.Trait.MULTI_VALUE) ? Arrays.asList(converted) : converted;
     }
     return value instanceof Boolean truth ? Long.valueOf(truth ? 1 : 0) : toJson(value, type);
   }
 
   private static @Nullable Object toJson(@Nullable Object value, DataType type) throws IOException {
     if (value instanceof VariantVal variant) {
-      return Library.JSON.readValue(variant.toJson(ZoneOffset.UTC), Object.class);
+      return DruidSerdes.JSON.readValue(variant.toJson(ZoneOffset.UTC), Object.class);
     }
     if (value instanceof ArrayData array) {
       DataType elementType = ((ArrayType) type).elementType();

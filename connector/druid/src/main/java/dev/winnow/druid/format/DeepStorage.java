@@ -2,10 +2,10 @@ package dev.winnow.druid.format;
 
 import dev.winnow.core.StorageException;
 import dev.winnow.core.WinnowException;
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.time.Interval;
 import dev.winnow.druid.segment.OpenSegment;
@@ -83,7 +83,7 @@ public record DeepStorage(Directory directory) implements Serializable {
   }
 
   public static boolean isZip(String path) {
-    return Remnant.fileOf(path).endsWith(".zip");
+    return NoncurrentObject.fileOf(path).endsWith(".zip");
   }
 
   /** Druid's kill deletes a file's whole directory, so each has its own. HDFS allows no colon. */
@@ -96,7 +96,7 @@ public record DeepStorage(Directory directory) implements Serializable {
   }
 
   public static boolean isWinnows(String path) {
-    return Remnant.fileOf(path).matches("[^/]+/winnow/[0-9a-f-]{36}/" + ZIP);
+    return NoncurrentObject.fileOf(path).matches("[^/]+/winnow/[0-9a-f-]{36}/" + ZIP);
   }
 
   public boolean exists(String path) {
@@ -106,7 +106,7 @@ public record DeepStorage(Directory directory) implements Serializable {
   /** The files that make up a segment, in the directory that holds it. */
   private List<String> filesOf(String path) {
     return isZip(path)
-            || Remnant.of(path).isPresent()
+            || NoncurrentObject.of(path).isPresent()
             || holder(path).child(inHolder(path)).isFile()
         ? List.of(inHolder(path))
         : holder(path).files(inHolder(path)).stream()
@@ -144,7 +144,7 @@ public record DeepStorage(Directory directory) implements Serializable {
     try {
       if (isZip(path)) {
         unzip(
-            Remnant.of(path).isPresent()
+            NoncurrentObject.of(path).isPresent()
                 ? holder.open(inHolder(path), file.bytes())
                 : holder.open(inHolder(path)),
             scratch);
@@ -212,7 +212,7 @@ public record DeepStorage(Directory directory) implements Serializable {
   }
 
   /** The same segment in a file of its own. */
-  public DataFile copy(Content content) {
+  public DataFile copy(SegmentData content) {
     String from = content.file().path();
     String to = newPath(content.interval());
     try {
@@ -281,7 +281,7 @@ public record DeepStorage(Directory directory) implements Serializable {
     if (isLink(path)) {
       holder.delete(List.of(inHolder(path)));
     }
-    if (Remnant.of(path).isEmpty() && exists(path)) {
+    if (NoncurrentObject.of(path).isEmpty() && exists(path)) {
       throw new StorageException(
           "Cannot delete " + locate(path),
           "it is still there",

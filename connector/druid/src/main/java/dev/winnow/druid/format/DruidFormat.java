@@ -1,20 +1,20 @@
 package dev.winnow.druid.format;
 
-import dev.winnow.core.model.Content;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
-import dev.winnow.druid.segment.ColumnShape;
-import dev.winnow.druid.segment.Header;
+import dev.winnow.druid.segment.ColumnFormat;
+import dev.winnow.druid.segment.SegmentHeader;
 import dev.winnow.druid.segment.SegmentMetadata;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.SegmentFormat;
@@ -51,7 +51,7 @@ import scala.Tuple2;
 public record DruidFormat(
     StoredTable table,
     Directory directory,
-    Function<Definition, List<Header>> headers,
+    Function<TableMetadata, List<SegmentHeader>> headers,
     boolean narrows)
     implements SegmentFormat {
   /** Druid's own default for a segment. */
@@ -70,33 +70,33 @@ public record DruidFormat(
   }
 
   @Override
-  public OpenFile.Opener opener(Definition definition) {
+  public OpenFile.Opener opener(TableMetadata definition) {
     requireLayoutAlone(definition);
-    List<Header> headers = this.headers.apply(definition);
+    List<SegmentHeader> headers = this.headers.apply(definition);
     Columns columns = Columns.of(definition);
-    List<ColumnShape> shapes =
+    List<ColumnFormat> shapes =
         Stream.of(columns.schema().fields())
             .map(
                 field ->
                     field.name().equals(columns.time().name())
-                        ? ColumnShape.TIME
+                        ? ColumnFormat.TIME
                         : ColumnTypes.shapeFor(
                             field,
                             headers.stream()
                                 .flatMap(header -> header.column(field.name()).stream())
                                 .toList()))
             .toList();
-    return new NewSegment.Opener(
+    return new OpenDruidSegment.Opener(
         storage(),
         shapes,
         headers.stream()
-            .map(Header::metadata)
+            .map(SegmentHeader::metadata)
             .findFirst()
             .orElse(SegmentMetadata.RAW)
             .forNewRows());
   }
 
-  private void requireLayoutAlone(Definition definition) {
+  private void requireLayoutAlone(TableMetadata definition) {
     definition.properties().keySet().stream()
         .filter(name -> !LAYOUT_PROPERTIES.contains(name))
         .forEach(name -> table.log(LogFeature.POLICY, "use '" + name + "'"));
@@ -107,8 +107,8 @@ public record DruidFormat(
    * their metadata.
    */
   @Override
-  public List<Content> reencode(
-      Definition layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter) {
+  public List<SegmentData> reencode(
+      TableMetadata layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter) {
     requireLayoutAlone(layout);
     Granularity granularity = layout.settings().granularity();
     long maxRows = layout.settings().maxRows();
@@ -117,7 +117,9 @@ public record DruidFormat(
     return filter
         .apply(read(layout, inputs))
         .select(
-            Columns.of(layout).time().column(), Position.SEGMENT.column(), Position.ROW.column())
+            Columns.of(layout).time().column(),
+            RowIdColumn.SEGMENT.column(),
+            RowIdColumn.ROW.column())
         .queryExecution()
         .toRdd()
         .toJavaRDD()
@@ -151,7 +153,7 @@ public record DruidFormat(
   }
 
   /** One chunk's rows, in as few segments as hold them without cutting an input's share. */
-  private static List<Content> join(
+  private static List<SegmentData> join(
       DruidRewriter rewriter,
       Interval chunk,
       Iterable<Share> shares,
@@ -179,18 +181,18 @@ public record DruidFormat(
                       chunk,
                       sources.stream().map(Segment::content).toList(),
                       (index, segment) -> group.get(index).rows)
-                  .map(file -> new Content(chunk, file, null, Provenance.ofMix(sources)))
+                  .map(file -> new SegmentData(chunk, file, null, ColumnHistory.ofMix(sources)))
                   .stream();
             })
         .toList();
   }
 
   @Override
-  public DruidRewriter rewriter(Definition definition) {
+  public DruidRewriter rewriter(TableMetadata definition) {
     return new DruidRewriter(storage(), names(definition));
   }
 
-  private static Map<String, String> names(Definition definition) {
+  private static Map<String, String> names(TableMetadata definition) {
     Columns columns = Columns.of(definition);
     return columns.names().stream()
         .collect(Collectors.toMap(name -> Columns.storedName(columns.require(name)), name -> name));
@@ -228,7 +230,7 @@ public record DruidFormat(
       }
 
       @Override
-      public Dataset<Row> read(Definition definition, List<Segment> files) {
+      public Dataset<Row> read(TableMetadata definition, List<Segment> files) {
         return new DruidFormat(table, directory, headers, false).read(definition, files);
       }
 
@@ -248,7 +250,7 @@ public record DruidFormat(
 
   @Override
   public void delete(List<String> paths) {
-    List<String> files = paths.stream().filter(path -> !Shadow.isOne(path)).toList();
+    List<String> files = paths.stream().filter(path -> !Overshadowing.isOne(path)).toList();
     if (!files.isEmpty()) {
       Set<String> recorded = recorded();
       Set<String> strays =

@@ -3,7 +3,7 @@ package dev.winnow.druid.format;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.storage.StoredFile;
-import dev.winnow.druid.segment.ColumnShape;
+import dev.winnow.druid.segment.ColumnFormat;
 import dev.winnow.druid.segment.ColumnValues;
 import dev.winnow.druid.segment.OpenSegment;
 import dev.winnow.spark.table.Inspector;
@@ -47,9 +47,9 @@ record DruidProbe(DeepStorage storage, Map<String, String> names) implements Ins
             segment.header().columns().stream()
                 .filter(
                     column ->
-                        column.kind() != ColumnShape.Kind.SKETCH
-                            && !column.is(ColumnShape.Trait.EMPTY))
-                .map(ColumnShape::name)
+                        column.kind() != ColumnFormat.Kind.SKETCH
+                            && !column.is(ColumnFormat.Trait.EMPTY))
+                .map(ColumnFormat::name)
                 .filter(column -> hasTrace(segment, column, values, withNumbers.contains(column)))
                 .map(column -> "the dictionary of " + column)
                 .toList());

@@ -1,20 +1,20 @@
 package dev.winnow.druid.format;
 
 import dev.winnow.core.StorageException;
-import dev.winnow.core.compact.Piece;
-import dev.winnow.core.model.Content;
+import dev.winnow.core.compact.SegmentSlice;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.Mask;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.DeletionVector;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.secret.KeyedHash;
-import dev.winnow.core.splice.Edit;
+import dev.winnow.core.splice.FileEdit;
 import dev.winnow.core.store.FileSwap;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Interval;
-import dev.winnow.druid.segment.Assembly;
 import dev.winnow.druid.segment.OpenSegment;
+import dev.winnow.druid.segment.SegmentMerger;
 import dev.winnow.spark.table.SegmentFormat;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -36,17 +36,18 @@ import org.roaringbitmap.RoaringBitmap;
 public record DruidRewriter(DeepStorage storage, Map<String, String> names)
     implements SegmentFormat.Rewriter {
   @Override
-  public long countVisible(Content content, RoaringBitmap rows) {
+  public long countVisible(SegmentData content, RoaringBitmap rows) {
     return content.mask() == null
         ? rows.getLongCardinality()
         : storage.use(
             content.file(),
             segment ->
-                RoaringBitmap.andNot(rows, Shadow.rows(content, segment)).getLongCardinality());
+                RoaringBitmap.andNot(rows, Overshadowing.rows(content, segment))
+                    .getLongCardinality());
   }
 
   @Override
-  public Optional<Content> rewrite(Content content, Edit edit) {
+  public Optional<SegmentData> rewrite(SegmentData content, FileEdit edit) {
     return rewrite(content, edit, Set.of());
   }
 
@@ -54,48 +55,51 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
    * A segment's visible rows without some columns, which a stripped column's nulls would keep in
    * Druid's schema.
    */
-  public Optional<Content> withoutColumns(Content content, Set<String> dropped) {
-    return rewrite(content, Edit.removing(new RoaringBitmap()), dropped);
+  public Optional<SegmentData> withoutColumns(SegmentData content, Set<String> dropped) {
+    return rewrite(content, FileEdit.removing(new RoaringBitmap()), dropped);
   }
 
-  private Optional<Content> rewrite(Content content, Edit edit, Set<String> dropped) {
+  private Optional<SegmentData> rewrite(SegmentData content, FileEdit edit, Set<String> dropped) {
     return storage.use(
         content.file(),
         segment -> {
           RoaringBitmap kept =
               RoaringBitmap.andNot(
                   segment.allRows(),
-                  RoaringBitmap.or(edit.removed(), Shadow.rows(content, segment)));
+                  RoaringBitmap.or(edit.removed(), Overshadowing.rows(content, segment)));
           return push(
                   content.interval(),
-                  new Assembly(
-                      List.of(new Assembly.Part(segment, kept)), changes(edit, segment), dropped))
-              .map(file -> new Content(content.interval(), file, null, content.provenance()));
+                  new SegmentMerger(
+                      List.of(new SegmentMerger.Part(segment, kept)),
+                      changes(edit, segment),
+                      dropped))
+              .map(file -> new SegmentData(content.interval(), file, null, content.provenance()));
         });
   }
 
-  private Map<String, Assembly.Change> changes(Edit edit, OpenSegment segment) {
-    Map<String, Assembly.Change> changes = new HashMap<>();
+  private Map<String, SegmentMerger.Change> changes(FileEdit edit, OpenSegment segment) {
+    Map<String, SegmentMerger.Change> changes = new HashMap<>();
     edit.omitted()
         .forEach(
             column ->
                 changes.put(
                     names.get(column),
-                    new Assembly.Change(segment.allRows(), StripMethod.NULL.word(), null)));
-    for (Edit.Change change : edit.changes()) {
-      Edit.Replacer replacer = change instanceof Edit.Replace replace ? replace.replacer() : null;
+                    new SegmentMerger.Change(segment.allRows(), StripMethod.NULL.word(), null)));
+    for (FileEdit.Change change : edit.changes()) {
+      FileEdit.Replacer replacer =
+          change instanceof FileEdit.Replace replace ? replace.replacer() : null;
       StripMethod method =
           replacer == null
               ? StripMethod.NULL
               : replacer instanceof KeyedHash ? StripMethod.HASH : StripMethod.NETWORK;
       changes.put(
           names.get(change.path().get(0)),
-          new Assembly.Change(change.rows(), method.word(), replacer));
+          new SegmentMerger.Change(change.rows(), method.word(), replacer));
     }
     return changes;
   }
 
-  private Optional<DataFile> push(Interval chunk, Assembly assembly) {
+  private Optional<DataFile> push(Interval chunk, SegmentMerger assembly) {
     if (assembly.rows() == 0) {
       return Optional.empty();
     }
@@ -112,10 +116,10 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
   }
 
   @Override
-  public Optional<DataFile> join(Interval chunk, List<Piece> pieces) {
+  public Optional<DataFile> join(Interval chunk, List<SegmentSlice> pieces) {
     return join(
         chunk,
-        pieces.stream().map(Piece::content).toList(),
+        pieces.stream().map(SegmentSlice::content).toList(),
         (index, segment) -> {
           DataFile file = pieces.get(index).content().file();
           return RoaringBitmap.andNot(
@@ -123,22 +127,24 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
               pieces
                   .get(index)
                   .leftOut(
-                      List.of(new Piece.RowGroup(file.rows(), file.bytes())),
-                      Shadow.rows(pieces.get(index).content(), segment)));
+                      List.of(new SegmentSlice.RowGroup(file.rows(), file.bytes())),
+                      Overshadowing.rows(pieces.get(index).content(), segment)));
         });
   }
 
   /** The function gives the rows to take from each input, by its index. */
   Optional<DataFile> join(
-      Interval chunk, List<Content> inputs, BiFunction<Integer, OpenSegment, RoaringBitmap> rows) {
+      Interval chunk,
+      List<SegmentData> inputs,
+      BiFunction<Integer, OpenSegment, RoaringBitmap> rows) {
     try (Closer closer = Closer.create()) {
-      List<Assembly.Part> parts = new ArrayList<>();
-      for (Content input : inputs) {
+      List<SegmentMerger.Part> parts = new ArrayList<>();
+      for (SegmentData input : inputs) {
         OpenSegment segment = closer.register(storage.open(input.file()));
-        parts.add(new Assembly.Part(segment, rows.apply(parts.size(), segment)));
+        parts.add(new SegmentMerger.Part(segment, rows.apply(parts.size(), segment)));
       }
       parts.removeIf(part -> part.rows().isEmpty());
-      return push(chunk, new Assembly(parts, Map.of(), Set.of()));
+      return push(chunk, new SegmentMerger(parts, Map.of(), Set.of()));
     } catch (IOException | RuntimeException e) {
       throw StorageException.of("Cannot merge the segments of " + chunk, e);
     }
@@ -150,25 +156,25 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
   }
 
   @Override
-  public Provenance withoutDropped(Provenance provenance) {
+  public ColumnHistory withoutDropped(ColumnHistory provenance) {
     return provenance;
   }
 
   /** Druid cannot swap a file under an old version, so one that shows no row is given up whole. */
   @Override
-  public FileSwap editInPlace(List<Segment> sharing, Edit edit, Provenance provenance) {
-    Content input = sharing.get(0).content();
+  public FileSwap editInPlace(List<Segment> sharing, FileEdit edit, ColumnHistory provenance) {
+    SegmentData input = sharing.get(0).content();
     if (sharing.stream().noneMatch(Segment::isUsed)) {
       return new FileSwap(sharing, List.of(), input.file().rows(), null);
     }
-    List<Content> outputs =
+    List<SegmentData> outputs =
         rewrite(input.withMask(null), edit).stream()
             .flatMap(
                 output ->
                     sharing.stream()
                         .map(
                             segment ->
-                                new Content(
+                                new SegmentData(
                                     segment.interval(),
                                     output.file(),
                                     shadowed(segment.content(), output.file()),
@@ -177,11 +183,11 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
     return new FileSwap(sharing, outputs, edit.removed().getLongCardinality(), null);
   }
 
-  private @Nullable Mask shadowed(Content old, DataFile edited) {
+  private @Nullable DeletionVector shadowed(SegmentData old, DataFile edited) {
     return old.mask() == null
         ? null
-        : Shadow.mask(
-            Shadow.over(old),
-            storage.use(edited, segment -> Shadow.rows(old, segment).getLongCardinality()));
+        : Overshadowing.mask(
+            Overshadowing.over(old),
+            storage.use(edited, segment -> Overshadowing.rows(old, segment).getLongCardinality()));
   }
 }

@@ -1,6 +1,6 @@
 package dev.winnow.druid.format;
 
-import dev.winnow.core.model.Content;
+import dev.winnow.core.model.SegmentData;
 import java.util.List;
 import java.util.OptionalLong;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -17,7 +17,7 @@ import org.apache.spark.sql.types.StructType;
 record DruidScan(Readers readers, List<Task> tasks, int segmentsInTable)
     implements Scan, Batch, SupportsReportStatistics {
   /** A segment, with its index among those that the scan was given. */
-  record Task(int segment, Content content) implements InputPartition {}
+  record Task(int segment, SegmentData content) implements InputPartition {}
 
   record Readers(DeepStorage storage, StructType schema, List<IndexLookup> lookups)
       implements PartitionReaderFactory {

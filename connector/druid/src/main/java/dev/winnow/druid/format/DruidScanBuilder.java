@@ -2,7 +2,7 @@ package dev.winnow.druid.format;
 
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.time.Interval;
-import dev.winnow.spark.read.KeySet;
+import dev.winnow.spark.read.RedactedInSet;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
@@ -43,7 +43,7 @@ final class DruidScanBuilder
   public Seq<Expression> pushFilters(Seq<Expression> filters) {
     for (Expression filter : narrows ? Catalyst.list(filters) : List.<Expression>of()) {
       times = times.and(TimeFilter.of(filter, columns.time()));
-      IndexLookup.of(KeySet.revealed(filter)).ifPresent(lookups::add);
+      IndexLookup.of(RedactedInSet.revealed(filter)).ifPresent(lookups::add);
     }
     return filters;
   }

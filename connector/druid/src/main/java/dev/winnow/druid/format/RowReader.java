@@ -1,9 +1,9 @@
 package dev.winnow.druid.format;
 
-import dev.winnow.druid.segment.ColumnShape;
+import dev.winnow.druid.segment.ColumnFormat;
 import dev.winnow.druid.segment.ColumnValues;
 import dev.winnow.druid.segment.OpenSegment;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +41,7 @@ final class RowReader implements PartitionReader<InternalRow> {
     OpenSegment opened = scan.storage().open(task.content().file());
     segment = opened;
     RoaringBitmap chosen =
-        RoaringBitmap.andNot(opened.allRows(), Shadow.rows(task.content(), opened));
+        RoaringBitmap.andNot(opened.allRows(), Overshadowing.rows(task.content(), opened));
     scan.lookups()
         .forEach(
             lookup -> opened.rowsWith(lookup.column(), lookup.strings()).ifPresent(chosen::and));
@@ -50,10 +50,12 @@ final class RowReader implements PartitionReader<InternalRow> {
   }
 
   private Field field(OpenSegment source, StructField field) {
-    if (Position.isOne(field.name())) {
-      return field.name().equals(Position.ROW.name()) ? row -> (long) row : row -> task.segment();
+    if (RowIdColumn.isOne(field.name())) {
+      return field.name().equals(RowIdColumn.ROW.name())
+          ? row -> (long) row
+          : row -> task.segment();
     }
-    if (field.name().equals(ColumnShape.TIME.name())) {
+    if (field.name().equals(ColumnFormat.TIME.name())) {
       IntToLongFunction times = source.times();
       return row -> Math.multiplyExact(times.applyAsLong(row), 1000);
     }

@@ -23,7 +23,7 @@ final class Encodings {
   /** Takes compression from the time column, and dictionary encoding from the first strings. */
   static IndexSpec of(OpenSegment segment) {
     IndexSpec.Builder spec = IndexSpec.builder().withBitmapSerdeFactory(segment.bitmaps());
-    ByteBuffer time = segment.entry(ColumnShape.TIME.name());
+    ByteBuffer time = segment.entry(ColumnFormat.TIME.name());
     boolean hasNullsOffset = IndexMerger.SERIALIZER_UTILS.readString(time).contains("longV2");
     int start = time.position() + (hasNullsOffset ? Integer.BYTES : 0);
     if (time.get(start) == CompressedColumnarLongsSupplier.VERSION) {
@@ -47,9 +47,9 @@ final class Encodings {
     segment.header().columns().stream()
         .filter(
             column ->
-                column.kind() == ColumnShape.Kind.PLAIN
+                column.kind() == ColumnFormat.Kind.PLAIN
                     && column.type().equals("STRING")
-                    && !column.is(ColumnShape.Trait.EMPTY))
+                    && !column.is(ColumnFormat.Trait.EMPTY))
         .findFirst()
         .ifPresent(
             column ->

@@ -69,7 +69,7 @@ public final class OpenSegment implements Closeable {
   private final SmooshedFileMapper files;
   private final BitmapSerdeFactory bitmaps;
   private final Map<String, BaseColumnHolder> holders = new HashMap<>();
-  private final Header header;
+  private final SegmentHeader header;
 
   /** Closes {@code cleanUp} with the segment, or at once if the segment cannot be opened. */
   public OpenSegment(Path directory, Closeable cleanUp) throws IOException {
@@ -83,21 +83,21 @@ public final class OpenSegment implements Closeable {
       index.position(index.position() + 2 * Long.BYTES);
       bitmaps =
           index.hasRemaining()
-              ? Library.JSON.readValue(
+              ? DruidSerdes.JSON.readValue(
                   IndexMerger.SERIALIZER_UTILS.readString(index), BitmapSerdeFactory.class)
               : new BitmapSerde.LegacyBitmapSerdeFactory();
       if (index.hasRemaining()) {
         columns = withEmpty(columns, names(index));
         dimensions = withEmpty(dimensions, names(index));
       }
-      List<ColumnShape> shapes = new ArrayList<>();
+      List<ColumnFormat> shapes = new ArrayList<>();
       for (String name : Stream.concat(dimensions.stream(), columns.stream()).distinct().toList()) {
         shapes.add(shapeOf(name, !dimensions.contains(name)));
       }
       ByteBuffer metadata = files.mapFile(METADATA);
       header =
-          new Header(
-              holder(ColumnShape.TIME.name()).getLength(),
+          new SegmentHeader(
+              holder(ColumnFormat.TIME.name()).getLength(),
               PathUtils.sizeOfDirectory(directory.toRealPath()),
               List.copyOf(shapes),
               metadata == null
@@ -131,53 +131,53 @@ public final class OpenSegment implements Closeable {
     return all.stream().map(name -> name == null ? next.next() : name).toList();
   }
 
-  private ColumnShape shapeOf(String name, boolean isMetric) throws IOException {
-    JsonNode descriptor = Library.tree(IndexMerger.SERIALIZER_UTILS.readString(entry(name)));
+  private ColumnFormat shapeOf(String name, boolean isMetric) throws IOException {
+    JsonNode descriptor = DruidSerdes.tree(IndexMerger.SERIALIZER_UTILS.readString(entry(name)));
     JsonNode part = descriptor.path("parts").path(0);
     String type = descriptor.path("valueType").asText();
-    Set<ColumnShape.Trait> traits = EnumSet.noneOf(ColumnShape.Trait.class);
-    BiConsumer<ColumnShape.Trait, Boolean> note =
+    Set<ColumnFormat.Trait> traits = EnumSet.noneOf(ColumnFormat.Trait.class);
+    BiConsumer<ColumnFormat.Trait, Boolean> note =
         (trait, holds) -> traits.addAll(holds ? Set.of(trait) : Set.of());
-    note.accept(ColumnShape.Trait.METRIC, isMetric);
+    note.accept(ColumnFormat.Trait.METRIC, isMetric);
     switch (part.path("type").asText()) {
       case "null" -> {
-        traits.add(ColumnShape.Trait.EMPTY);
-        return new ColumnShape(
+        traits.add(ColumnFormat.Trait.EMPTY);
+        return new ColumnFormat(
             name,
-            ColumnShape.Kind.PLAIN,
+            ColumnFormat.Kind.PLAIN,
             type.matches("LONG|FLOAT|DOUBLE") ? type : "STRING",
             traits);
       }
       case "nestedCommonFormat" -> {
         String logical = part.path("logicalType").asText();
-        note.accept(ColumnShape.Trait.CAST, part.path("enforceLogicalType").asBoolean());
+        note.accept(ColumnFormat.Trait.CAST, part.path("enforceLogicalType").asBoolean());
         boolean isVariant = part.path("isVariantType").asBoolean();
-        note.accept(ColumnShape.Trait.MIXED, isVariant && !logical.equals("DOUBLE"));
+        note.accept(ColumnFormat.Trait.MIXED, isVariant && !logical.equals("DOUBLE"));
         note.accept(
-            ColumnShape.Trait.EMPTY,
+            ColumnFormat.Trait.EMPTY,
             logical.equals("STRING") && !isVariant && dictionary(name).findAny().isEmpty());
-        return new ColumnShape(name, ColumnShape.Kind.AUTO, logical, traits);
+        return new ColumnFormat(name, ColumnFormat.Kind.AUTO, logical, traits);
       }
       case "complex" -> {
         String complex = "COMPLEX<" + part.path("typeName").asText() + ">";
-        return new ColumnShape(
+        return new ColumnFormat(
             name,
-            complex.equals(ColumnShape.JSON) ? ColumnShape.Kind.AUTO : ColumnShape.Kind.SKETCH,
+            complex.equals(ColumnFormat.JSON) ? ColumnFormat.Kind.AUTO : ColumnFormat.Kind.SKETCH,
             complex,
             traits);
       }
       default -> {
         ColumnCapabilities column = holder(name).getCapabilities();
-        note.accept(ColumnShape.Trait.MULTI_VALUE, column.hasMultipleValues().isTrue());
+        note.accept(ColumnFormat.Trait.MULTI_VALUE, column.hasMultipleValues().isTrue());
         note.accept(
-            ColumnShape.Trait.UNINDEXED, type.equals("STRING") && !column.hasBitmapIndexes());
-        note.accept(ColumnShape.Trait.SPATIAL, column.hasSpatialIndexes());
-        return new ColumnShape(name, ColumnShape.Kind.PLAIN, type, traits);
+            ColumnFormat.Trait.UNINDEXED, type.equals("STRING") && !column.hasBitmapIndexes());
+        note.accept(ColumnFormat.Trait.SPATIAL, column.hasSpatialIndexes());
+        return new ColumnFormat(name, ColumnFormat.Kind.PLAIN, type, traits);
       }
     }
   }
 
-  public Header header() {
+  public SegmentHeader header() {
     return header;
   }
 
@@ -202,9 +202,9 @@ public final class OpenSegment implements Closeable {
         name,
         same -> {
           ByteBuffer bytes = entry(name);
-          return Library.JSON
+          return DruidSerdes.JSON
               .convertValue(
-                  Library.tree(IndexMerger.SERIALIZER_UTILS.readString(bytes)),
+                  DruidSerdes.tree(IndexMerger.SERIALIZER_UTILS.readString(bytes)),
                   ColumnDescriptor.class)
               .read(bytes, ColumnConfig.DEFAULT, files, null);
         });
@@ -215,7 +215,7 @@ public final class OpenSegment implements Closeable {
   }
 
   public IntToLongFunction times() {
-    return ((NumericColumn) column(ColumnShape.TIME.name()))::getLongSingleValueRow;
+    return ((NumericColumn) column(ColumnFormat.TIME.name()))::getLongSingleValueRow;
   }
 
   public RoaringBitmap allRows() {
@@ -236,12 +236,12 @@ public final class OpenSegment implements Closeable {
 
   /** As in Druid, a column that the segment lacks is null. */
   public ColumnValues values(String name) {
-    ColumnShape shape = header.column(name).orElse(null);
-    if (shape == null || shape.is(ColumnShape.Trait.EMPTY)) {
+    ColumnFormat shape = header.column(name).orElse(null);
+    if (shape == null || shape.is(ColumnFormat.Trait.EMPTY)) {
       return ColumnValues.NULLS;
     }
-    if (shape.kind() == ColumnShape.Kind.SKETCH) {
-      ComplexMetricSerde codec = Library.codecOf(shape);
+    if (shape.kind() == ColumnFormat.Kind.SKETCH) {
+      ComplexMetricSerde codec = DruidSerdes.codecOf(shape);
       ComplexColumn sketches = (ComplexColumn) column(name);
       return row -> {
         byte[] bytes = codec.toBytes(sketches.getRowValue(row));
@@ -249,7 +249,7 @@ public final class OpenSegment implements Closeable {
       };
     }
     BaseColumn column = column(name);
-    if (shape.kind() == ColumnShape.Kind.PLAIN
+    if (shape.kind() == ColumnFormat.Kind.PLAIN
         && column instanceof DictionaryEncodedColumn<?> strings) {
       return strings(strings);
     }
@@ -285,9 +285,9 @@ public final class OpenSegment implements Closeable {
   /** The rows with any of the strings, by the column's bitmap index; empty if it has none. */
   @SuppressWarnings("deprecation") // Its successor is not offered by every column of strings.
   public Optional<RoaringBitmap> rowsWith(String name, Collection<String> strings) {
-    ColumnShape shape = header.column(name).orElse(null);
+    ColumnFormat shape = header.column(name).orElse(null);
     RoaringBitmap rows = new RoaringBitmap();
-    if (shape == null || shape.is(ColumnShape.Trait.EMPTY)) {
+    if (shape == null || shape.is(ColumnFormat.Trait.EMPTY)) {
       return Optional.of(rows);
     }
     ColumnIndexSupplier indexes =

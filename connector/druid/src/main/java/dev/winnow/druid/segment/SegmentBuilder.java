@@ -46,7 +46,7 @@ public final class SegmentBuilder implements Closeable {
   private final int rows;
   private final IndexSpec spec;
   private final FileSmoosher smoosher;
-  private final List<ColumnShape> columns = new ArrayList<>();
+  private final List<ColumnFormat> columns = new ArrayList<>();
   private boolean isFinished;
 
   /** With Druid's default encodings. */
@@ -61,8 +61,8 @@ public final class SegmentBuilder implements Closeable {
     this.smoosher = new FileSmoosher(directory.toFile());
   }
 
-  public void add(ColumnShape shape, ColumnValues values) throws IOException {
-    if (shape.is(ColumnShape.Trait.SPATIAL)) {
+  public void add(ColumnFormat shape, ColumnValues values) throws IOException {
+    if (shape.is(ColumnFormat.Trait.SPATIAL)) {
       throw new InvalidInputException(
           "Cannot write the column '" + shape.name() + "'",
           "it has a spatial index, which would be lost",
@@ -76,14 +76,15 @@ public final class SegmentBuilder implements Closeable {
           switch (shape.kind()) {
             case PLAIN ->
                 shape.type().equals("STRING")
-                    ? new StringColumn(shape, rows, values).write(spec, medium)
+                    ? new StringColumnWriter(shape, rows, values).write(spec, medium)
                     : numbers(shape, values, medium);
-            case AUTO -> AutoColumn.write(shape, rows, values, spec, medium, scratch.toFile());
+            case AUTO ->
+                AutoColumnWriter.write(shape, rows, values, spec, medium, scratch.toFile());
             case SKETCH -> sketches(shape, values, medium);
           };
       ByteArrayOutputStream description = new ByteArrayOutputStream();
       IndexMerger.SERIALIZER_UTILS.writeString(
-          description, Library.JSON.writeValueAsString(column));
+          description, DruidSerdes.JSON.writeValueAsString(column));
       try (SegmentFileChannel channel =
           smoosher.addWithChannel(shape.name(), description.size() + column.getSerializedSize())) {
         channel.write(ByteBuffer.wrap(description.toByteArray()));
@@ -95,7 +96,7 @@ public final class SegmentBuilder implements Closeable {
   }
 
   private ColumnDescriptor numbers(
-      ColumnShape shape, ColumnValues values, SegmentWriteOutMedium medium) throws IOException {
+      ColumnFormat shape, ColumnValues values, SegmentWriteOutMedium medium) throws IOException {
     String name = shape.name();
     BitmapSerdeFactory bitmaps = spec.getBitmapSerdeFactory();
     CompressionStrategy compression = spec.getMetricCompression();
@@ -136,8 +137,8 @@ public final class SegmentBuilder implements Closeable {
 
   @SuppressWarnings("unchecked") // Druid's codecs have raw types.
   private ColumnDescriptor sketches(
-      ColumnShape shape, ColumnValues values, SegmentWriteOutMedium medium) throws IOException {
-    ComplexMetricSerde codec = Library.codecOf(shape);
+      ColumnFormat shape, ColumnValues values, SegmentWriteOutMedium medium) throws IOException {
+    ComplexMetricSerde codec = DruidSerdes.codecOf(shape);
     Serializer filled =
         fill(
             codec.getSerializer(medium, shape.name(), spec),
@@ -158,7 +159,7 @@ public final class SegmentBuilder implements Closeable {
   private Serializer fill(GenericColumnSerializer<Object> writer, ColumnValues values)
       throws IOException {
     writer.open();
-    Cell cell = new Cell();
+    SingleValueSelector cell = new SingleValueSelector();
     for (int row = 0; row < rows; row++) {
       writer.serialize(cell.holding(values.get(row)));
     }
@@ -166,7 +167,7 @@ public final class SegmentBuilder implements Closeable {
   }
 
   /** Copies a column's smoosh entries as bytes from a segment with the same rows. */
-  void copy(ColumnShape shape, OpenSegment source, List<String> entries) throws IOException {
+  void copy(ColumnFormat shape, OpenSegment source, List<String> entries) throws IOException {
     for (String entry : entries) {
       smoosher.add(entry, source.entry(entry));
     }
@@ -174,18 +175,18 @@ public final class SegmentBuilder implements Closeable {
   }
 
   public void finish(Interval interval, SegmentMetadata metadata) throws IOException {
-    List<ColumnShape> named =
-        columns.stream().filter(column -> !column.equals(ColumnShape.TIME)).toList();
+    List<ColumnFormat> named =
+        columns.stream().filter(column -> !column.equals(ColumnFormat.TIME)).toList();
     List<String> dimensions =
         named.stream()
-            .filter(column -> !column.is(ColumnShape.Trait.METRIC))
-            .map(ColumnShape::name)
+            .filter(column -> !column.is(ColumnFormat.Trait.METRIC))
+            .map(ColumnFormat::name)
             .toList();
     List<String> all =
         Stream.concat(
                 named.stream()
-                    .filter(column -> column.is(ColumnShape.Trait.METRIC))
-                    .map(ColumnShape::name),
+                    .filter(column -> column.is(ColumnFormat.Trait.METRIC))
+                    .map(ColumnFormat::name),
                 dimensions.stream())
             .toList();
     ByteArrayOutputStream index = new ByteArrayOutputStream();
@@ -196,7 +197,7 @@ public final class SegmentBuilder implements Closeable {
     IndexMerger.SERIALIZER_UTILS.writeLong(channel, interval.start());
     IndexMerger.SERIALIZER_UTILS.writeLong(channel, interval.end());
     IndexMerger.SERIALIZER_UTILS.writeString(
-        channel, Library.JSON.writeValueAsString(spec.getBitmapSerdeFactory()));
+        channel, DruidSerdes.JSON.writeValueAsString(spec.getBitmapSerdeFactory()));
     smoosher.add(OpenSegment.INDEX, ByteBuffer.wrap(index.toByteArray()));
     smoosher.add(OpenSegment.METADATA, UTF_8.encode(metadata.ofColumns(Set.copyOf(all)).json()));
     smoosher.close();

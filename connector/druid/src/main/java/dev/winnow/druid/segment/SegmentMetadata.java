@@ -36,7 +36,7 @@ public record SegmentMetadata(String json) implements Serializable {
   public record Stripped(String column, String method, boolean inEveryRow) {}
 
   private ObjectNode tree() {
-    return (ObjectNode) Library.tree(json);
+    return (ObjectNode) DruidSerdes.tree(json);
   }
 
   public List<Stripped> stripped() {
@@ -79,7 +79,7 @@ public record SegmentMetadata(String json) implements Serializable {
     JsonNode ordering = tree().path("ordering");
     return ordering.isArray()
         ? ordering.valueStream().map(order -> order.path("columnName").asText()).toList()
-        : List.of(ColumnShape.TIME.name());
+        : List.of(ColumnFormat.TIME.name());
   }
 
   SegmentMetadata sortedBy(List<String> columns) {
@@ -122,7 +122,7 @@ public record SegmentMetadata(String json) implements Serializable {
   public SegmentMetadata forNewRows() {
     return new SegmentMetadata(
             tree().retain("aggregators", "queryGranularity", "rollup").toString())
-        .sortedBy(List.of(ColumnShape.TIME.name()));
+        .sortedBy(List.of(ColumnFormat.TIME.name()));
   }
 
   /** Truncates a time to the query granularity, as Druid's ingestion would. */
@@ -130,7 +130,7 @@ public record SegmentMetadata(String json) implements Serializable {
     JsonNode granularity = tree().path("queryGranularity");
     return granularity.isMissingNode() || granularity.isNull()
         ? millis -> millis
-        : Library.JSON.convertValue(
+        : DruidSerdes.JSON.convertValue(
                 granularity, org.apache.druid.java.util.common.granularity.Granularity.class)
             ::bucketStart;
   }
@@ -167,7 +167,7 @@ public record SegmentMetadata(String json) implements Serializable {
                     .put(
                         mark.method,
                         mark.inEveryRow && left.contains(mark) && right.contains(mark)));
-    return new SegmentMetadata(mine.toString()).sortedBy(List.of(ColumnShape.TIME.name()));
+    return new SegmentMetadata(mine.toString()).sortedBy(List.of(ColumnFormat.TIME.name()));
   }
 
   private static void requireSame(String what, JsonNode mine, JsonNode theirs) {

@@ -2,11 +2,11 @@ package dev.winnow.spark.catalog;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.HadoopSettings;
@@ -14,7 +14,7 @@ import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.execution.TableKinds;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.source.NewTable;
 import dev.winnow.spark.source.WinnowTable;
 import dev.winnow.spark.table.StoredTable;
@@ -158,7 +158,8 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
         existing(identifier).orElseThrow(() -> new NoSuchTableException(identifier));
     table.log(LogFeature.POLICY, "alter " + table.name());
     Snapshot read = table.snapshot();
-    Definition foreseen = Definitions.alter(read.state(), read.definition(), List.of(changes));
+    TableMetadata foreseen =
+        MetadataChanges.alter(read.state(), read.definition(), List.of(changes));
     if (!TableKinds.isSame(foreseen, read.definition())) {
       TableKinds.requireMet(table, foreseen, read.segments());
     }
@@ -166,8 +167,8 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
         .commit(
             transaction -> {
               TableState state = transaction.state();
-              Definition current = state.definitionOf(read.definition());
-              Definition altered = Definitions.alter(state, current, List.of(changes));
+              TableMetadata current = state.definitionOf(read.definition());
+              TableMetadata altered = MetadataChanges.alter(state, current, List.of(changes));
               if (!TableKinds.isSame(altered, current)
                   && altered.settings().kind().hidesRows()
                   && !(current.equals(read.definition()) && state.used().equals(read.segments()))) {
@@ -182,7 +183,7 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
 
   @Override
   public boolean dropTable(Identifier identifier) {
-    return locate(identifier).map(table -> drop(table, "drop", Lifecycle::drop)).orElse(false);
+    return locate(identifier).map(table -> drop(table, "drop", TableLifecycle::drop)).orElse(false);
   }
 
   private static boolean drop(
@@ -206,7 +207,7 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
                   drop(
                       table,
                       "drop_purge",
-                      transaction -> Lifecycle.dropForGood(transaction, listing));
+                      transaction -> TableLifecycle.dropForGood(transaction, listing));
               SparkExecutor.operation(table, table.by("drop_purge", null)).deleteCondemned();
               return dropped;
             })

@@ -1,10 +1,10 @@
 package dev.winnow.spark.execution;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.spark.read.TimeFilter;
@@ -27,14 +27,17 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
  * @param search narrows rows to those to hide
  */
 public record DeletePlan(
-    StoredTable table, Definition definition, TimeFilter times, UnaryOperator<Dataset<Row>> search)
+    StoredTable table,
+    TableMetadata definition,
+    TimeFilter times,
+    UnaryOperator<Dataset<Row>> search)
     implements RewritePlan {
 
   public DeletePlan {
     definition.settings().kind().requireMutable("delete rows");
   }
 
-  public static DeletePlan where(StoredTable table, Definition definition, Column condition) {
+  public static DeletePlan where(StoredTable table, TableMetadata definition, Column condition) {
     Columns columns = Columns.of(definition);
     Expression analysed = Catalyst.analyse(table.spark(), columns.schema(), condition).condition();
     // The present moves on between folding a condition and running it.
@@ -51,20 +54,20 @@ public record DeletePlan(
   }
 
   @Override
-  public List<Match> find(List<Segment> segments) {
+  public List<MatchCount> find(List<Segment> segments) {
     return Stream.concat(
-            covered(segments).map(segment -> new Match(segment, segment.rows(), 0)),
+            covered(segments).map(segment -> new MatchCount(segment, segment.rows(), 0)),
             partly(segments).count().stream())
         .toList();
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> segments, Directory into) {
+  public List<RewriteStep> rewrite(List<Segment> segments, Directory into) {
     SegmentFormat.Rewriter rewriter = table.format(into).rewriter(definition);
     return Stream.concat(
             covered(segments).map(Replacement::byNothing),
             partly(segments).map(rewriter::hide).stream())
-        .map(Step::new)
+        .map(RewriteStep::new)
         .toList();
   }
 

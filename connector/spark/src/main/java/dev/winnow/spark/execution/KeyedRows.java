@@ -3,12 +3,12 @@ package dev.winnow.spark.execution;
 import static org.apache.spark.sql.functions.col;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.StoredTable;
@@ -25,7 +25,7 @@ import org.apache.spark.sql.functions;
  * One row for each key: the one with the greatest {@code key.latest-by}, and of those the last
  * written.
  */
-record KeyedRows(StoredTable table, Definition definition) {
+record KeyedRows(StoredTable table, TableMetadata definition) {
   private static final String RANK = Columns.RESERVED_PREFIX + "rank";
 
   private List<String> keys() {
@@ -49,7 +49,7 @@ record KeyedRows(StoredTable table, Definition definition) {
                 order.add(
                     Catalyst.column(Columns.of(definition).require(name).name())
                         .desc_nulls_last()));
-    order.addAll(List.of(Position.SEGMENT.column().desc(), Position.ROW.column().desc()));
+    order.addAll(List.of(RowIdColumn.SEGMENT.column().desc(), RowIdColumn.ROW.column().desc()));
     return rows.withColumn(
         RANK,
         functions
@@ -63,7 +63,7 @@ record KeyedRows(StoredTable table, Definition definition) {
     requireKeys(rows, "Cannot write a row");
     return ranked(rows)
         .filter(col(RANK).equalTo(1))
-        .drop(RANK, Position.SEGMENT.name(), Position.ROW.name());
+        .drop(RANK, RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name());
   }
 
   private void requireKeys(Dataset<Row> rows, String problem) {

@@ -1,7 +1,7 @@
 package dev.winnow.spark.execution;
 
 import dev.winnow.core.model.Snapshot;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.store.Swap;
@@ -21,7 +21,7 @@ public final class Overwrite {
 
   /** The rows that would be replaced. */
   public long rows() {
-    return hiding.find(read.segments()).stream().mapToLong(Match::rows).sum();
+    return hiding.find(read.segments()).stream().mapToLong(MatchCount::rows).sum();
   }
 
   /** The swap that takes the old rows out, and that is yet to be given the new ones. */

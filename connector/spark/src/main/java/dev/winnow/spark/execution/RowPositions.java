@@ -1,10 +1,10 @@
 package dev.winnow.spark.execution;
 
 import dev.winnow.core.erase.Doubt;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.rewrite.Match;
-import dev.winnow.spark.read.Position;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.rewrite.MatchCount;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.io.Serializable;
@@ -48,7 +48,7 @@ public final class RowPositions {
 
   private RowPositions(
       StoredTable table,
-      Definition definition,
+      TableMetadata definition,
       List<Segment> searched,
       List<Segment> whole,
       Supplier<Dataset<Row>> query) {
@@ -62,7 +62,7 @@ public final class RowPositions {
   /** The search narrows the segments' rows, and must keep their position columns. */
   public static RowPositions amongVisible(
       StoredTable table,
-      Definition definition,
+      TableMetadata definition,
       List<Segment> searched,
       UnaryOperator<Dataset<Row>> search) {
     return new RowPositions(
@@ -80,7 +80,7 @@ public final class RowPositions {
    */
   public static RowPositions amongStored(
       StoredTable table,
-      Definition definition,
+      TableMetadata definition,
       List<Segment> searched,
       List<Segment> whole,
       UnaryOperator<Dataset<Row>> search) {
@@ -95,7 +95,7 @@ public final class RowPositions {
   /** Runs a query on every stored row of some files. */
   public interface Finder {
     RowPositions find(
-        Definition definition, List<Segment> files, UnaryOperator<Dataset<Row>> query);
+        TableMetadata definition, List<Segment> files, UnaryOperator<Dataset<Row>> query);
   }
 
   /** Reads as scans do. */
@@ -156,11 +156,13 @@ public final class RowPositions {
     }
   }
 
-  public List<Match> count() {
-    List<Match> counts =
+  public List<MatchCount> count() {
+    List<MatchCount> counts =
         new ArrayList<>(
             whole.stream()
-                .map(segment -> new Match(segment, segment.rows(), segment.content().hiddenRows()))
+                .map(
+                    segment ->
+                        new MatchCount(segment, segment.rows(), segment.content().hiddenRows()))
                 .toList());
     SegmentFormat.Rewriter files = rewriter;
     counts.addAll(
@@ -168,7 +170,7 @@ public final class RowPositions {
             List.of(),
             (segment, rows) -> {
               long visible = files.countVisible(segment.content(), rows);
-              return new Match(segment, visible, rows.getLongCardinality() - visible);
+              return new MatchCount(segment, visible, rows.getLongCardinality() - visible);
             }));
     return counts;
   }
@@ -187,7 +189,7 @@ public final class RowPositions {
   private JavaPairRDD<Integer, RoaringBitmap> bitmaps() {
     return query
         .get()
-        .select(Position.SEGMENT.column(), Position.ROW.column())
+        .select(RowIdColumn.SEGMENT.column(), RowIdColumn.ROW.column())
         .queryExecution()
         .toRdd()
         .toJavaRDD()

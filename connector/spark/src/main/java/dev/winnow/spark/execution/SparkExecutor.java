@@ -2,8 +2,8 @@ package dev.winnow.spark.execution;
 
 import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.model.Attribution;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.rewrite.TableExecutor;
@@ -44,7 +44,7 @@ public record SparkExecutor(StoredTable table) implements TableExecutor {
 
   @Override
   public List<Replacement> withoutErasedRows(
-      Ledgers.Current ledger, Definition definition, List<Segment> files, Directory into) {
+      Ledgers.Current ledger, TableMetadata definition, List<Segment> files, Directory into) {
     Column blocked =
         table
             .blocklist(ledger)
@@ -55,7 +55,7 @@ public record SparkExecutor(StoredTable table) implements TableExecutor {
 
   @Override
   public List<Replacement> withoutDroppedColumns(
-      Definition definition, List<Segment> files, Directory into) {
+      TableMetadata definition, List<Segment> files, Directory into) {
     SegmentFormat.Rewriter rewriter = table.format(into).rewriter(definition);
     return RowPositions.amongStored(table, definition, List.of(), files, rows -> rows)
         .map((segment, rows) -> rewriter.compacted(segment));
@@ -63,17 +63,17 @@ public record SparkExecutor(StoredTable table) implements TableExecutor {
 
   @Override
   public List<Replacement> withoutSupersededRows(
-      Definition definition, List<Segment> standing, List<Segment> arriving, Directory into) {
+      TableMetadata definition, List<Segment> standing, List<Segment> arriving, Directory into) {
     return new KeyedRows(table, definition).hide(standing, arriving, into);
   }
 
   @Override
-  public Set<Integer> columnIds(Definition definition) {
+  public Set<Integer> columnIds(TableMetadata definition) {
     return Columns.of(definition).namesById().keySet();
   }
 
   @Override
-  public boolean haveSameKind(Definition first, Definition second) {
+  public boolean haveSameKind(TableMetadata first, TableMetadata second) {
     return TableKinds.isSame(first, second);
   }
 

@@ -1,9 +1,9 @@
 package dev.winnow.spark.execution;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableKind;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.StoredTable;
@@ -16,8 +16,8 @@ public final class TableKinds {
   private TableKinds() {}
 
   /** Whether two definitions have one rule, whatever their columns are called. */
-  public static boolean isSame(Definition first, Definition second) {
-    Function<Definition, List<Object>> rule =
+  public static boolean isSame(TableMetadata first, TableMetadata second) {
+    Function<TableMetadata, List<Object>> rule =
         definition -> {
           TableProperties settings = definition.settings();
           return !settings.kind().hidesRows()
@@ -32,7 +32,8 @@ public final class TableKinds {
   }
 
   /** Refuses a kind whose rule a table's rows do not meet. */
-  public static void requireMet(StoredTable table, Definition definition, List<Segment> segments) {
+  public static void requireMet(
+      StoredTable table, TableMetadata definition, List<Segment> segments) {
     TableProperties settings = definition.settings();
     if (settings.kind() == TableKind.KEYED) {
       new KeyedRows(table, definition).requireMet(segments);

@@ -1,9 +1,9 @@
 package dev.winnow.spark.execution;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableKind;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
@@ -11,14 +11,14 @@ import dev.winnow.core.storage.LogStores;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.write.PendingWrite;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
-import dev.winnow.spark.write.Arrangement;
-import dev.winnow.spark.write.Blocklist;
-import dev.winnow.spark.write.SegmentWriters;
-import dev.winnow.spark.write.TaskWrite;
-import dev.winnow.spark.write.Written;
+import dev.winnow.spark.write.BroadcastLedger;
+import dev.winnow.spark.write.SegmentBatchWrite;
+import dev.winnow.spark.write.SegmentWriterFactory;
+import dev.winnow.spark.write.WriteDistribution;
+import dev.winnow.spark.write.WrittenFiles;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,9 +38,9 @@ public final class TableWrite {
 
   private final StoredTable table;
   private final TableState read;
-  private final Definition definition;
-  private final Definition layout;
-  private final @Nullable Blocklist blocklist;
+  private final TableMetadata definition;
+  private final TableMetadata layout;
+  private final @Nullable BroadcastLedger blocklist;
   private @Nullable WriteId id;
   private boolean isEdit;
   ;
@@ -56,12 +56,13 @@ public final class TableWrite {
    * @param overrides table properties that hold for this write alone
    */
   public TableWrite(
-      StoredTable table, TableState read, Definition definition, Map<String, String> overrides) {
+      StoredTable table, TableState read, TableMetadata definition, Map<String, String> overrides) {
     LogStores.forWriting(table.directory());
     this.table = table;
     this.read = read;
     this.definition = definition;
-    this.layout = overrides.isEmpty() ? definition : Definitions.overridden(definition, overrides);
+    this.layout =
+        overrides.isEmpty() ? definition : MetadataChanges.overridden(definition, overrides);
     this.blocklist =
         definition.settings().subject().flatMap(subject -> table.blocklist(read)).orElse(null);
   }
@@ -80,34 +81,35 @@ public final class TableWrite {
     return this;
   }
 
-  public Definition definition() {
+  public TableMetadata definition() {
     return definition;
   }
 
   /**
    * A keyed table's rows are first written as they come, since a shuffle would lose which was last.
    */
-  public static Arrangement arrangement(Definition definition) {
+  public static WriteDistribution arrangement(TableMetadata definition) {
     return arrangement(definition, definition.settings().shuffles());
   }
 
-  public static Arrangement arrangement(Definition definition, boolean shuffles) {
+  public static WriteDistribution arrangement(TableMetadata definition, boolean shuffles) {
     return definition.settings().kind() == TableKind.KEYED || !shuffles
-        ? Arrangement.NONE
-        : Arrangement.byChunk(definition, List.of());
+        ? WriteDistribution.NONE
+        : WriteDistribution.byChunk(definition, List.of());
   }
 
   /**
    * The tasks of one of Spark's own writes, whose rows are arranged as {@link #arrangement} says.
    */
-  public TaskWrite tasks(UnaryOperator<SegmentWriters> adjust, ObjLongConsumer<Written> onWritten) {
-    return new TaskWrite(
+  public SegmentBatchWrite tasks(
+      UnaryOperator<SegmentWriterFactory> adjust, ObjLongConsumer<WrittenFiles> onWritten) {
+    return new SegmentBatchWrite(
         adjust.apply(isKeyed() ? staging() : writers()),
         (written, epoch) -> onWritten.accept(settle(written), epoch));
   }
 
   /** Writes a job's rows, each of which must meet a condition. */
-  public Written write(Dataset<Row> rows, Expression required) {
+  public WrittenFiles write(Dataset<Row> rows, Expression required) {
     if (definition.settings().kind() == TableKind.RING
         && rows.columns().length > Columns.of(definition).names().size()) {
       throw new InvalidInputException(
@@ -126,31 +128,31 @@ public final class TableWrite {
     return definition.settings().kind() == TableKind.KEYED;
   }
 
-  private SegmentWriters writers() {
+  private SegmentWriterFactory writers() {
     return table.format().writers(layout, blocklist);
   }
 
-  private SegmentWriters staging() {
+  private SegmentWriterFactory staging() {
     return table
         .format()
         .writers(definition.withProperty(TableProperties.GRANULARITY, "all"), blocklist);
   }
 
   /** Counts the tasks' rows and, in a keyed table, writes them properly with one for each key. */
-  private Written settle(Written staged) {
+  private WrittenFiles settle(WrittenFiles staged) {
     rowsGiven = staged.rows() + staged.rowsBlocked();
     if (!isKeyed()) {
       return staged;
     }
     if (staged.contents().isEmpty()) {
-      return new Written(List.of(), Set.of(), staged.rowsBlocked(), staged.deleted());
+      return new WrittenFiles(List.of(), Set.of(), staged.rowsBlocked(), staged.deleted());
     }
     try {
       Dataset<Row> winners =
           new KeyedRows(table, definition)
               .winners(staged.contents().stream().map(Segment::uncommitted).toList());
-      Written written = table.format().write(writers(), winners);
-      return new Written(
+      WrittenFiles written = table.format().write(writers(), winners);
+      return new WrittenFiles(
           written.contents(),
           written.chunks(),
           staged.rowsBlocked() + written.rowsBlocked(),
@@ -161,12 +163,12 @@ public final class TableWrite {
   }
 
   /** The write, once its tasks have finished. */
-  public PendingWrite pending(Written files) {
+  public PendingWrite pending(WrittenFiles files) {
     return new PendingWrite(
         read,
         definition,
         files.contents(),
-        Optional.ofNullable(blocklist).map(Blocklist::path),
+        Optional.ofNullable(blocklist).map(BroadcastLedger::path),
         files.rowsBlocked(),
         rowsGiven,
         id,

@@ -3,12 +3,12 @@ package dev.winnow.spark.parquet;
 import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.Inspector;
@@ -44,7 +44,7 @@ record ParquetInspector(StoredTable table) implements Inspector {
   }
 
   @Override
-  public Dataset<Row> read(Definition definition, List<Segment> files) {
+  public Dataset<Row> read(TableMetadata definition, List<Segment> files) {
     SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) table.spark()).cloneSession();
     spark.conf().set(SQLConf.PARQUET_FILTER_PUSHDOWN_ENABLED().key(), false);
     spark.conf().set(SQLConf.PARQUET_FIELD_ID_READ_ENABLED().key(), false);
@@ -54,7 +54,7 @@ record ParquetInspector(StoredTable table) implements Inspector {
     List<Dataset<Row>> parts = new ArrayList<>();
     for (int index = 0; index < files.size(); index++) {
       String path = files.get(index).path();
-      if (Remnant.of(path).isEmpty()) {
+      if (NoncurrentObject.of(path).isEmpty()) {
         plain.put(path, index);
       }
     }
@@ -74,7 +74,8 @@ record ParquetInspector(StoredTable table) implements Inspector {
               .format()
               .read(definition, IntStream.of(others).mapToObj(files::get).toList())
               .withColumn(
-                  Position.SEGMENT.name(), functions.get(lit(others), Position.SEGMENT.column())));
+                  RowIdColumn.SEGMENT.name(),
+                  functions.get(lit(others), RowIdColumn.SEGMENT.column())));
     }
     return parts.stream().reduce(Dataset::union).orElseThrow();
   }
@@ -107,8 +108,8 @@ record ParquetInspector(StoredTable table) implements Inspector {
         functions
             .udf(index, DataTypes.IntegerType)
             .apply(raw.metadataColumn("_metadata").getField("file_path"))
-            .as(Position.SEGMENT.name()));
-    named.add(raw.metadataColumn("_metadata").getField("row_index").as(Position.ROW.name()));
+            .as(RowIdColumn.SEGMENT.name()));
+    named.add(raw.metadataColumn("_metadata").getField("row_index").as(RowIdColumn.ROW.name()));
     return raw.select(named.toArray(Column[]::new));
   }
 }

@@ -1,21 +1,21 @@
 package dev.winnow.spark.parquet;
 
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalIndex;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.read.SegmentScanBuilder;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.OpenFile;
-import dev.winnow.spark.write.SegmentFile;
-import dev.winnow.spark.write.SegmentWriters;
+import dev.winnow.spark.write.OpenParquetFile;
+import dev.winnow.spark.write.SegmentWriterFactory;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -42,8 +42,8 @@ public record ParquetSegments(StoredTable table, Directory directory) implements
   }
 
   @Override
-  public OpenFile.Opener opener(Definition definition) {
-    return SegmentFile.opener(List.of());
+  public OpenFile.Opener opener(TableMetadata definition) {
+    return OpenParquetFile.opener(List.of());
   }
 
   /**
@@ -51,17 +51,19 @@ public record ParquetSegments(StoredTable table, Directory directory) implements
    * it may have rows of.
    */
   @Override
-  public List<Content> reencode(
-      Definition layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter) {
+  public List<SegmentData> reencode(
+      TableMetadata layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter) {
     Dataset<Row> rows =
-        filter.apply(read(layout, inputs)).drop(Position.SEGMENT.name(), Position.ROW.name());
+        filter.apply(read(layout, inputs)).drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name());
     Rewriter rewriter = rewriter(layout);
-    Map<Interval, Provenance> byChunk = new HashMap<>();
+    Map<Interval, ColumnHistory> byChunk = new HashMap<>();
     IntervalIndex<Segment> sources = new IntervalIndex<>(inputs, Segment::interval);
-    Function<Interval, Provenance> mix =
-        chunk -> rewriter.withoutDropped(Provenance.ofMix(sources.overlapping(chunk)));
-    OpenFile.Opener copies = SegmentFile.opener(inputs.stream().map(Segment::content).toList());
-    return write(new SegmentWriters(directory, copies, layout, null), rows).contents().stream()
+    Function<Interval, ColumnHistory> mix =
+        chunk -> rewriter.withoutDropped(ColumnHistory.ofMix(sources.overlapping(chunk)));
+    OpenFile.Opener copies = OpenParquetFile.opener(inputs.stream().map(Segment::content).toList());
+    return write(new SegmentWriterFactory(directory, copies, layout, null), rows)
+        .contents()
+        .stream()
         .map(
             content ->
                 content.with(
@@ -77,11 +79,11 @@ public record ParquetSegments(StoredTable table, Directory directory) implements
   }
 
   @Override
-  public Rewriter rewriter(Definition definition) {
+  public Rewriter rewriter(TableMetadata definition) {
     return splicer(definition);
   }
 
-  SplicingRewriter splicer(Definition definition) {
+  SplicingRewriter splicer(TableMetadata definition) {
     Map<Integer, Boolean> dropped = new HashMap<>();
     table.state().definitions().stream()
         .filter(other -> other.incarnation().equals(definition.incarnation()))

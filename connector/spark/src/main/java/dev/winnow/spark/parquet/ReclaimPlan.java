@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.schema.DroppedColumns;
 import dev.winnow.spark.table.StoredTable;
@@ -59,11 +59,11 @@ public final class ReclaimPlan implements RewritePlan {
 
   /** From the records alone, and so an upper bound. */
   @Override
-  public List<Match> find(List<Segment> files) {
+  public List<MatchCount> find(List<Segment> files) {
     return files.stream()
         .map(
             file ->
-                new Match(
+                new MatchCount(
                     file,
                     records(file).stream()
                         .mapToLong(record -> record.content().hiddenRows())
@@ -74,7 +74,7 @@ public final class ReclaimPlan implements RewritePlan {
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> files, Directory into) {
+  public List<RewriteStep> rewrite(List<Segment> files, Directory into) {
     Map<String, SplicingRewriter> rewriters = new HashMap<>();
     List<Task> tasks =
         files.stream()
@@ -101,13 +101,13 @@ public final class ReclaimPlan implements RewritePlan {
   /** One file, by all of its records. */
   private record Task(SplicingRewriter rewriter, List<Segment> records, boolean holdsDropped)
       implements Serializable {
-    Iterator<Step> run() {
+    Iterator<RewriteStep> run() {
       RoaringBitmap dead =
           FastAggregation.and(
               records.stream().map(record -> rewriter.hidden(record.content())).iterator());
       return Stream.of(dead)
           .filter(rows -> holdsDropped || !rows.isEmpty())
-          .map(rows -> new Step(rewriter.reclaim(records, rows)))
+          .map(rows -> new RewriteStep(rewriter.reclaim(records, rows)))
           .iterator();
     }
   }

@@ -1,14 +1,14 @@
 package dev.winnow.spark.parquet;
 
 import dev.winnow.core.StorageException;
-import dev.winnow.core.compact.Piece;
+import dev.winnow.core.compact.SegmentSlice;
 import dev.winnow.core.log.LostFiles;
-import dev.winnow.core.model.Content;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.StripMethod;
-import dev.winnow.core.splice.Edit;
+import dev.winnow.core.splice.FileEdit;
 import dev.winnow.core.splice.SourceFile;
 import dev.winnow.core.splice.Splicer;
 import dev.winnow.core.storage.Directory;
@@ -38,18 +38,20 @@ import org.roaringbitmap.RoaringBitmap;
 record SplicingRewriter(Directory directory, StructType stored, Map<Integer, Boolean> dropped)
     implements SegmentFormat.Rewriter {
   @Override
-  public long countVisible(Content content, RoaringBitmap rows) {
+  public long countVisible(SegmentData content, RoaringBitmap rows) {
     return RoaringBitmap.andNot(rows, hidden(content)).getLongCardinality();
   }
 
   @Override
-  public Optional<Content> rewrite(Content content, Edit edit) {
-    Edit visibleOnly =
-        new Edit(RoaringBitmap.or(hidden(content), edit.removed()), edit.omitted(), edit.changes());
+  public Optional<SegmentData> rewrite(SegmentData content, FileEdit edit) {
+    FileEdit visibleOnly =
+        new FileEdit(
+            RoaringBitmap.or(hidden(content), edit.removed()), edit.omitted(), edit.changes());
     return splice(content, visibleOnly, true)
         .map(
             file ->
-                new Content(content.interval(), file, null, withoutDropped(content.provenance())));
+                new SegmentData(
+                    content.interval(), file, null, withoutDropped(content.provenance())));
   }
 
   @Override
@@ -58,8 +60,8 @@ record SplicingRewriter(Directory directory, StructType stored, Map<Integer, Boo
   }
 
   @Override
-  public Provenance withoutDropped(Provenance provenance) {
-    Provenance result = provenance;
+  public ColumnHistory withoutDropped(ColumnHistory provenance) {
+    ColumnHistory result = provenance;
     for (Map.Entry<Integer, Boolean> field : dropped.entrySet()) {
       result = result.afterStripping(field.getKey(), field.getValue(), StripMethod.DROP);
     }
@@ -67,18 +69,21 @@ record SplicingRewriter(Directory directory, StructType stored, Map<Integer, Boo
   }
 
   @Override
-  public FileSwap editInPlace(List<Segment> sharing, Edit edit, Provenance provenance) {
+  public FileSwap editInPlace(List<Segment> sharing, FileEdit edit, ColumnHistory provenance) {
     return swap(sharing, edit, provenance, false);
   }
 
   /** Takes some rows and the dropped fields out of a file, for all the records that share it. */
   FileSwap reclaim(List<Segment> sharing, RoaringBitmap rows) {
     return swap(
-        sharing, Edit.removing(rows), withoutDropped(sharing.get(0).content().provenance()), true);
+        sharing,
+        FileEdit.removing(rows),
+        withoutDropped(sharing.get(0).content().provenance()),
+        true);
   }
 
   /** The rows that a segment hides. */
-  RoaringBitmap hidden(Content content) {
+  RoaringBitmap hidden(SegmentData content) {
     try {
       return content.readHidden(directory);
     } catch (StorageException e) {
@@ -88,18 +93,18 @@ record SplicingRewriter(Directory directory, StructType stored, Map<Integer, Boo
   }
 
   private FileSwap swap(
-      List<Segment> sharing, Edit edit, Provenance provenance, boolean leavesDropped) {
-    Content input = sharing.get(0).content();
+      List<Segment> sharing, FileEdit edit, ColumnHistory provenance, boolean leavesDropped) {
+    SegmentData input = sharing.get(0).content();
     return FileSwap.of(
         sharing,
         splice(input, edit, leavesDropped)
-            .map(file -> new Content(input.interval(), file, null, provenance)),
+            .map(file -> new SegmentData(input.interval(), file, null, provenance)),
         edit.removed(),
         directory);
   }
 
   @Override
-  public Optional<DataFile> join(Interval chunk, List<Piece> pieces) {
+  public Optional<DataFile> join(Interval chunk, List<SegmentSlice> pieces) {
     String path = Layout.newSegmentFile(chunk, directory.ids().next());
     // The inputs are opened after this is created, and so need no check that they are there.
     SealedOutput output = new SealedOutput(() -> directory.create(path));
@@ -119,23 +124,25 @@ record SplicingRewriter(Directory directory, StructType stored, Map<Integer, Boo
     return Optional.of(new DataFile(path, output.bytes(), rows));
   }
 
-  private void append(Piece piece, Splicer splicer) {
+  private void append(SegmentSlice piece, Splicer splicer) {
     DataFile input = piece.content().file();
     try (SourceFile source =
         SourceFile.open(ParquetFiles.input(directory, input.path(), input.bytes()))) {
-      List<Piece.RowGroup> sizes =
+      List<SegmentSlice.RowGroup> sizes =
           source.rowGroups().stream()
-              .map(group -> new Piece.RowGroup(group.getRowCount(), group.getCompressedSize()))
+              .map(
+                  group ->
+                      new SegmentSlice.RowGroup(group.getRowCount(), group.getCompressedSize()))
               .toList();
       splicer.append(
-          source, Edit.removing(piece.leftOut(sizes, piece.content().readHidden(directory))));
+          source, FileEdit.removing(piece.leftOut(sizes, piece.content().readHidden(directory))));
     } catch (IOException | RuntimeException e) {
       throw StorageException.ofReading(
           "Cannot copy " + directory.resolve(input.path()), input.path(), e);
     }
   }
 
-  private Optional<DataFile> splice(Content content, Edit edit, boolean leavesDropped) {
+  private Optional<DataFile> splice(SegmentData content, FileEdit edit, boolean leavesDropped) {
     DataFile input = content.file();
     if (edit.removed().getLongCardinality() == input.rows()) {
       return Optional.empty();

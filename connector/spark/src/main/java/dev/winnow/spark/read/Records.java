@@ -60,10 +60,10 @@ public final class Records {
     return RowFactory.create(values);
   }
 
-  public static <R extends Record> RowsScan scan(Class<R> type, List<R> records) {
+  public static <R extends Record> LocalRowsScan scan(Class<R> type, List<R> records) {
     StructType schema = schema(type);
     var convert = CatalystTypeConverters.createToCatalystConverter(schema);
-    return new RowsScan(
+    return new LocalRowsScan(
         schema,
         records.stream()
             .map(record -> (InternalRow) convert.apply(row(record)))

@@ -21,7 +21,7 @@ import org.apache.spark.sql.types.StructType;
  * @param conditions those that Spark offered to the scan
  */
 record SegmentScan(
-    SegmentReaders readers,
+    SegmentReaderFactory readers,
     List<Split> segments,
     int segmentsInTable,
     int rowWidth,

@@ -80,7 +80,7 @@ public final class SegmentScanBuilder
                         .allMatch(requireNonNull(byTime.get(filter))::matchesAll))
             .toList();
     for (Expression filter : open) {
-      Expression revealed = KeySet.revealed(filter);
+      Expression revealed = RedactedInSet.revealed(filter);
       forFiles(revealed).ifPresent((revealed.equals(filter) ? fileFilters : keyFilters)::add);
     }
     return Catalyst.seq(open);
@@ -98,7 +98,7 @@ public final class SegmentScanBuilder
                         || (node instanceof InSet in
                             && in.hset().exists(SegmentScanBuilder::isMangled))
                         || (node instanceof AttributeReference column
-                            && Position.isOne(column.name())));
+                            && RowIdColumn.isOne(column.name())));
     if (unsafe || SubqueryExpression.hasSubquery(filter)) {
       return Optional.empty();
     }
@@ -156,7 +156,7 @@ public final class SegmentScanBuilder
       List<Split> whole =
           chosen.stream().map(index -> Split.whole(index, segments.get(index).content())).toList();
       return new SegmentScan(
-          new SegmentReaders(
+          new SegmentReaderFactory(
               directory,
               requested,
               storedData(),
@@ -174,14 +174,15 @@ public final class SegmentScanBuilder
     Arrays.fill(row, Segment.rows(chosen.stream().map(segments::get).toList()));
     StructField[] fields = new StructField[counts];
     Arrays.setAll(fields, i -> DataTypes.createStructField("count" + i, DataTypes.LongType, false));
-    return new RowsScan(new StructType(fields), new InternalRow[] {new GenericInternalRow(row)});
+    return new LocalRowsScan(
+        new StructType(fields), new InternalRow[] {new GenericInternalRow(row)});
   }
 
   private StructType storedData() {
     return columns.stored(
         new StructType(
             Stream.of(requested.fields())
-                .filter(field -> !Position.isOne(field.name()))
+                .filter(field -> !RowIdColumn.isOne(field.name()))
                 .toArray(StructField[]::new)));
   }
 }

@@ -1,13 +1,13 @@
 package dev.winnow.spark.read;
 
-import dev.winnow.core.model.Content;
+import dev.winnow.core.model.SegmentData;
 import java.io.Serializable;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** A byte range of a segment's file. It reads the row groups whose midpoints lie in it. */
-record Split(int segment, Content content, long start, long end) implements Serializable {
-  static Split whole(int segment, Content content) {
+record Split(int segment, SegmentData content, long start, long end) implements Serializable {
+  static Split whole(int segment, SegmentData content) {
     return new Split(segment, content, 0, content.file().bytes());
   }
 

@@ -3,8 +3,8 @@ package dev.winnow.spark.read;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.WinnowException;
 import dev.winnow.core.log.LostFiles;
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.splice.SourceFile;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.ParquetFiles;
@@ -70,7 +70,7 @@ final class SplitReader implements Closeable {
   private final ColumnarBatch masked;
   private ColumnarBatch batch;
 
-  SplitReader(SegmentReaders scan, Split split) {
+  SplitReader(SegmentReaderFactory scan, Split split) {
     this.directory = scan.directory();
     this.split = split;
     try {
@@ -90,7 +90,7 @@ final class SplitReader implements Closeable {
     batch = whole;
   }
 
-  private void open(SegmentReaders scan) throws IOException {
+  private void open(SegmentReaderFactory scan) throws IOException {
     DataFile file = split.content().file();
     Path path = directory.resolve(file.path());
     Configuration settings = settings();
@@ -114,14 +114,16 @@ final class SplitReader implements Closeable {
                 SourceFile.of(input, stream, footer, settings).rowGroupsFor(keys.get()));
       }
       StructType stored = scan.stored();
-      Optional<Narrowing> narrowing = Narrowing.of(scan, input, stream, footer, settings);
+      Optional<LateMaterialization> narrowing =
+          LateMaterialization.of(scan, input, stream, footer, settings);
       if (narrowing.isPresent()) {
         narrowing.get().configure(settings, predicate);
         skipped.or(narrowing.get().skipped());
         footer = narrowing.get().footer();
         stored = narrowing.get().columns();
       }
-      if (!skipped.isEmpty() || List.of(scan.schema().fieldNames()).contains(Position.ROW.name())) {
+      if (!skipped.isEmpty()
+          || List.of(scan.schema().fieldNames()).contains(RowIdColumn.ROW.name())) {
         stored =
             stored.add(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME(), DataTypes.LongType);
       }
@@ -178,10 +180,10 @@ final class SplitReader implements Closeable {
     List<ColumnVector> vectors = new ArrayList<>();
     int next = 0;
     for (String name : schema.fieldNames()) {
-      if (name.equals(Position.SEGMENT.name())) {
+      if (name.equals(RowIdColumn.SEGMENT.name())) {
         vectors.add(segment);
       } else {
-        vectors.add(name.equals(Position.ROW.name()) ? positions() : read.column(next++));
+        vectors.add(name.equals(RowIdColumn.ROW.name()) ? positions() : read.column(next++));
       }
     }
     return vectors.toArray(ColumnVector[]::new);
@@ -229,7 +231,8 @@ final class SplitReader implements Closeable {
     return batch;
   }
 
-  private static WinnowException unreadable(Directory directory, Content content, Exception cause) {
+  private static WinnowException unreadable(
+      Directory directory, SegmentData content, Exception cause) {
     String path = content.file().path();
     WinnowException failure =
         StorageException.ofReading("Cannot read " + directory.resolve(path), path, cause);

@@ -1,6 +1,6 @@
 package dev.winnow.spark.schema;
 
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import java.util.HashSet;
 import java.util.Locale;
@@ -15,7 +15,7 @@ final class ColumnIds {
 
   /** Ids are never used again; a stored name may be, by a later incarnation of the table. */
   ColumnIds(TableState state, String incarnation) {
-    for (Definition definition : state.definitions()) {
+    for (TableMetadata definition : state.definitions()) {
       Columns.mapFields(
           Columns.of(definition).annotated(),
           field -> {

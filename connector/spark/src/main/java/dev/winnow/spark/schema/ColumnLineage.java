@@ -1,8 +1,8 @@
 package dev.winnow.spark.schema;
 
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -33,7 +33,7 @@ import org.apache.spark.sql.types.StructType;
  * are a family.
  */
 public final class ColumnLineage {
-  private final List<Definition> definitions;
+  private final List<TableMetadata> definitions;
   private final List<StructType> schemas;
 
   /** For a field's id, that of the first field of its family. */
@@ -104,7 +104,7 @@ public final class ColumnLineage {
   }
 
   /** For each schema that a file's rows were written under, whether it had a field. */
-  private List<Boolean> had(Provenance provenance, StructField field) {
+  private List<Boolean> had(ColumnHistory provenance, StructField field) {
     return provenance.schemas().stream()
         .flatMap(schema -> idsBySchema.getOrDefault(schema, Set.of()).stream())
         .map(ids -> ids.contains(Columns.id(field)))
@@ -112,12 +112,12 @@ public final class ColumnLineage {
   }
 
   /** Whether any row of a file may be from before a field was added, or after it was dropped. */
-  public boolean mayLack(Provenance provenance, StructField field) {
+  public boolean mayLack(ColumnHistory provenance, StructField field) {
     return had(provenance, field).contains(false);
   }
 
   /** Whether any row of a file may have a value in a stored field. */
-  public boolean mayHold(Provenance provenance, List<StructField> path) {
+  public boolean mayHold(ColumnHistory provenance, List<StructField> path) {
     List<Boolean> had = had(provenance, Columns.last(path));
     return (had.isEmpty() || had.contains(true))
         && IntStream.range(0, path.size())
@@ -175,7 +175,7 @@ public final class ColumnLineage {
   }
 
   /** The dotted name that another definition's path has in this one. */
-  Optional<String> nameIn(Definition definition, List<StructField> path) {
+  Optional<String> nameIn(TableMetadata definition, List<StructField> path) {
     List<String> parts = new ArrayList<>();
     DataType parent = Columns.of(definition).annotated();
     for (StructField wanted : path) {
@@ -196,8 +196,8 @@ public final class ColumnLineage {
    *
    * @param isUsed takes a name
    */
-  public Definition nameable(Predicate<String> isUsed) {
-    Definition last = definitions.get(definitions.size() - 1);
+  public TableMetadata nameable(Predicate<String> isUsed) {
+    TableMetadata last = definitions.get(definitions.size() - 1);
     DataType all = schemas.get(schemas.size() - 1);
     for (int i = schemas.size() - 2; i >= 0; i--) {
       all =
@@ -209,14 +209,15 @@ public final class ColumnLineage {
                       ? Optional.of(old)
                       : Optional.empty());
     }
-    return last.withSchema(Columns.mapFields((StructType) all, NestedLengths::withoutNote).json());
+    return last.withSchema(
+        Columns.mapFields((StructType) all, NestedCharVarchar::withoutNote).json());
   }
 
   /**
    * Every field that one incarnation's files may hold, under its last name. One that was dropped
    * and whose name was taken again has its id added to it.
    */
-  public Definition stored(String incarnation) {
+  public TableMetadata stored(String incarnation) {
     List<Integer> newestFirst =
         IntStream.iterate(definitions.size() - 1, i -> i >= 0, i -> i - 1)
             .filter(i -> definitions.get(i).incarnation().equals(incarnation))
@@ -240,7 +241,7 @@ public final class ColumnLineage {
     }
     return definitions
         .get(newestFirst.get(0))
-        .withSchema(Columns.mapFields((StructType) all, NestedLengths::withoutNote).json());
+        .withSchema(Columns.mapFields((StructType) all, NestedCharVarchar::withoutNote).json());
   }
 
   private static String droppedSuffix(StructField field) {

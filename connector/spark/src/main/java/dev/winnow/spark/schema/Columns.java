@@ -2,7 +2,7 @@ package dev.winnow.spark.schema;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,7 +45,7 @@ public final class Columns implements Serializable {
     this.timeId = timeId;
   }
 
-  public static Columns of(Definition definition) {
+  public static Columns of(TableMetadata definition) {
     return new Columns(
         (StructType) DataType.fromJson(definition.schema()), definition.timeColumn());
   }
@@ -60,7 +60,7 @@ public final class Columns implements Serializable {
     return mapFields(
         annotated,
         field ->
-            NestedLengths.withoutStaleNote(
+            NestedCharVarchar.withoutStaleNote(
                 withMetadata(
                     field,
                     new MetadataBuilder()

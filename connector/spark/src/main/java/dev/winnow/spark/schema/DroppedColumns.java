@@ -1,8 +1,8 @@
 package dev.winnow.spark.schema;
 
 import dev.winnow.core.log.LogState;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -30,7 +30,7 @@ public final class DroppedColumns {
   public DroppedColumns(TableState state, long now) {
     this.state = state;
     this.lineage = new ColumnLineage(state);
-    Optional<String> incarnation = state.definition().map(Definition::incarnation);
+    Optional<String> incarnation = state.definition().map(TableMetadata::incarnation);
     Map<Integer, Long> droppedAt = new HashMap<>();
     Set<Integer> before = Set.of();
     LogState log = state instanceof LogState own ? own : LogState.EMPTY;
@@ -64,8 +64,8 @@ public final class DroppedColumns {
   }
 
   /** Every other field that an incarnation's files may hold. */
-  public Definition kept(String incarnation) {
-    Definition stored = lineage.stored(incarnation);
+  public TableMetadata kept(String incarnation) {
+    TableMetadata stored = lineage.stored(incarnation);
     return stored.withSchema(without(Columns.of(stored).annotated()).json());
   }
 

@@ -1,9 +1,9 @@
 package dev.winnow.spark.schema;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.KeyedHash;
 import java.io.Serializable;
@@ -26,8 +26,8 @@ public record StripTarget(List<StructField> path) implements Serializable {
   }
 
   /** The table's definition without some columns. */
-  public static Definition dropAll(TableState state, List<StripTarget> targets) {
-    return Definitions.alter(
+  public static TableMetadata dropAll(TableState state, List<StripTarget> targets) {
+    return MetadataChanges.alter(
         state,
         state.definition().orElseThrow(),
         targets.stream().map(target -> TableChange.deleteColumn(target.names(), false)).toList());
@@ -106,7 +106,7 @@ public record StripTarget(List<StructField> path) implements Serializable {
   }
 
   /** Whether the log says that a method has nothing left to strip from some content. */
-  public boolean isStripped(Content content, StripMethod method) {
+  public boolean isStripped(SegmentData content, StripMethod method) {
     return content.provenance().isStripped(id(), path.size() > 1, method);
   }
 
@@ -128,7 +128,7 @@ public record StripTarget(List<StructField> path) implements Serializable {
             value != null
                 && !(method == StripMethod.HASH
                     ? KeyedHash.isHashed(value)
-                    : value.equals(Network.of(value)));
+                    : value.equals(IpPrefix.of(value)));
     return functions.udf(changes, DataTypes.BooleanType).apply(text);
   }
 }

@@ -1,8 +1,8 @@
 package dev.winnow.spark.source;
 
-import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.model.Attribution;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.write.WriteCommitter;
 import dev.winnow.spark.execution.SparkExecutor;
@@ -41,10 +41,10 @@ public record AbsentTable(StoredTable table, TableState read) implements Support
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo write) {
-    Lifecycle.requireRoom(table.directory(), read);
+    TableLifecycle.requireRoom(table.directory(), read);
     WriteOptions options = new WriteOptions(write.options());
     TableInfo info = SparkInternals.tableInfo(write.schema().asNullable());
-    Definition definition = NewTable.define(read, info, options);
+    TableMetadata definition = NewTable.define(read, info, options);
     return new SupportsTruncate() {
       private boolean overwrites;
 

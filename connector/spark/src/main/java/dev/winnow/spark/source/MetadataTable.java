@@ -1,10 +1,10 @@
 package dev.winnow.spark.source;
 
 import dev.winnow.core.log.LogState;
-import dev.winnow.core.model.Erasure;
+import dev.winnow.core.model.ErasureCounts;
+import dev.winnow.core.model.ErasureReceipt;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.model.Tally;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.spark.read.Records;
 import dev.winnow.spark.schema.Columns;
@@ -90,8 +90,8 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
       boolean blocksBackfill,
       String outOfReach,
       List<String> reasons) {
-    static ErasureRow of(Erasure erasure, String outOfReach) {
-      Tally tally = erasure.tally();
+    static ErasureRow of(ErasureReceipt erasure, String outOfReach) {
+      ErasureCounts tally = erasure.tally();
       return new ErasureRow(
           erasure.number(),
           erasure.by().operation(),
@@ -100,7 +100,7 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
           erasure.by().reference(),
           Instant.ofEpochMilli(erasure.started()),
           Records.instant(erasure.finished()),
-          erasure.stage() == Erasure.Stage.GONE,
+          erasure.stage() == ErasureReceipt.Stage.GONE,
           erasure.stage().name().toLowerCase(Locale.ROOT),
           erasure.columns(),
           tally.rows(),

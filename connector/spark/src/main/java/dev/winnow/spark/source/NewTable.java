@@ -1,17 +1,17 @@
 package dev.winnow.spark.source;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.model.Attribution;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.write.WriteCommitter;
 import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.execution.TableWrite;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.SegmentWrite;
-import dev.winnow.spark.write.Written;
+import dev.winnow.spark.write.WrittenFiles;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -36,10 +36,10 @@ public final class NewTable implements StagedTable, SupportsWrite {
   private final TableInfo info;
   private WriteOptions options = new WriteOptions(CaseInsensitiveStringMap.empty());
   private @Nullable TableWrite tableWrite;
-  private Written written = Written.NOTHING;
+  private WrittenFiles written = WrittenFiles.NOTHING;
 
   public NewTable(StoredTable table, TableState read, TableInfo info) {
-    Lifecycle.requireRoom(table.directory(), read);
+    TableLifecycle.requireRoom(table.directory(), read);
     read.definition().ifPresent(old -> old.settings().kind().requireMutable("replace the table"));
     this.table = table;
     this.read = read;
@@ -47,7 +47,7 @@ public final class NewTable implements StagedTable, SupportsWrite {
   }
 
   /** A write's options can add to what the statement said. */
-  static Definition define(TableState read, TableInfo info, WriteOptions options) {
+  static TableMetadata define(TableState read, TableInfo info, WriteOptions options) {
     if (info.constraints().length > 0) {
       throw new InvalidInputException(
           "Cannot create the table with a constraint",
@@ -63,7 +63,8 @@ public final class NewTable implements StagedTable, SupportsWrite {
             : new org.apache.spark.sql.connector.expressions.Transform[] {
               Expressions.days(QuotingUtils.quoteIdentifier(time))
             };
-    Definition definition = Definitions.create(read, info.schema(), partitioning, properties);
+    TableMetadata definition =
+        MetadataChanges.create(read, info.schema(), partitioning, properties);
     options.requireMetBy(definition);
     return definition;
   }
@@ -117,8 +118,8 @@ public final class NewTable implements StagedTable, SupportsWrite {
 
   @Override
   public void commitStagedChanges() {
-    Written files = written;
-    written = Written.NOTHING;
+    WrittenFiles files = written;
+    written = WrittenFiles.NOTHING;
     Attribution by =
         table.by(read.definition().isPresent() ? "replace" : "create", options.reference());
     WriteCommitter.create(SparkExecutor.operation(table, by), tableWrite().pending(files), false);

@@ -4,14 +4,14 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.log.LogState;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.spark.read.FilteredScan;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
@@ -41,11 +41,11 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
  */
 final class ReadSet implements Consumer<TableState> {
   private final StoredTable table;
-  private final Definition definition;
+  private final TableMetadata definition;
   private final Column condition;
   private long checkedUpTo;
 
-  private ReadSet(StoredTable table, Definition definition, long commit, Column condition) {
+  private ReadSet(StoredTable table, TableMetadata definition, long commit, Column condition) {
     this.table = table;
     this.definition = definition;
     this.checkedUpTo = commit;
@@ -134,7 +134,7 @@ final class ReadSet implements Consumer<TableState> {
                             .noneMatch(
                                 node ->
                                     node instanceof AttributeReference column
-                                        && Position.isOne(column.name())))
+                                        && RowIdColumn.isOne(column.name())))
             .map(
                 test ->
                     Catalyst.column(

@@ -11,13 +11,13 @@ import dev.winnow.core.store.Swap;
 import dev.winnow.core.write.WriteCommitter;
 import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.execution.TableWrite;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
-import dev.winnow.spark.write.Arrangement;
 import dev.winnow.spark.write.SegmentWrite;
-import dev.winnow.spark.write.Written;
+import dev.winnow.spark.write.WriteDistribution;
+import dev.winnow.spark.write.WrittenFiles;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -52,7 +52,7 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
   @Override
   public NamedReference[] rowId() {
     return new NamedReference[] {
-      Expressions.column(Position.SEGMENT.name()), Expressions.column(Position.ROW.name())
+      Expressions.column(RowIdColumn.SEGMENT.name()), Expressions.column(RowIdColumn.ROW.name())
     };
   }
 
@@ -80,7 +80,7 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
         // come in whatever order Spark's join leaves them.
         return new SegmentWrite(
             command == Command.DELETE
-                ? Arrangement.NONE
+                ? WriteDistribution.NONE
                 : TableWrite.arrangement(read.definition(), true),
             tableWrite.tasks(
                 writers -> writers,
@@ -100,7 +100,7 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
     };
   }
 
-  private List<Replacement> hide(Written written, Directory into) {
+  private List<Replacement> hide(WrittenFiles written, Directory into) {
     SegmentFormat.Rewriter rewriter = table.format(into).rewriter(read.definition());
     return table.map(
         written.deleted().entrySet().stream()

@@ -14,9 +14,9 @@ import dev.winnow.spark.execution.TableWrite;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.write.SegmentBatchWrite;
 import dev.winnow.spark.write.SegmentWrite;
-import dev.winnow.spark.write.TaskWrite;
-import dev.winnow.spark.write.Written;
+import dev.winnow.spark.write.WrittenFiles;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -44,7 +44,7 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
   private boolean isEdit;
 
   /** Gives the rows that an overwrite replaces; null for an append. */
-  private @Nullable Function<Written, Column> replaced;
+  private @Nullable Function<WrittenFiles, Column> replaced;
 
   /** In a keyed table an updated row takes the old one's place, so a stream may use update mode. */
   static final class Keyed extends TableWriteBuilder implements SupportsStreamingUpdateAsAppend {
@@ -93,12 +93,12 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
         written -> {
           Column chunks =
               Columns.of(read.definition()).time().within(IntervalSet.of(written.chunks()));
-          new LocalDays(table, read.definition()).requireAllWritten(chunks, written);
+          new DynamicOverwriteCheck(table, read.definition()).requireAllWritten(chunks, written);
           return chunks;
         });
   }
 
-  private WriteBuilder overwriting(Function<Written, Column> condition) {
+  private WriteBuilder overwriting(Function<WrittenFiles, Column> condition) {
     read.settings().kind().requireMutable("overwrite rows");
     replaced = condition;
     return this;
@@ -114,7 +114,7 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
   }
 
   /** Spark loads a stream's table once, and leaves it to the sink to match the columns. */
-  private TaskWrite step() {
+  private SegmentBatchWrite step() {
     WriteOptions.checkForStream(info.options());
     TableState latest = table.state();
     Columns now = Columns.of(latest.definitionOf(read.definition()));
@@ -133,7 +133,7 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
     return tasks(latest.snapshot(), projection, epoch -> WriteId.ofStream(info.queryId(), epoch));
   }
 
-  private TaskWrite tasks(
+  private SegmentBatchWrite tasks(
       Snapshot base, List<Expression> projection, LongFunction<@Nullable WriteId> id) {
     TableWrite tableWrite = new TableWrite(table, base.state(), read.definition(), Map.of());
     if (isEdit) {

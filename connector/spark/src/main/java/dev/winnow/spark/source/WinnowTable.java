@@ -11,9 +11,9 @@ import dev.winnow.core.rewrite.RewriteProtocol;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.execution.DeletePlan;
 import dev.winnow.spark.execution.SparkExecutor;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.version.SparkInternals;
 import java.util.EnumSet;
@@ -86,12 +86,12 @@ public final class WinnowTable
 
   @Override
   public MetadataColumn[] metadataColumns() {
-    return Position.both();
+    return RowIdColumn.both();
   }
 
   @Override
   public Transform[] partitioning() {
-    return Definitions.partitioning(snapshot.definition());
+    return MetadataChanges.partitioning(snapshot.definition());
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.winnow.spark.source;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.spark.schema.Columns;
@@ -76,7 +76,7 @@ public record WriteOptions(CaseInsensitiveStringMap options) {
    * The options that define a table may be repeated on each write, but they change no table that
    * has been defined in another way.
    */
-  void requireMetBy(Definition definition) {
+  void requireMetBy(TableMetadata definition) {
     String time = Columns.of(definition).time().name();
     if (!options.getOrDefault(TIME_COLUMN, time).equalsIgnoreCase(time)) {
       throw new InvalidInputException(

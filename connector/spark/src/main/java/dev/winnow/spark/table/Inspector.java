@@ -1,7 +1,7 @@
 package dev.winnow.spark.table;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.storage.StoredFile;
 import java.io.IOException;
@@ -23,7 +23,7 @@ public interface Inspector {
   }
 
   /** Every row of some files, followed by the two {@link Position} columns. */
-  Dataset<Row> read(Definition definition, List<Segment> files);
+  Dataset<Row> read(TableMetadata definition, List<Segment> files);
 
   Probe probe();
 

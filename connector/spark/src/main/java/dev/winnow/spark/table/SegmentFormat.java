@@ -1,22 +1,22 @@
 package dev.winnow.spark.table;
 
-import dev.winnow.core.compact.Piece;
-import dev.winnow.core.model.Content;
+import dev.winnow.core.compact.SegmentSlice;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.splice.Edit;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.splice.FileEdit;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.FileSwap;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.write.Arrangement;
-import dev.winnow.spark.write.Blocklist;
+import dev.winnow.spark.write.BroadcastLedger;
 import dev.winnow.spark.write.OpenFile;
-import dev.winnow.spark.write.SegmentWriters;
-import dev.winnow.spark.write.Written;
+import dev.winnow.spark.write.SegmentWriterFactory;
+import dev.winnow.spark.write.WriteDistribution;
+import dev.winnow.spark.write.WrittenFiles;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
@@ -40,28 +40,29 @@ public interface SegmentFormat {
   ScanBuilder scan(Columns columns, List<Segment> segments);
 
   /** What begins new files; or an error, if the format cannot store a table of this definition. */
-  OpenFile.Opener opener(Definition definition);
+  OpenFile.Opener opener(TableMetadata definition);
 
   /** The visible rows of some segments, followed by the two {@link Position} columns. */
-  default Dataset<Row> read(Definition definition, List<Segment> segments) {
+  default Dataset<Row> read(TableMetadata definition, List<Segment> segments) {
     return SegmentFrames.read(this, definition, segments);
   }
 
-  default SegmentWriters writers(Definition definition, @Nullable Blocklist blocklist) {
-    return new SegmentWriters(directory(), opener(definition), definition, blocklist);
+  default SegmentWriterFactory writers(
+      TableMetadata definition, @Nullable BroadcastLedger blocklist) {
+    return new SegmentWriterFactory(directory(), opener(definition), definition, blocklist);
   }
 
   /**
    * Writes rows into new files. After the table's columns they may have those of an {@link
    * Arrangement}.
    */
-  default Written write(SegmentWriters writers, Dataset<Row> rows) {
+  default WrittenFiles write(SegmentWriterFactory writers, Dataset<Row> rows) {
     return SegmentFrames.writeByChunk(table(), writers, rows);
   }
 
   /** The same without a shuffle or a sort, so that the files have the rows in their given order. */
-  default Written writeAsTheyCome(SegmentWriters writers, Dataset<Row> rows) {
-    return SegmentFrames.write(table(), writers, Arrangement.NONE, rows);
+  default WrittenFiles writeAsTheyCome(SegmentWriterFactory writers, Dataset<Row> rows) {
+    return SegmentFrames.write(table(), writers, WriteDistribution.NONE, rows);
   }
 
   /**
@@ -69,13 +70,13 @@ public interface SegmentFormat {
    *
    * @param layout the table's definition, with the properties to write by
    */
-  List<Content> reencode(
-      Definition layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter);
+  List<SegmentData> reencode(
+      TableMetadata layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter);
 
   Inspector inspector();
 
   /** The part that runs in tasks. */
-  Rewriter rewriter(Definition definition);
+  Rewriter rewriter(TableMetadata definition);
 
   /** Deletes files, and returns only if every one is known to be gone. */
   void delete(List<String> paths);
@@ -83,24 +84,24 @@ public interface SegmentFormat {
   /** Makes new content from old, inside a task. */
   interface Rewriter extends Serializable {
     /** How many of some rows a segment shows. */
-    long countVisible(Content content, RoaringBitmap rows);
+    long countVisible(SegmentData content, RoaringBitmap rows);
 
     /**
      * Copies a segment's visible rows to a new file with an edit applied, or returns nothing if no
      * row is left. Columns that the table no longer has are left behind.
      */
-    Optional<Content> rewrite(Content content, Edit edit);
+    Optional<SegmentData> rewrite(SegmentData content, FileEdit edit);
 
     /** Copies pieces of segments into one new file, or returns nothing if they have no rows. */
-    Optional<DataFile> join(Interval chunk, List<Piece> pieces);
+    Optional<DataFile> join(Interval chunk, List<SegmentSlice> pieces);
 
     /** A segment with nothing in its file but its visible rows and the table's columns. */
     default Replacement compacted(Segment segment) {
-      Content content = segment.content();
-      Provenance provenance = withoutDropped(content.provenance());
-      List<Content> output =
-          join(content.interval(), List.of(new Piece(content, 0, 1, true, 0)))
-              .map(file -> new Content(content.interval(), file, null, provenance))
+      SegmentData content = segment.content();
+      ColumnHistory provenance = withoutDropped(content.provenance());
+      List<SegmentData> output =
+          join(content.interval(), List.of(new SegmentSlice(content, 0, 1, true, 0)))
+              .map(file -> new SegmentData(content.interval(), file, null, provenance))
               .stream()
               .toList();
       return new Replacement(List.of(segment), output, 0);
@@ -110,11 +111,12 @@ public interface SegmentFormat {
     Replacement hide(Segment segment, RoaringBitmap rows);
 
     /** Notes that a rewrite has left the table's dropped columns behind. */
-    Provenance withoutDropped(Provenance provenance);
+    ColumnHistory withoutDropped(ColumnHistory provenance);
 
     /** A segment without some rows, hidden ones among them or not. */
     default Replacement without(Segment segment, RoaringBitmap rows) {
-      List<Content> output = rewrite(segment.content(), Edit.removing(rows)).stream().toList();
+      List<SegmentData> output =
+          rewrite(segment.content(), FileEdit.removing(rows)).stream().toList();
       return new Replacement(List.of(segment), output, countVisible(segment.content(), rows));
     }
 
@@ -122,6 +124,6 @@ public interface SegmentFormat {
      * Edits a file for all the records that share it. Every row and column that the edit does not
      * name stays, hidden or dropped as it may be, because older commits still show it.
      */
-    FileSwap editInPlace(List<Segment> sharing, Edit edit, Provenance provenance);
+    FileSwap editInPlace(List<Segment> sharing, FileEdit edit, ColumnHistory provenance);
   }
 }

@@ -2,17 +2,17 @@ package dev.winnow.spark.table;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
-import dev.winnow.spark.read.Position;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.version.SparkInternals;
-import dev.winnow.spark.write.Arrangement;
+import dev.winnow.spark.write.SegmentBatchWrite;
 import dev.winnow.spark.write.SegmentWrite;
-import dev.winnow.spark.write.SegmentWriters;
-import dev.winnow.spark.write.TaskWrite;
-import dev.winnow.spark.write.Written;
+import dev.winnow.spark.write.SegmentWriterFactory;
+import dev.winnow.spark.write.WriteDistribution;
+import dev.winnow.spark.write.WrittenFiles;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -39,19 +39,20 @@ import scala.Option;
 final class SegmentFrames {
   private SegmentFrames() {}
 
-  static Dataset<Row> read(SegmentFormat format, Definition definition, List<Segment> segments) {
+  static Dataset<Row> read(SegmentFormat format, TableMetadata definition, List<Segment> segments) {
     // With no catalog, Spark cannot refresh this table into the latest snapshot.
     Table fixed = new Chosen(format, Columns.of(definition), segments);
     return Catalyst.frame(
         format.table().spark(), DataSourceV2Relation.create(fixed, Option.empty(), Option.empty()));
   }
 
-  static Written writeByChunk(StoredTable table, SegmentWriters writers, Dataset<Row> rows) {
+  static WrittenFiles writeByChunk(
+      StoredTable table, SegmentWriterFactory writers, Dataset<Row> rows) {
     List<String> extra = extra(rows).stream().map(StructField::name).toList();
     return write(
         table,
-        writers.sharded(extra.contains(Arrangement.SHARD)),
-        Arrangement.byChunk(writers.definition(), extra),
+        writers.sharded(extra.contains(WriteDistribution.SHARD)),
+        WriteDistribution.byChunk(writers.definition(), extra),
         rows);
   }
 
@@ -59,13 +60,16 @@ final class SegmentFrames {
   private static List<StructField> extra(Dataset<Row> rows) {
     return Stream.of(rows.schema().fields())
         .filter(field -> field.name().startsWith(Columns.RESERVED_PREFIX))
-        .sorted(Comparator.comparing(field -> !field.name().equals(Arrangement.SHARD)))
+        .sorted(Comparator.comparing(field -> !field.name().equals(WriteDistribution.SHARD)))
         .toList();
   }
 
-  static Written write(
-      StoredTable table, SegmentWriters writers, Arrangement arrangement, Dataset<Row> rows) {
-    AtomicReference<Written> written = new AtomicReference<>();
+  static WrittenFiles write(
+      StoredTable table,
+      SegmentWriterFactory writers,
+      WriteDistribution arrangement,
+      Dataset<Row> rows) {
+    AtomicReference<WrittenFiles> written = new AtomicReference<>();
     StructType schema =
         DataTypes.createStructType(
             Stream.concat(
@@ -77,7 +81,7 @@ final class SegmentFrames {
             table.name(),
             schema,
             new SegmentWrite(
-                arrangement, new TaskWrite(writers, (files, epoch) -> written.set(files))));
+                arrangement, new SegmentBatchWrite(writers, (files, epoch) -> written.set(files))));
     var relation =
         DataSourceV2Relation.create(
             sink, Option.apply(table.plugin()), Option.apply(table.identifier()));
@@ -99,8 +103,8 @@ final class SegmentFrames {
           source
               .schema()
               .asNullable()
-              .add(Position.SEGMENT.name(), Position.SEGMENT.dataType(), false)
-              .add(Position.ROW.name(), Position.ROW.dataType(), false));
+              .add(RowIdColumn.SEGMENT.name(), RowIdColumn.SEGMENT.dataType(), false)
+              .add(RowIdColumn.ROW.name(), RowIdColumn.ROW.dataType(), false));
     }
 
     @Override

@@ -12,7 +12,7 @@ import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.store.Parallel;
 import dev.winnow.core.store.Store;
 import dev.winnow.spark.schema.Catalyst;
-import dev.winnow.spark.write.Blocklist;
+import dev.winnow.spark.write.BroadcastLedger;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -125,12 +125,12 @@ public final class StoredTable implements Parallel {
   }
 
   /** The ledger as of a state or later, ready for tasks; empty if there is nobody in it. */
-  public Optional<Blocklist> blocklist(TableState state) {
+  public Optional<BroadcastLedger> blocklist(TableState state) {
     return Ledgers.read(store, state).map(this::blocklist);
   }
 
-  public Blocklist blocklist(Ledgers.Current current) {
-    return new Blocklist(
+  public BroadcastLedger blocklist(Ledgers.Current current) {
+    return new BroadcastLedger(
         current.path(),
         secrets().usedBy(current.state(), Secrets.LEDGER).orElseThrow(),
         secrets().inForce(current.state(), Secrets.HASH).orElse(null),

@@ -1,7 +1,5 @@
 package dev.winnow.spark.version;
 
-import java.util.Map;
-import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import java.util.List;
 import org.apache.parquet.schema.MessageType;
 import org.apache.spark.sql.SparkSession;
@@ -34,19 +32,19 @@ public final class SparkInternals {
   private SparkInternals() {}
 
   public static Column[] columns(StructType schema) {
-    return (Column[]) ByName.call(CatalogV2Util$.MODULE$, "structTypeToV2Columns", schema);
+    return (Column[]) ReflectiveCalls.call(CatalogV2Util$.MODULE$, "structTypeToV2Columns", schema);
   }
 
   public static TableInfo tableInfo(StructType schema) {
     TableInfo.Builder builder = new TableInfo.Builder();
-    ByName.call(builder, "withColumns", (Object) columns(schema));
+    ReflectiveCalls.call(builder, "withColumns", (Object) columns(schema));
     return builder.build();
   }
 
   /** The plan that appends rows to a table, matching columns by name. */
   public static LogicalPlan append(NamedRelation table, LogicalPlan rows) {
     return (LogicalPlan)
-        ByName.call(AppendData$.MODULE$, "byName", table, rows, Map$.MODULE$.empty());
+        ReflectiveCalls.call(AppendData$.MODULE$, "byName", table, rows, Map$.MODULE$.empty());
   }
 
   /** Fits rows to a table's columns by name, filling in the top-level ones that they lack. */
@@ -55,23 +53,24 @@ public final class SparkInternals {
     Object resolver = TableOutputResolver$.MODULE$;
     String name = "resolveOutputColumns";
     Object fill =
-        ByName.method(resolver, name).getParameterTypes()[5] == boolean.class
+        ReflectiveCalls.method(resolver, name).getParameterTypes()[5] == boolean.class
             ? true
             : TableOutputResolver.DefaultValueFillMode$.MODULE$.FILL();
     return (LogicalPlan)
-        ByName.call(resolver, name, table, columns, rows, true, spark.sessionState().conf(), fill);
+        ReflectiveCalls.call(
+            resolver, name, table, columns, rows, true, spark.sessionState().conf(), fill);
   }
 
   /** Spark's filter translator, with all pushdowns on, case-sensitive and without date rebasing. */
   public static ParquetFilters parquetFilters(MessageType schema, int inThreshold) {
     var noRebase = new RebaseDateTime.RebaseSpec(LegacyBehaviorPolicy.CORRECTED(), Option.empty());
-    return ByName.construct(
+    return ReflectiveCalls.construct(
         ParquetFilters.class, schema, true, true, true, true, inThreshold, true, noRebase);
   }
 
   public static Expression invoke(
       Expression target, String method, DataType result, Expression argument) {
-    return ByName.construct(
+    return ReflectiveCalls.construct(
         Invoke.class,
         target,
         method,
@@ -80,19 +79,19 @@ public final class SparkInternals {
   }
 
   public static boolean isCatalog(SparkSession spark, String name) {
-    return (Boolean) ByName.call(catalogs(spark), "isCatalogRegistered", name);
+    return (Boolean) ReflectiveCalls.call(catalogs(spark), "isCatalogRegistered", name);
   }
 
   public static CatalogPlugin catalog(SparkSession spark, String name) {
-    return (CatalogPlugin) ByName.call(catalogs(spark), "catalog", name);
+    return (CatalogPlugin) ReflectiveCalls.call(catalogs(spark), "catalog", name);
   }
 
   public static CatalogPlugin currentCatalog(SparkSession spark) {
-    return (CatalogPlugin) ByName.call(catalogs(spark), "currentCatalog");
+    return (CatalogPlugin) ReflectiveCalls.call(catalogs(spark), "currentCatalog");
   }
 
   public static List<String> currentNamespace(SparkSession spark) {
-    return List.of((String[]) ByName.call(catalogs(spark), "currentNamespace"));
+    return List.of((String[]) ReflectiveCalls.call(catalogs(spark), "currentNamespace"));
   }
 
   /** Its type is a class in Spark 4.1, and an interface from 4.2. */

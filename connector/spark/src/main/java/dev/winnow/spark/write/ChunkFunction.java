@@ -25,7 +25,7 @@ public final class ChunkFunction implements UnboundFunction {
         NAME,
         Expressions.literal(granularity.name()),
         Expressions.literal(granularity.zone().getId()),
-        Arrangement.reference(time.name()));
+        WriteDistribution.reference(time.name()));
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.winnow.spark.write;
 
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
 import java.io.Closeable;
@@ -20,10 +20,10 @@ public interface OpenFile extends Closeable {
   void write(InternalRow row) throws IOException;
 
   /** Puts the file into the table. If that fails, it leaves none. */
-  Content finish() throws IOException;
+  SegmentData finish() throws IOException;
 
   /** Begins the files of one format. */
   interface Opener extends Serializable {
-    OpenFile open(Directory directory, Definition definition, Interval chunk) throws IOException;
+    OpenFile open(Directory directory, TableMetadata definition, Interval chunk) throws IOException;
   }
 }

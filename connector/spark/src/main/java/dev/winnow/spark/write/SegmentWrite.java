@@ -10,11 +10,13 @@ import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
 
 /** A write as Spark plans it, before it says whether it is a batch or one step of a stream. */
 public record SegmentWrite(
-    Arrangement arrangement, Supplier<TaskWrite> batch, Supplier<TaskWrite> stream)
+    WriteDistribution arrangement,
+    Supplier<SegmentBatchWrite> batch,
+    Supplier<SegmentBatchWrite> stream)
     implements DeltaWrite, RequiresDistributionAndOrdering {
 
   /** A write that is never part of a stream. */
-  public SegmentWrite(Arrangement arrangement, TaskWrite tasks) {
+  public SegmentWrite(WriteDistribution arrangement, SegmentBatchWrite tasks) {
     this(arrangement, () -> tasks, () -> tasks);
   }
 

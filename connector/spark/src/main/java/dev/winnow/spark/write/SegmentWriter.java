@@ -3,8 +3,8 @@ package dev.winnow.spark.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Granularity;
@@ -36,12 +36,12 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
 
   private final Directory directory;
   private final OpenFile.Opener opener;
-  private final Definition definition;
+  private final TableMetadata definition;
   private final TimeColumn time;
   private final int timeOrdinal;
   private final Granularity granularity;
   private final BasePredicate required;
-  private final List<Content> finished = new ArrayList<>();
+  private final List<SegmentData> finished = new ArrayList<>();
 
   private final java.util.function.Predicate<InternalRow> blocks;
   private final Set<Interval> chunks = new HashSet<>();
@@ -54,7 +54,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   private long rowsBlocked;
   private @Nullable OpenFile open;
 
-  SegmentWriter(SegmentWriters writers) {
+  SegmentWriter(SegmentWriterFactory writers) {
     Columns columns = Columns.of(writers.definition());
     directory = writers.directory();
     opener = writers.opener();
@@ -82,13 +82,13 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   }
 
   private java.util.function.Predicate<InternalRow> screen(
-      @Nullable Blocklist blocklist, Columns columns) {
+      @Nullable BroadcastLedger blocklist, Columns columns) {
     if (blocklist == null) {
       return row -> false;
     }
     StructField subject = columns.require(definition.settings().subject().orElseThrow());
     int ordinal = columns.names().indexOf(subject.name());
-    Blocklist.Check check = blocklist.new Check(subject);
+    BroadcastLedger.Check check = blocklist.new Check(subject);
     return row -> {
       Object value = row.isNullAt(ordinal) ? null : row.get(ordinal, subject.dataType());
       return value != null
@@ -174,9 +174,9 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   }
 
   @Override
-  public Written commit() throws IOException {
+  public WrittenFiles commit() throws IOException {
     finishFile();
-    return new Written(List.copyOf(finished), chunks, rowsBlocked, deleted);
+    return new WrittenFiles(List.copyOf(finished), chunks, rowsBlocked, deleted);
   }
 
   @Override

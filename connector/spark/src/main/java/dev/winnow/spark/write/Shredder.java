@@ -2,7 +2,7 @@ package dev.winnow.spark.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.winnow.core.splice.RowGroup;
+import dev.winnow.core.splice.RowGroupWriter;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ public final class Shredder {
   private final MessageColumnIO otherColumns;
   private final ProjectingInternalRow otherFields;
   private Column[] columns = {};
-  private @Nullable RowGroup filling;
+  private @Nullable RowGroupWriter filling;
   private @Nullable RecordConsumer records;
 
   /** How a type's internal value is written, for the types in which it needs no conversion. */
@@ -118,7 +118,7 @@ public final class Shredder {
   }
 
   /** Sends the rows from now on to a row group. */
-  void fill(RowGroup rowGroup) {
+  void fill(RowGroupWriter rowGroup) {
     columns =
         plain.entrySet().stream()
             .map(

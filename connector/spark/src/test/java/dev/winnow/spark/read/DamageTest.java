@@ -3,8 +3,8 @@ package dev.winnow.spark.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.core.StorageException;
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.testing.MemoryFileSystem;
 import dev.winnow.core.time.Interval;
@@ -38,8 +38,8 @@ class DamageTest extends SparkTest {
     byte[] whole = Files.readAllBytes(dataFiles("t").get(0));
     Directory directory = MemoryFileSystem.directory("//damage/t");
     Map<String, byte[]> files = MemoryFileSystem.of(directory).files();
-    Content content =
-        Content.of(Interval.ETERNITY, new DataFile("segment.parquet", whole.length, 100));
+    SegmentData content =
+        SegmentData.of(Interval.ETERNITY, new DataFile("segment.parquet", whole.length, 100));
     List<List<Filter>> queries =
         List.of(
             List.of(),
@@ -74,11 +74,12 @@ class DamageTest extends SparkTest {
     assertThat(refusals).isGreaterThan(2 * whole.length);
   }
 
-  private static List<String> read(Directory directory, Content content, List<Filter> filters) {
+  private static List<String> read(Directory directory, SegmentData content, List<Filter> filters) {
     List<String> rows = new ArrayList<>();
     try (SplitReader reader =
         new SplitReader(
-            new SegmentReaders(directory, SCHEMA, SCHEMA, SCHEMA.apply(0), filters, List.of()),
+            new SegmentReaderFactory(
+                directory, SCHEMA, SCHEMA, SCHEMA.apply(0), filters, List.of()),
             Split.whole(0, content))) {
       while (reader.next()) {
         reader.batch().rowIterator().forEachRemaining(row -> rows.add(row.copy().toString()));

@@ -3,7 +3,7 @@ package dev.winnow.jobs.druid;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.jobs.druid.expression.Field;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.filter.NativeFilter;
@@ -59,7 +59,7 @@ class FilterTest extends SparkTest {
     for (int trial = 0; trial < 300; trial++) {
       Filter filter = filter(3);
       String json = new ObjectMapper().writeValueAsString(filter.json());
-      NativeFilter translated = NativeFilter.of(Spec.parse("the filter", json), fields);
+      NativeFilter translated = NativeFilter.of(JsonSpec.parse("the filter", json), fields);
       assertThat(frame.select(translated.inDruid(), translated.keeps()).collectAsList())
           .as(json)
           .isEqualTo(

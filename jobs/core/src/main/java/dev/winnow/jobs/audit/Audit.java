@@ -3,21 +3,21 @@ package dev.winnow.jobs.audit;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.ByteSize;
-import dev.winnow.core.compact.Band;
+import dev.winnow.core.compact.SizeBand;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.Erasure;
+import dev.winnow.core.model.ErasureReceipt;
 import dev.winnow.core.model.Lineage;
 import dev.winnow.core.model.ReservedNames;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.Usage;
-import dev.winnow.core.retention.Rule;
+import dev.winnow.core.retention.RetentionRule;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Tables;
-import dev.winnow.jobs.compact.Goal;
+import dev.winnow.jobs.compact.CompactionTarget;
 import dev.winnow.jobs.strip.StripRequest;
 import dev.winnow.spark.parquet.ReclaimPlan;
 import dev.winnow.spark.schema.Columns;
@@ -85,7 +85,7 @@ final class Audit {
   AuditJob.Result result(boolean strict) {
     long[] sizes = used.stream().mapToLong(Segment::bytes).sorted().toArray();
     int count = sizes.length;
-    double liveBytes = used.stream().mapToDouble(Band::liveBytes).sum();
+    double liveBytes = used.stream().mapToDouble(SizeBand::liveBytes).sum();
     double bytesPerRow = Segment.rows(used) == 0 ? 0 : liveBytes / Segment.rows(used);
     Set<DataFile> usedFiles =
         used.stream().map(segment -> segment.content().file()).collect(Collectors.toSet());
@@ -101,7 +101,7 @@ final class Audit {
         count == 0 ? 0 : (sizes[(count - 1) / 2] + sizes[count / 2]) / 2,
         count == 0 ? 0 : sizes[count - 1],
         target,
-        sized(share -> share >= Band.LOW && share <= Band.HIGH),
+        sized(share -> share >= SizeBand.LOW && share <= SizeBand.HIGH),
         sized(share -> share > OVERSIZED),
         sized(share -> share < UNDERSIZED),
         Math.round(bytesPerRow * 100) / 100.0,
@@ -147,8 +147,8 @@ final class Audit {
                     used.stream()
                         .filter(
                             segment ->
-                                Rule.dropping(rules, segment.interval(), now).isPresent()
-                                    && Rule.dropping(rules, segment.interval(), deadline)
+                                RetentionRule.dropping(rules, segment.interval(), now).isPresent()
+                                    && RetentionRule.dropping(rules, segment.interval(), deadline)
                                         .isPresent())
                         .count(),
                     "Retention is overdue for #; run maintain."));
@@ -254,7 +254,9 @@ final class Audit {
     if (state.definition().isEmpty()) {
       return 0;
     }
-    Goal goal = new Goal(state.definition().get(), Map.of(TableProperties.CLUSTER_BY, ""), false);
+    CompactionTarget goal =
+        new CompactionTarget(
+            state.definition().get(), Map.of(TableProperties.CLUSTER_BY, ""), false);
     return goal.chunks(used).stream()
         .flatMap(chunk -> goal.plan(chunk).stream())
         .filter(merge -> !intoBand || merge.endsIn(goal.band()))
@@ -274,7 +276,7 @@ final class Audit {
             .filter(segment -> !segment.interval().equals(Interval.ETERNITY))
             .collect(
                 Collectors.groupingBy(
-                    Segment::interval, Collectors.summingDouble(Band::liveBytes)));
+                    Segment::interval, Collectors.summingDouble(SizeBand::liveBytes)));
     if (chunks.isEmpty()) {
       return own.name();
     }
@@ -331,7 +333,7 @@ final class Audit {
     ReservedNames.in(settings)
         .forEach(property -> advice.add("The property " + property + " has no effect; unset it."));
     state.erasures().values().stream()
-        .filter(erasure -> erasure.stage() == Erasure.Stage.INCOMPLETE)
+        .filter(erasure -> erasure.stage() == ErasureReceipt.Stage.INCOMPLETE)
         .forEach(
             erasure ->
                 advice.add(

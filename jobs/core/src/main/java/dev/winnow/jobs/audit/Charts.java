@@ -1,7 +1,7 @@
 package dev.winnow.jobs.audit;
 
 import dev.winnow.core.ByteSize;
-import dev.winnow.core.compact.Band;
+import dev.winnow.core.compact.SizeBand;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.time.Interval;
@@ -36,8 +36,8 @@ final class Charts {
     long most = Math.max(1, LongStream.of(counts).max().orElseThrow());
     double bin = (double) PLOT / BINS;
     int base = 20 + BARS_HEIGHT;
-    long low = Math.round(Band.LOW * BINS_PER_TARGET);
-    long high = Math.round(Band.HIGH * BINS_PER_TARGET);
+    long low = Math.round(SizeBand.LOW * BINS_PER_TARGET);
+    long high = Math.round(SizeBand.HIGH * BINS_PER_TARGET);
     StringBuilder svg = open(base + 30, "Histogram of segment sizes");
     svg.append(rect("band", LEFT + low * bin, 0, (high - low) * bin, base));
     for (int i = 0; i < BINS; i++) {

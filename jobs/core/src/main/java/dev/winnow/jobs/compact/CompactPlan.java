@@ -1,16 +1,16 @@
 package dev.winnow.jobs.compact;
 
-import dev.winnow.core.compact.Band;
-import dev.winnow.core.compact.Merge;
-import dev.winnow.core.compact.Piece;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.compact.MergePlan;
+import dev.winnow.core.compact.SegmentSlice;
+import dev.winnow.core.compact.SizeBand;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.Usage;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Granularity;
@@ -48,29 +48,29 @@ final class CompactPlan implements RewritePlan {
   private static final long TINY_ROWS = 50_000;
 
   private final StoredTable table;
-  private final Goal goal;
+  private final CompactionTarget goal;
   private final Predicate<Segment> inBatch;
   private final Set<Segment> current = new LinkedHashSet<>();
   private final Set<Segment> drafts = new HashSet<>();
   private int draftsMade;
 
-  CompactPlan(StoredTable table, Goal goal, Predicate<Segment> inBatch) {
+  CompactPlan(StoredTable table, CompactionTarget goal, Predicate<Segment> inBatch) {
     this.table = table;
     this.goal = goal;
     this.inBatch = inBatch;
   }
 
   @Override
-  public List<Match> find(List<Segment> segments) {
+  public List<MatchCount> find(List<Segment> segments) {
     return goal.groups(segments.stream().filter(inBatch).toList()).stream()
         .flatMap(group -> goal.plan(group).stream())
         .flatMap(merge -> merge.inputs().stream())
-        .map(Match::none)
+        .map(MatchCount::none)
         .toList();
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> segments, Directory into) {
+  public List<RewriteStep> rewrite(List<Segment> segments, Directory into) {
     List<Segment> originals = segments.stream().filter(inBatch).toList();
     current.addAll(originals);
     SegmentFormat format = table.format(into);
@@ -106,7 +106,8 @@ final class CompactPlan implements RewritePlan {
                               merge.inputs().stream()
                                   .filter(
                                       input ->
-                                          Band.liveBytes(input) < tiny && input.rows() < TINY_ROWS)
+                                          SizeBand.liveBytes(input) < tiny
+                                              && input.rows() < TINY_ROWS)
                                   .toList();
                           if (goal.needsSorting(merge) || small.size() > 1) {
                             byGranularity
@@ -130,14 +131,14 @@ final class CompactPlan implements RewritePlan {
   }
 
   /** One output of a copying pass. */
-  private record Cut(int merge, Interval chunk, List<Piece> pieces, Provenance provenance)
+  private record Cut(int merge, Interval chunk, List<SegmentSlice> pieces, ColumnHistory provenance)
       implements Serializable {}
 
   /**
    * Copies row groups into outputs of the planned sizes. Returns false if there was nothing to do.
    */
   private boolean copy(SegmentFormat format, Set<Interval> settled) {
-    List<Merge> merges = new ArrayList<>();
+    List<MergePlan> merges = new ArrayList<>();
     List<Cut> cuts = new ArrayList<>();
     goal.byHome(current)
         .forEach(
@@ -146,7 +147,7 @@ final class CompactPlan implements RewritePlan {
                     .filter(merge -> !settled.contains(home))
                     .ifPresent(
                         merge -> {
-                          Provenance provenance = Provenance.ofMix(merge.inputs());
+                          ColumnHistory provenance = ColumnHistory.ofMix(merge.inputs());
                           merge
                               .cut(goal.band())
                               .forEach(
@@ -158,7 +159,7 @@ final class CompactPlan implements RewritePlan {
       return false;
     }
     SegmentFormat.Rewriter rewriter = format.rewriter(goal.layout());
-    Map<Integer, List<Content>> outputs = new HashMap<>();
+    Map<Integer, List<SegmentData>> outputs = new HashMap<>();
     table
         .context()
         .parallelize(cuts, cuts.size())
@@ -169,7 +170,7 @@ final class CompactPlan implements RewritePlan {
                         file ->
                             new Tuple2<>(
                                 cut.merge,
-                                new Content(
+                                new SegmentData(
                                     cut.chunk,
                                     file,
                                     null,
@@ -181,7 +182,7 @@ final class CompactPlan implements RewritePlan {
                 outputs.computeIfAbsent(output._1(), merge -> new ArrayList<>()).add(output._2()));
     for (int i = 0; i < merges.size(); i++) {
       List<Segment> inputs = merges.get(i).inputs();
-      List<Content> made = outputs.getOrDefault(i, List.of());
+      List<SegmentData> made = outputs.getOrDefault(i, List.of());
       List<Segment> measured = made.stream().map(Segment::uncommitted).toList();
       if (inputs.stream().anyMatch(goal::mustRewrite)
           || goal.band().miss(measured) < goal.band().miss(inputs)) {
@@ -194,10 +195,10 @@ final class CompactPlan implements RewritePlan {
     return true;
   }
 
-  private void replace(List<Segment> inputs, List<Content> outputs) {
+  private void replace(List<Segment> inputs, List<SegmentData> outputs) {
     discard(inputs.stream().filter(drafts::remove).toList());
     inputs.forEach(current::remove);
-    for (Content output : outputs) {
+    for (SegmentData output : outputs) {
       // The partition number keeps sorted drafts in their order.
       Segment draft =
           new Segment(output.file().path(), "", draftsMade++, 0, output, Usage.LIVE, Map.of());
@@ -211,7 +212,7 @@ final class CompactPlan implements RewritePlan {
   }
 
   /** A step for each group of chunks, so that a lost race redoes no other. */
-  private List<Step> steps(List<Segment> originals) {
+  private List<RewriteStep> steps(List<Segment> originals) {
     List<Segment> changed =
         Stream.concat(
                 originals.stream().filter(segment -> !current.contains(segment)),
@@ -225,7 +226,7 @@ final class CompactPlan implements RewritePlan {
                     group.getOrDefault(false, List.of()),
                     group.getOrDefault(true, List.of()).stream().map(Segment::content).toList(),
                     0))
-        .map(Step::new)
+        .map(RewriteStep::new)
         .toList();
   }
 }

@@ -1,14 +1,14 @@
 package dev.winnow.jobs.compact;
 
-import dev.winnow.core.compact.Merge;
-import dev.winnow.core.model.Content;
+import dev.winnow.core.compact.MergePlan;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.rewrite.RewritePlan;
 import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
-import dev.winnow.jobs.Run;
+import dev.winnow.jobs.JobRun;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,7 +25,7 @@ import java.util.stream.Collectors;
  * @param overrides table properties that hold for this run alone
  */
 public record Compaction(
-    Run run, Interval interval, Map<String, String> overrides, boolean appliesMasks) {
+    JobRun run, Interval interval, Map<String, String> overrides, boolean appliesMasks) {
   private static final int BATCH_CHUNKS = 100;
   private static final int BATCH_SEGMENTS_PER_CORE = 8;
 
@@ -35,7 +35,7 @@ public record Compaction(
 
   private CompactJob.Result inBatches() {
     Snapshot snapshot = run.table().snapshot();
-    Goal goal = new Goal(snapshot.definition(), overrides, appliesMasks);
+    CompactionTarget goal = new CompactionTarget(snapshot.definition(), overrides, appliesMasks);
     Map<String, Set<Interval>> skipped = new TreeMap<>();
     BiConsumer<String, Interval> skip =
         (reason, chunk) -> skipped.computeIfAbsent(reason, same -> new HashSet<>()).add(chunk);
@@ -57,11 +57,11 @@ public record Compaction(
     }
 
     List<Segment> retired = new ArrayList<>();
-    List<Content> written = new ArrayList<>();
+    List<SegmentData> written = new ArrayList<>();
     Long commit = null;
     long predicted = 0;
     if (run.dryRun()) {
-      for (Merge merge : due.stream().flatMap(group -> goal.plan(group).stream()).toList()) {
+      for (MergePlan merge : due.stream().flatMap(group -> goal.plan(group).stream()).toList()) {
         retired.addAll(merge.inputs());
         predicted += merge.outputs();
       }
@@ -99,7 +99,7 @@ public record Compaction(
   }
 
   private RewritePlan plan(Snapshot latest, List<Segment> batch) {
-    Goal goal = new Goal(latest.definition(), overrides, appliesMasks);
+    CompactionTarget goal = new CompactionTarget(latest.definition(), overrides, appliesMasks);
     if (goal.isRing()) {
       return new RingPlan(
           run.table(), goal, interval, batch.stream().map(Segment::id).collect(Collectors.toSet()));
@@ -115,7 +115,7 @@ public record Compaction(
     return segments.stream().filter(segment -> interval.contains(segment.interval())).toList();
   }
 
-  private List<List<Segment>> batches(List<List<Segment>> groups, Goal goal) {
+  private List<List<Segment>> batches(List<List<Segment>> groups, CompactionTarget goal) {
     long mostBytes =
         goal.band().targetBytes()
             * BATCH_SEGMENTS_PER_CORE

@@ -1,19 +1,19 @@
 package dev.winnow.jobs.compact;
 
-import dev.winnow.core.compact.Band;
-import dev.winnow.core.model.Content;
+import dev.winnow.core.compact.SizeBand;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableProperties;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.table.StoredTable;
-import dev.winnow.spark.write.Arrangement;
+import dev.winnow.spark.write.WriteDistribution;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -24,17 +24,18 @@ import java.util.stream.Stream;
  * Compacts a ring. Its rows must stay in order of arrival, so only segments that arrived one after
  * another in one chunk are joined, and never sorted by anything else.
  */
-record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> batch)
+record RingPlan(StoredTable table, CompactionTarget goal, Interval interval, Set<String> batch)
     implements RewritePlan {
 
   /** Runs of small neighbours, each of which fits one segment. */
-  static List<List<Segment>> runs(Collection<Segment> all, Goal goal, Interval interval) {
+  static List<List<Segment>> runs(
+      Collection<Segment> all, CompactionTarget goal, Interval interval) {
     List<List<Segment>> runs = new ArrayList<>();
     List<Segment> run = new ArrayList<>();
     double bytes = 0;
     long rows = 0;
     for (Segment segment : all.stream().sorted(Segment.BY_ARRIVAL).toList()) {
-      bytes += Band.liveBytes(segment);
+      bytes += SizeBand.liveBytes(segment);
       rows += segment.rows();
       if (run.isEmpty()
           || !run.get(0).interval().equals(segment.interval())
@@ -42,7 +43,7 @@ record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> bat
           || rows > goal.band().maxRows()) {
         run = new ArrayList<>();
         runs.add(run);
-        bytes = Band.liveBytes(segment);
+        bytes = SizeBand.liveBytes(segment);
         rows = segment.rows();
       }
       run.add(segment);
@@ -56,8 +57,8 @@ record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> bat
   }
 
   @Override
-  public List<Match> find(List<Segment> segments) {
-    return due(segments).flatMap(List::stream).map(Match::none).toList();
+  public List<MatchCount> find(List<Segment> segments) {
+    return due(segments).flatMap(List::stream).map(MatchCount::none).toList();
   }
 
   /**
@@ -76,11 +77,13 @@ record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> bat
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> segments, Directory into) {
-    return due(segments).map(run -> new Step(new Replacement(run, join(run, into), 0))).toList();
+  public List<RewriteStep> rewrite(List<Segment> segments, Directory into) {
+    return due(segments)
+        .map(run -> new RewriteStep(new Replacement(run, join(run, into), 0)))
+        .toList();
   }
 
-  private List<Content> join(List<Segment> run, Directory into) {
+  private List<SegmentData> join(List<Segment> run, Directory into) {
     String granularity =
         Granularity.nameFor(run.get(0).interval(), goal.layout().settings().granularity())
             .orElseThrow();
@@ -90,7 +93,7 @@ record RingPlan(StoredTable table, Goal goal, Interval interval, Set<String> bat
             goal.layout().withProperty(TableProperties.GRANULARITY, granularity),
             run,
             rows ->
-                rows.withColumn(Arrangement.SORT_PREFIX + 0, Position.SEGMENT.column())
-                    .withColumn(Arrangement.SORT_PREFIX + 1, Position.ROW.column()));
+                rows.withColumn(WriteDistribution.SORT_PREFIX + 0, RowIdColumn.SEGMENT.column())
+                    .withColumn(WriteDistribution.SORT_PREFIX + 1, RowIdColumn.ROW.column()));
   }
 }

@@ -1,18 +1,18 @@
 package dev.winnow.jobs.delete;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Predicates;
-import dev.winnow.jobs.Run;
-import dev.winnow.jobs.request.Keys;
+import dev.winnow.jobs.request.KeyLeakCheck;
+import dev.winnow.jobs.request.KeyRequest;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.execution.DeletePlan;
 import dev.winnow.spark.read.TimeFilter;
@@ -51,17 +51,18 @@ public final class DeleteJob extends Job<DeleteJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
-    Run named = arguments.runOn(warehouse);
+    JobRun named = arguments.runOn(warehouse);
     StoredTable table = named.table();
-    Run run = new Run(table, named.by(), named.dryRun() || arguments.isSet(WHATIF));
+    JobRun run = new JobRun(table, named.by(), named.dryRun() || arguments.isSet(WHATIF));
     Request request = Request.of(warehouse, arguments, List.of(table));
     RewriteResult done =
         run.rewrite(
             snapshot -> {
-              Definition definition = snapshot.definition();
-              Request bound = request instanceof Keys keys ? keys.orByKey(definition) : request;
+              TableMetadata definition = snapshot.definition();
+              Request bound =
+                  request instanceof KeyRequest keys ? keys.orByKey(definition) : request;
               bound.check(definition);
-              ValueLeaks.requireNoneIn(run.by(), bound, definition);
+              KeyLeakCheck.requireNoneIn(run.by(), bound, definition);
               TimeFilter times =
                   arguments
                       .find(Request.WHERE)
@@ -77,7 +78,7 @@ public final class DeleteJob extends Job<DeleteJob.Result> {
               return new DeletePlan(table, definition, times, bound.selection(table, snapshot));
             });
     return done.matches().stream()
-        .sorted(Comparator.comparing(Match::segment, Segment.BY_TIME))
+        .sorted(Comparator.comparing(MatchCount::segment, Segment.BY_TIME))
         .map(
             count ->
                 new Result(

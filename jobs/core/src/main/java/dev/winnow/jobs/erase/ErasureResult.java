@@ -1,7 +1,7 @@
 package dev.winnow.jobs.erase;
 
 import dev.winnow.core.erase.ErasureOutcome;
-import dev.winnow.core.model.Tally;
+import dev.winnow.core.model.ErasureCounts;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Tables;
 import dev.winnow.spark.table.StoredTable;
@@ -49,7 +49,7 @@ public record ErasureResult(
       @Nullable Long keysMatched,
       String remark) {
     long rowsBefore = outcome.rowsBefore();
-    Tally tally = outcome.tally();
+    ErasureCounts tally = outcome.tally();
     boolean isComplete = outcome.reasons().isEmpty();
     double percent = percent(tally.visibleRows(), rowsBefore);
     String note =

@@ -2,18 +2,18 @@ package dev.winnow.jobs.erase;
 
 import dev.winnow.core.erase.ErasureOutcome;
 import dev.winnow.core.log.CommitLog;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.request.HistorySearch;
-import dev.winnow.jobs.request.Keys;
+import dev.winnow.jobs.request.KeyLeakCheck;
+import dev.winnow.jobs.request.KeyRequest;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
@@ -58,13 +58,13 @@ public final class PurgeJob extends Job<ErasureResult> {
   }
 
   private ErasureResult purge(
-      Run run, Request request, boolean includesUncertain, Confirmation confirmation) {
+      JobRun run, Request request, boolean includesUncertain, Confirmation confirmation) {
     StoredTable table = run.table();
     TableState state = table.state();
-    Definition asked = request.columnsOf(state);
+    TableMetadata asked = request.columnsOf(state);
     request.checkRunnable(asked);
     request.requireStable(table, asked);
-    ValueLeaks.requireNoneIn(run.by(), request, asked);
+    KeyLeakCheck.requireNoneIn(run.by(), request, asked);
 
     RoaringBitmap matched = new RoaringBitmap();
     ErasureOutcome outcome =
@@ -73,7 +73,7 @@ public final class PurgeJob extends Job<ErasureResult> {
             confirmation.isGiven());
 
     String backfill = backfill(table, request, asked);
-    if (!(request instanceof Keys keys)) {
+    if (!(request instanceof KeyRequest keys)) {
       return ErasureResult.of(table, outcome, confirmation, null, backfill);
     }
     boolean hasHashes = table.secrets().inForce(state, Secrets.HASH).isPresent();
@@ -85,7 +85,7 @@ public final class PurgeJob extends Job<ErasureResult> {
         keys.describe(asked, matched.getLongCardinality(), hasHashes) + " " + backfill);
   }
 
-  private static String backfill(StoredTable table, Request request, Definition asked) {
+  private static String backfill(StoredTable table, Request request, TableMetadata asked) {
     if (request.ledgerSubjects(asked).findAny().isEmpty()) {
       return "This blocks no backfill"
           + (table.store() instanceof CommitLog ? ": only a purge of subjects does." : ".");

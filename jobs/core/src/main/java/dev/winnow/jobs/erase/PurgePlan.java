@@ -9,18 +9,18 @@ import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.rewrite.Match;
-import dev.winnow.core.rewrite.Step;
-import dev.winnow.core.splice.Edit;
+import dev.winnow.core.rewrite.MatchCount;
+import dev.winnow.core.rewrite.RewriteStep;
+import dev.winnow.core.splice.FileEdit;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.jobs.request.Condition;
 import dev.winnow.jobs.request.FileGroup;
+import dev.winnow.jobs.request.KeyLeakCheck;
+import dev.winnow.jobs.request.PredicateRequest;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.table.StoredTable;
-import dev.winnow.spark.write.Blocklist;
+import dev.winnow.spark.write.BroadcastLedger;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ObjLongConsumer;
@@ -73,20 +73,20 @@ public final class PurgePlan extends SearchPlan {
         new Search(
             group.definition(),
             finder.find(group.definition(), group.segments(), group::positions),
-            (content, rows) -> Edit.removing(rows),
+            (content, rows) -> FileEdit.removing(rows),
             () -> group.doubts(finder, group.segments(), rows -> rows)));
   }
 
   @Override
-  public List<Match> find(List<Segment> files) {
-    List<Match> matches = super.find(files);
-    countKeys(matches.stream().map(Match::segment));
+  public List<MatchCount> find(List<Segment> files) {
+    List<MatchCount> matches = super.find(files);
+    countKeys(matches.stream().map(MatchCount::segment));
     return matches;
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> files, Directory into) {
-    List<Step> steps = super.rewrite(files, into);
+  public List<RewriteStep> rewrite(List<Segment> files, Directory into) {
+    List<RewriteStep> steps = super.rewrite(files, into);
     countKeys(steps.stream().map(step -> step.work().inputs().get(0)));
     return steps;
   }
@@ -102,22 +102,19 @@ public final class PurgePlan extends SearchPlan {
 
   @Override
   public List<Doubt> metadataDoubts() {
-    return ValueLeaks.inFieldNames(state, request, history.asked());
+    return KeyLeakCheck.inFieldNames(state, request, history.asked());
   }
 
   /** A predicate can fail on a value, and must do so before the ledger has taken its subjects. */
   @Override
   public void prepare() {
-    if (request instanceof Condition && !request.subjects(history.asked()).isEmpty()) {
+    if (request instanceof PredicateRequest && !request.subjects(history.asked()).isEmpty()) {
       List<Segment> files =
           state.files().stream()
               .limit(request.exceedsSubjects(history.asked()) ? Long.MAX_VALUE : 1)
               .toList();
       UnreadableFiles.searchAround(
-          new SparkExecutor(table),
-          table.directory(),
-          files,
-          this::rehearse);
+          new SparkExecutor(table), table.directory(), files, this::rehearse);
     }
   }
 
@@ -129,7 +126,7 @@ public final class PurgePlan extends SearchPlan {
 
   @Override
   public void forEachRowAfter(long millis, List<Segment> files, ObjLongConsumer<byte[]> action) {
-    Column subject = Blocklist.bytes(history.asked().settings().subject().orElseThrow());
+    Column subject = BroadcastLedger.bytes(history.asked().settings().subject().orElseThrow());
     for (FileGroup group : history.groups(files)) {
       RowPositions.scanning(table)
           .find(group.definition(), group.segments(), group::matches)

@@ -2,14 +2,14 @@ package dev.winnow.jobs.erase;
 
 import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.erase.ErasurePlan;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.rewrite.Match;
-import dev.winnow.core.rewrite.Step;
-import dev.winnow.core.splice.Edit;
+import dev.winnow.core.rewrite.MatchCount;
+import dev.winnow.core.rewrite.RewriteStep;
+import dev.winnow.core.splice.FileEdit;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.jobs.request.FileGroup;
 import dev.winnow.jobs.request.HistorySearch;
@@ -41,13 +41,13 @@ public abstract class SearchPlan implements ErasurePlan {
    * @param doubts counts the other rows that the request may mean
    */
   public record Search(
-      Definition definition, RowPositions rows, Editor editor, Supplier<List<Doubt>> doubts) {}
+      TableMetadata definition, RowPositions rows, Editor editor, Supplier<List<Doubt>> doubts) {}
 
   /** Says, inside a task, what is to be done to the rows of one file. */
   public interface Editor extends Serializable {
-    Edit edit(Content content, RoaringBitmap rows);
+    FileEdit edit(SegmentData content, RoaringBitmap rows);
 
-    default Provenance provenance(Content content, RoaringBitmap rows) {
+    default ColumnHistory provenance(SegmentData content, RoaringBitmap rows) {
       return content.provenance();
     }
   }
@@ -68,14 +68,14 @@ public abstract class SearchPlan implements ErasurePlan {
   }
 
   @Override
-  public List<Match> find(List<Segment> files) {
+  public List<MatchCount> find(List<Segment> files) {
     return searches(files)
         .flatMap(search -> search.rows.map(task(search, table.directory())::match).stream())
         .toList();
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> files, Directory into) {
+  public List<RewriteStep> rewrite(List<Segment> files, Directory into) {
     return searches(files)
         .flatMap(search -> search.rows.map(task(search, into)::edit).stream())
         .toList();
@@ -86,8 +86,11 @@ public abstract class SearchPlan implements ErasurePlan {
     return searches(files).flatMap(search -> search.doubts.get().stream()).toList();
   }
 
-@Override public void rehearse(List<Segment> files) { searches(files).forEach(search -> search.rows.files()); doubts(files); }
-
+  @Override
+  public void rehearse(List<Segment> files) {
+    searches(files).forEach(search -> search.rows.files());
+    doubts(files);
+  }
 
   @Override
   public long notSearchable() {
@@ -107,18 +110,18 @@ public abstract class SearchPlan implements ErasurePlan {
   private record FileTask(
       Map<String, List<Segment>> shared, SegmentFormat.Rewriter rewriter, Editor editor)
       implements Serializable {
-    Match match(Segment file, RoaringBitmap rows) {
+    MatchCount match(Segment file, RoaringBitmap rows) {
       long visible =
           records(file).stream()
               .filter(Segment::isUsed)
               .mapToLong(used -> rewriter.countVisible(used.content(), rows))
               .sum();
-      return new Match(file, visible, rows.getLongCardinality() - visible);
+      return new MatchCount(file, visible, rows.getLongCardinality() - visible);
     }
 
-    Step edit(Segment file, RoaringBitmap rows) {
-      Match match = match(file, rows);
-      return new Step(
+    RewriteStep edit(Segment file, RoaringBitmap rows) {
+      MatchCount match = match(file, rows);
+      return new RewriteStep(
           rewriter.editInPlace(
               records(file),
               editor.edit(file.content(), rows),

@@ -1,8 +1,8 @@
 package dev.winnow.jobs.ingest;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
@@ -93,7 +93,7 @@ final class ChunkReplacement {
       }
     }
     if (!straddling.isEmpty()) {
-      Definition definition = read.definition().orElseThrow();
+      TableMetadata definition = read.definition().orElseThrow();
       TimeColumn time = Columns.of(definition).time();
       TableLoader.countByChunk(
               table

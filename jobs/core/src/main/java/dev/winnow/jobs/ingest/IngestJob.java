@@ -1,15 +1,15 @@
 package dev.winnow.jobs.ingest;
 
-import dev.winnow.core.change.Lifecycle;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.change.TableLifecycle;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.Input;
@@ -18,7 +18,7 @@ import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.jobs.input.TimeFormat;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -110,9 +110,9 @@ public final class IngestJob extends Job<IngestJob.Result> {
       throw arguments.refuse(
           "interval says what is replaced, and filters no rows", "Add replace, or leave it out");
     }
-    Run run = arguments.runOn(warehouse.table(arguments.get(Parameter.TABLE)));
+    JobRun run = arguments.runOn(warehouse.table(arguments.get(Parameter.TABLE)));
     TableState state = run.table().state();
-    Optional<Definition> existing = state.definition();
+    Optional<TableMetadata> existing = state.definition();
     // Before the files are looked for: a retried task may find them gone.
     if (arguments.find(WRITE_ID).filter(state::hasWritten).isPresent()) {
       return List.of(
@@ -130,7 +130,7 @@ public final class IngestJob extends Job<IngestJob.Result> {
               List.of()));
     }
     existing.ifPresent(definition -> checkAgainst(definition, arguments));
-    Lifecycle.requireRoom(run.table().directory(), state);
+    TableLifecycle.requireRoom(run.table().directory(), state);
 
     SourceFiles files =
         SourceFiles.list(
@@ -156,14 +156,16 @@ public final class IngestJob extends Job<IngestJob.Result> {
             .orElse(Map.of());
     Map<String, String> properties = new HashMap<>(layout);
     arguments.find(SUBJECT).ifPresent(name -> properties.put(TableProperties.SUBJECT, name));
-    Definition definition =
+    TableMetadata definition =
         existing.orElseGet(
-            () -> Definitions.create(state, input.rows().schema(), input.timeColumn(), properties));
+            () ->
+                MetadataChanges.create(
+                    state, input.rows().schema(), input.timeColumn(), properties));
     ChunkReplacement replacement =
         new ChunkReplacement(
             run.table(),
             state,
-            Definitions.overridden(definition, layout).settings().granularity(),
+            MetadataChanges.overridden(definition, layout).settings().granularity(),
             arguments.find(INTERVAL).orElse(null));
     TableLoader.Result done =
         new TableLoader(
@@ -199,7 +201,7 @@ public final class IngestJob extends Job<IngestJob.Result> {
             replacement.listed()));
   }
 
-  private static void checkAgainst(Definition definition, Arguments arguments) {
+  private static void checkAgainst(TableMetadata definition, Arguments arguments) {
     String time = Columns.of(definition).time().name();
     if (!arguments.find(TIME_COLUMN).orElse(time).equalsIgnoreCase(time)) {
       throw arguments.refuse(

@@ -3,13 +3,13 @@ package dev.winnow.jobs.ingest;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableKind;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.core.store.Outcome;
@@ -21,16 +21,16 @@ import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.core.write.WriteCommitter;
 import dev.winnow.core.write.WriteResult;
-import dev.winnow.jobs.Run;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.spark.execution.Overwrite;
 import dev.winnow.spark.execution.TableWrite;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.SegmentWriter;
-import dev.winnow.spark.write.Written;
+import dev.winnow.spark.write.WrittenFiles;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -57,9 +57,9 @@ import org.jspecify.annotations.Nullable;
  * @param id null if the load may be repeated
  */
 public record TableLoader(
-    Run run,
+    JobRun run,
     TableState read,
-    Definition definition,
+    TableMetadata definition,
     Map<String, String> layout,
     Set<Integer> omitted,
     boolean copies,
@@ -129,7 +129,7 @@ public record TableLoader(
     if (replaced.confines || (copies && !replaced.equals(ReplaceScope.NOTHING))) {
       intake.asEdit();
     }
-    Written files =
+    WrittenFiles files =
         withDoubts(intake.write(rows, Catalyst.bind(table.spark(), columns.schema(), required)));
     try {
       if (wouldLoseOwnRows(files.rowsBlocked(), files.chunks())) {
@@ -164,15 +164,15 @@ public record TableLoader(
    * A purge must not take a null for a value where a column was left out, which is how Druid's
    * users strip it, or where the row is a copy of one that had lost the value.
    */
-  private Written withDoubts(Written files) {
+  private WrittenFiles withDoubts(WrittenFiles files) {
     List<Segment> sources = copies ? read.used() : List.of();
     IntervalIndex<Segment> byTime = new IntervalIndex<>(sources, Segment::interval);
-    Optional<Provenance> ofAll = mix(sources);
-    Map<Interval, Optional<Provenance>> byChunk = new HashMap<>();
-    List<Content> contents = new ArrayList<>();
-    for (Content content : files.contents()) {
-      Provenance own = content.provenance();
-      Optional<Provenance> copied =
+    Optional<ColumnHistory> ofAll = mix(sources);
+    Map<Interval, Optional<ColumnHistory>> byChunk = new HashMap<>();
+    List<SegmentData> contents = new ArrayList<>();
+    for (SegmentData content : files.contents()) {
+      ColumnHistory own = content.provenance();
+      Optional<ColumnHistory> copied =
           byChunk.computeIfAbsent(
               content.interval(), chunk -> mix(byTime.overlapping(chunk)).or(() -> ofAll));
       contents.add(
@@ -182,8 +182,8 @@ public record TableLoader(
     return files.reducedTo(contents);
   }
 
-  private static Optional<Provenance> mix(List<Segment> segments) {
-    return segments.isEmpty() ? Optional.empty() : Optional.of(Provenance.ofMix(segments));
+  private static Optional<ColumnHistory> mix(List<Segment> segments) {
+    return segments.isEmpty() ? Optional.empty() : Optional.of(ColumnHistory.ofMix(segments));
   }
 
   /** Flooring its time can date the row of a subject who came back to before their purge. */
@@ -240,7 +240,8 @@ public record TableLoader(
   private Result preview(Dataset<Row> rows, ReplaceScope replaced, Column required) {
     TimeColumn time = Columns.of(definition).time();
 
-    Granularity granularity = Definitions.overridden(definition, layout).settings().granularity();
+    Granularity granularity =
+        MetadataChanges.overridden(definition, layout).settings().granularity();
     Map<Interval, Long> byChunk = countByChunk(rows, time, granularity);
     if (replaced.confines && !rows.filter(functions.not(required)).isEmpty()) {
       throw SegmentWriter.outsideOverwrite();

@@ -1,16 +1,16 @@
 package dev.winnow.jobs.kill;
 
 import dev.winnow.core.change.Kill;
-import dev.winnow.core.change.Selection;
-import dev.winnow.core.change.Verdict;
+import dev.winnow.core.change.SegmentSelection;
+import dev.winnow.core.change.SelectionResult;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.core.time.Times;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.spark.catalog.Warehouse;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,7 +60,7 @@ public final class KillJob extends Job<KillJob.Result> {
       long segmentsPassedOver,
       String note) {}
 
-  private record Batch(Verdict verdict, Set<String> files) {
+  private record Batch(SelectionResult verdict, Set<String> files) {
     long bytes() {
       return verdict.taken().stream()
           .map(segment -> segment.content().file())
@@ -91,13 +91,13 @@ public final class KillJob extends Job<KillJob.Result> {
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
     Kill kill =
         new Kill(
-            new Selection(
+            new SegmentSelection(
                 arguments.find(INTERVAL).orElse(Interval.ETERNITY),
                 arguments.find(VERSIONS).map(Set::copyOf).orElse(null),
                 null),
             arguments.find(UNUSED_BEFORE).orElse(Long.MAX_VALUE),
             arguments.find(BUFFER_PERIOD).orElse(null));
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     return List.of(
         kill(
             run,
@@ -106,22 +106,22 @@ public final class KillJob extends Job<KillJob.Result> {
             arguments.find(BATCH_SIZE).orElseGet(() -> defaultBatchSize(run))));
   }
 
-  public static long defaultBatchSize(Run run) {
+  public static long defaultBatchSize(JobRun run) {
     return Math.max(LEAST_BATCH_SIZE, run.table().state().segments().size() / MOST_BATCHES);
   }
 
-  public static Result kill(Run run, Kill kill, long limit, long batchSize) {
+  public static Result kill(JobRun run, Kill kill, long limit, long batchSize) {
     return run.within(kill.selection().interval())
         .locked(() -> inBatches(run, kill, limit, batchSize));
   }
 
-  private static Result inBatches(Run run, Kill kill, long limit, long batchSize) {
+  private static Result inBatches(JobRun run, Kill kill, long limit, long batchSize) {
     Long commit = null;
     long killed = 0;
     long files = 0;
     long bytes = 0;
     boolean sharedFiles = false;
-    Verdict last;
+    SelectionResult last;
     long size;
     do {
       size = run.dryRun() ? limit : Math.min(batchSize, limit - killed);
@@ -129,7 +129,7 @@ public final class KillJob extends Job<KillJob.Result> {
       var outcome =
           run.commit(
               transaction -> {
-                Verdict verdict = kill.applyTo(transaction, most);
+                SelectionResult verdict = kill.applyTo(transaction, most);
                 return new Batch(verdict, transaction.state().filesOnlyOf(verdict.taken()));
               });
       Batch batch = outcome.result();

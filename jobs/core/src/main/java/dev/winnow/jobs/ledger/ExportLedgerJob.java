@@ -9,7 +9,7 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.spark.catalog.Warehouse;
-import dev.winnow.spark.schema.LedgerColumn;
+import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 
@@ -47,7 +47,7 @@ public final class ExportLedgerJob extends Job<ExportLedgerJob.Result> {
       throw arguments.refuse(
           file + " exists, or is inside the table", "Choose a new file elsewhere");
     }
-    ledger.forColumns(LedgerColumn.names(state)).write(file, "");
+    ledger.forColumns(LedgerSubject.names(state)).write(file, "");
     return List.of(
         new Result(
             table.name(),

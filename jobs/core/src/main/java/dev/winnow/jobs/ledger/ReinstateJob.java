@@ -4,17 +4,17 @@ import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.log.Transaction;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
+import dev.winnow.jobs.request.KeyLeakCheck;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.catalog.Warehouse;
-import dev.winnow.spark.schema.LedgerColumn;
+import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Map;
@@ -48,13 +48,13 @@ public final class ReinstateJob extends Job<ReinstateJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     StoredTable table = run.table();
     TableState state = table.state();
     Request request = Request.of(warehouse, arguments, List.of(table));
-    Definition asked = LedgerColumn.asSubject(state, request.columnsOf(state));
+    TableMetadata asked = LedgerSubject.asSubject(state, request.columnsOf(state));
     request.check(asked);
-    ValueLeaks.requireNoneIn(run.by(), request, asked);
+    KeyLeakCheck.requireNoneIn(run.by(), request, asked);
     if (request.exceedsSubjects(asked)) {
       throw arguments.refuse(
           "the keys are not of the table's subject column", "Give the values of that column alone");

@@ -10,17 +10,17 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.jobs.erase.Confirmation;
 import dev.winnow.jobs.erase.ErasureResult;
 import dev.winnow.jobs.erase.PurgePlan;
 import dev.winnow.jobs.request.HistorySearch;
-import dev.winnow.jobs.request.LedgerRows;
+import dev.winnow.jobs.request.LedgerRequest;
 import dev.winnow.spark.catalog.Warehouse;
-import dev.winnow.spark.schema.LedgerColumn;
+import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.table.StoredTable;
-import dev.winnow.spark.write.Blocklist;
+import dev.winnow.spark.write.BroadcastLedger;
 import java.util.Collections;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
@@ -47,7 +47,7 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
 
   @Override
   protected List<ErasureResult> run(Warehouse warehouse, Arguments arguments) {
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     StoredTable table = run.table();
     TableState state = table.state();
     Directory file = warehouse.directory().at(arguments.get(FROM));
@@ -63,7 +63,7 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
     Ledger ledger = Ledger.read(file, "");
     // An export of format version 1 names no column.
     if (!ledger.columns().isEmpty()
-        && Collections.disjoint(ledger.columns(), LedgerColumn.namesOf(state, subject))) {
+        && Collections.disjoint(ledger.columns(), LedgerSubject.namesOf(state, subject))) {
       throw arguments.refuse(
           "the ledger holds values of '"
               + ledger.columns().get(0)
@@ -83,8 +83,8 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
                     arguments.refuse(
                         "the ledger was made with another secret than this warehouse's",
                         "Put back the _keys that it was exported under"));
-    Blocklist blocklist =
-        new Blocklist(
+    BroadcastLedger blocklist =
+        new BroadcastLedger(
             file.toString(),
             secret,
             table.secrets().inForce(state, Secrets.HASH).orElse(null),
@@ -93,7 +93,7 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
         PurgePlan.spec(
             table,
             "replay",
-            new LedgerRows(subject, blocklist),
+            new LedgerRequest(subject, blocklist),
             arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN),
             new RoaringBitmap());
     Confirmation confirmation = Confirmation.of(arguments, List.of(table), replay.identity());

@@ -2,7 +2,7 @@ package dev.winnow.jobs.maintain;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.change.Kill;
-import dev.winnow.core.change.Selection;
+import dev.winnow.core.change.SegmentSelection;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableProperties;
@@ -10,7 +10,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.rewrite.RewriteProtocol;
 import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
-import dev.winnow.jobs.Run;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.compact.CompactJob;
 import dev.winnow.jobs.compact.Compaction;
 import dev.winnow.jobs.kill.KillJob;
@@ -29,7 +29,7 @@ import java.util.function.Consumer;
 
 /** One table's maintenance, and the count of what it has done so far. */
 final class Maintenance {
-  private final Run run;
+  private final JobRun run;
   private final StoredTable table;
   private final List<String> notes = new ArrayList<>();
   private List<Segment> dropped = List.of();
@@ -41,7 +41,7 @@ final class Maintenance {
   private long rowsReclaimed;
   private long straysDeleted;
 
-  Maintenance(Run run) {
+  Maintenance(JobRun run) {
     this.run = run;
     this.table = run.table();
   }
@@ -98,13 +98,13 @@ final class Maintenance {
     }
   }
 
-  private void unlessHeld(Consumer<Run> step) {
+  private void unlessHeld(Consumer<JobRun> step) {
     if (!table.state().settings().hold()) {
       step.accept(run.guardedBy(state -> state.settings().requireNoHold()));
     }
   }
 
-  private void retain(Run guarded) {
+  private void retain(JobRun guarded) {
     table
         .snapshot()
         .settings()
@@ -118,7 +118,7 @@ final class Maintenance {
                         .toList());
   }
 
-  private void strip(Run guarded) {
+  private void strip(JobRun guarded) {
     long now = table.now();
     if (StripRequest.dueAt(table.snapshot().settings(), now).isPresent()) {
       rowsStripped =
@@ -164,7 +164,7 @@ final class Maintenance {
     KillJob.Result result =
         KillJob.kill(
             run.as("kill"),
-            new Kill(Selection.ALL, Long.MAX_VALUE, null),
+            new Kill(SegmentSelection.ALL, Long.MAX_VALUE, null),
             limit,
             KillJob.defaultBatchSize(run));
     segmentsKilled = result.segmentsKilled();

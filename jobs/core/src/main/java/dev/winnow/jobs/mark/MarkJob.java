@@ -1,19 +1,19 @@
 package dev.winnow.jobs.mark;
 
-import dev.winnow.core.change.Marking;
-import dev.winnow.core.change.Selection;
-import dev.winnow.core.change.Verdict;
-import dev.winnow.core.json.Spec;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.change.SegmentMarking;
+import dev.winnow.core.change.SegmentSelection;
+import dev.winnow.core.change.SelectionResult;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Arguments;
-import dev.winnow.jobs.Documents;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
+import dev.winnow.jobs.JsonArgument;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.spark.catalog.Warehouse;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,17 +53,19 @@ public final class MarkJob extends Job<MarkJob.Result> {
     return new MarkJob(
         "mark_unused",
         "Take whole segments out of use, until mark_used or kill.",
-        Marking::markUnused);
+        SegmentMarking::markUnused);
   }
 
   public static MarkJob used() {
-    return new MarkJob("mark_used", "Put dropped segments back in use.", Marking::markUsed);
+    return new MarkJob("mark_used", "Put dropped segments back in use.", SegmentMarking::markUsed);
   }
 
-  private final BiFunction<StoreTransaction, Selection, Verdict> marking;
+  private final BiFunction<StoreTransaction, SegmentSelection, SelectionResult> marking;
 
   private MarkJob(
-      String name, String summary, BiFunction<StoreTransaction, Selection, Verdict> marking) {
+      String name,
+      String summary,
+      BiFunction<StoreTransaction, SegmentSelection, SelectionResult> marking) {
     super(
         name,
         summary,
@@ -83,32 +85,32 @@ public final class MarkJob extends Job<MarkJob.Result> {
     arguments.requireAny(INTERVAL, VERSIONS, SEGMENTS, SPEC);
     arguments.requireAtMostOne(INTERVAL, SEGMENTS, SPEC);
     arguments.requireAtMostOne(VERSIONS, SPEC);
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     List<String> notes = new ArrayList<>();
-    Selection selection =
+    SegmentSelection selection =
         arguments
             .find(SPEC)
             .map(
                 given ->
                     fromPayload(
-                        Spec.parse("the spec", Documents.read(warehouse.directory(), given))
+                        JsonSpec.parse("the spec", JsonArgument.read(warehouse.directory(), given))
                             .required(),
                         run.table().state(),
                         notes))
             .orElseGet(
                 () ->
-                    new Selection(
+                    new SegmentSelection(
                         arguments.find(INTERVAL).orElse(Interval.ETERNITY),
                         arguments.find(VERSIONS).map(Set::copyOf).orElse(null),
                         arguments.find(SEGMENTS).map(Set::copyOf).orElse(null)));
-    Definition read = run.table().snapshot().definition();
+    TableMetadata read = run.table().snapshot().definition();
     var outcome =
         run.commit(
             transaction -> {
               transaction.state().definitionOf(read);
               return marking.apply(transaction, selection);
             });
-    Verdict verdict = outcome.result();
+    SelectionResult verdict = outcome.result();
     List<Segment> taken = verdict.taken();
     notes.addAll(verdict.explanations());
     return List.of(
@@ -127,7 +129,7 @@ public final class MarkJob extends Job<MarkJob.Result> {
   }
 
   /** As in Druid, markUnused passes over an id that it does not know, and markUsed refuses it. */
-  private Selection fromPayload(Spec payload, TableState state, List<String> notes) {
+  private SegmentSelection fromPayload(JsonSpec payload, TableState state, List<String> notes) {
     payload.allowing("interval", "versions", "segmentIds");
     List<String> ids = payload.get("segmentIds").texts();
     if (payload.get("interval").isPresent() != ids.isEmpty()
@@ -136,9 +138,9 @@ public final class MarkJob extends Job<MarkJob.Result> {
           "it needs either interval, perhaps with versions, or segmentIds", "Give one of them");
     }
     if (ids.isEmpty()) {
-      return new Selection(
+      return new SegmentSelection(
           payload.get("interval").as(Interval::parse),
-          payload.get("versions").optional().map(Spec::texts).map(Set::copyOf).orElse(null),
+          payload.get("versions").optional().map(JsonSpec::texts).map(Set::copyOf).orElse(null),
           null);
     }
     // Druid keeps the letter case of a name, which starts each id.
@@ -153,6 +155,6 @@ public final class MarkJob extends Job<MarkJob.Result> {
     if (unknown > 0) {
       notes.add("The table has no record of " + unknown + " of the ids.");
     }
-    return new Selection(Interval.ETERNITY, null, chosen);
+    return new SegmentSelection(Interval.ETERNITY, null, chosen);
   }
 }

@@ -2,15 +2,15 @@ package dev.winnow.jobs.reindex;
 
 import static org.apache.spark.sql.functions.col;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.execution.RowPositions;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.StripTarget;
@@ -26,7 +26,7 @@ import org.apache.spark.sql.functions;
  * arrive.
  */
 record DistinctPlan(
-    StoredTable table, Definition definition, List<String> columns, Interval interval)
+    StoredTable table, TableMetadata definition, List<String> columns, Interval interval)
     implements RewritePlan {
   private static final String RANK = Columns.RESERVED_PREFIX + "rank";
 
@@ -41,14 +41,15 @@ record DistinctPlan(
   }
 
   @Override
-  public List<Match> find(List<Segment> segments) {
+  public List<MatchCount> find(List<Segment> segments) {
     return duplicates(segments).count();
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> segments, Directory into) {
+  public List<RewriteStep> rewrite(List<Segment> segments, Directory into) {
     SegmentFormat.Rewriter rewriter = table.format(into).rewriter(definition);
-    return duplicates(segments).map((segment, rows) -> new Step(rewriter.without(segment, rows)));
+    return duplicates(segments)
+        .map((segment, rows) -> new RewriteStep(rewriter.without(segment, rows)));
   }
 
   private RowPositions duplicates(List<Segment> segments) {
@@ -63,7 +64,9 @@ record DistinctPlan(
             .over(
                 Window.partitionBy(keys)
                     .orderBy(
-                        all.time().column(), Position.SEGMENT.column(), Position.ROW.column()));
+                        all.time().column(),
+                        RowIdColumn.SEGMENT.column(),
+                        RowIdColumn.ROW.column()));
     List<Segment> searched =
         segments.stream()
             .filter(segment -> interval.overlaps(segment.interval()))

@@ -2,7 +2,7 @@ package dev.winnow.jobs.reindex;
 
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.rewrite.RewritePlan;
 import dev.winnow.core.rewrite.RewriteResult;
@@ -10,9 +10,9 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Predicates;
-import dev.winnow.jobs.Run;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.StoredTable;
@@ -76,7 +76,8 @@ public final class ReindexJob extends Job<ReindexJob.Result> {
     if (arguments.find(DISTINCT_ON).filter(List::isEmpty).isPresent()) {
       throw arguments.refuse("the list of columns is empty", "Name at least one");
     }
-    Run run = arguments.runOn(warehouse).within(arguments.find(INTERVAL).orElse(Interval.ETERNITY));
+    JobRun run =
+        arguments.runOn(warehouse).within(arguments.find(INTERVAL).orElse(Interval.ETERNITY));
     RewriteResult done =
         run.rewrite(snapshot -> plan(run.table(), snapshot.definition(), arguments));
     return List.of(
@@ -93,7 +94,8 @@ public final class ReindexJob extends Job<ReindexJob.Result> {
                     : run.stillStored("The old rows", done.retired()))));
   }
 
-  private static RewritePlan plan(StoredTable table, Definition definition, Arguments arguments) {
+  private static RewritePlan plan(
+      StoredTable table, TableMetadata definition, Arguments arguments) {
     Interval interval = arguments.find(INTERVAL).orElse(Interval.ETERNITY);
     if (arguments.find(DISTINCT_ON).isPresent()) {
       return new DistinctPlan(table, definition, arguments.get(DISTINCT_ON), interval);

@@ -1,21 +1,21 @@
 package dev.winnow.jobs.reindex;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableKind;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
@@ -31,9 +31,9 @@ import org.jspecify.annotations.Nullable;
 /** Takes out the rows inside an interval for which a condition is true. */
 public final class ReindexPlan implements RewritePlan {
   private final StoredTable table;
-  private final Definition definition;
+  private final TableMetadata definition;
   private final IntervalSet interval;
-  private final Definition layout;
+  private final TableMetadata layout;
   private final Column removes;
   private final @Nullable Granularity granularity;
 
@@ -43,7 +43,7 @@ public final class ReindexPlan implements RewritePlan {
    */
   public ReindexPlan(
       StoredTable table,
-      Definition definition,
+      TableMetadata definition,
       Column condition,
       IntervalSet interval,
       Map<String, String> overrides) {
@@ -51,7 +51,7 @@ public final class ReindexPlan implements RewritePlan {
     this.table = table;
     this.definition = definition;
     this.interval = interval;
-    this.layout = Definitions.overridden(definition, overrides);
+    this.layout = MetadataChanges.overridden(definition, overrides);
     this.removes = Columns.of(definition).time().within(interval).and(condition);
     this.granularity =
         overrides.containsKey(TableProperties.GRANULARITY) ? layout.settings().granularity() : null;
@@ -65,24 +65,24 @@ public final class ReindexPlan implements RewritePlan {
   }
 
   @Override
-  public List<Match> find(List<Segment> segments) {
-    Map<String, Match> counts = new LinkedHashMap<>();
-    miscut(segments).forEach(segment -> counts.put(segment.id(), Match.none(segment)));
+  public List<MatchCount> find(List<Segment> segments) {
+    Map<String, MatchCount> counts = new LinkedHashMap<>();
+    miscut(segments).forEach(segment -> counts.put(segment.id(), MatchCount.none(segment)));
     matching(segments).count().forEach(count -> counts.put(count.segment().id(), count));
     return List.copyOf(counts.values());
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> segments, Directory into) {
+  public List<RewriteStep> rewrite(List<Segment> segments, Directory into) {
     SegmentFormat.Rewriter rewriter = table.format(into).rewriter(definition);
     Set<Segment> miscut = new LinkedHashSet<>(miscut(segments));
     if (!miscut.isEmpty() && definition.settings().kind() == TableKind.RING) {
       throw ringCannotBeRecut();
     }
-    List<Step> steps =
+    List<RewriteStep> steps =
         new ArrayList<>(
             matching(segments.stream().filter(segment -> !miscut.contains(segment)).toList())
-                .map((segment, rows) -> new Step(rewriter.without(segment, rows))));
+                .map((segment, rows) -> new RewriteStep(rewriter.without(segment, rows))));
     if (!miscut.isEmpty()) {
       steps.add(recut(List.copyOf(miscut), into));
     }
@@ -107,12 +107,12 @@ public final class ReindexPlan implements RewritePlan {
   }
 
   /** The removed rows are counted by a query of their own, so that the swap has a sum to check. */
-  private Step recut(List<Segment> inputs, Directory into) {
-    long removed = matching(inputs).count().stream().mapToLong(Match::rows).sum();
-    List<Content> outputs =
+  private RewriteStep recut(List<Segment> inputs, Directory into) {
+    long removed = matching(inputs).count().stream().mapToLong(MatchCount::rows).sum();
+    List<SegmentData> outputs =
         table
             .format(into)
             .reencode(layout, inputs, rows -> rows.filter(functions.not(removes.eqNullSafe(true))));
-    return new Step(new Replacement(inputs, outputs, removed));
+    return new RewriteStep(new Replacement(inputs, outputs, removed));
   }
 }

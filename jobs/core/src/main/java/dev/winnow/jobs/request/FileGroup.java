@@ -3,16 +3,16 @@ package dev.winnow.jobs.request;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.erase.Doubt;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.execution.RowPositions;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Reading;
-import dev.winnow.spark.schema.Readings;
+import dev.winnow.spark.schema.SchemaMapping;
+import dev.winnow.spark.schema.SchemaMappings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,8 +37,8 @@ public final class FileGroup {
   public static final String MICROS = Columns.RESERVED_PREFIX + "micros";
 
   private final Request request;
-  private final Definition asked;
-  private final Definition definition;
+  private final TableMetadata asked;
+  private final TableMetadata definition;
   private final List<Segment> segments;
   private final Views views;
   private final @Nullable Secret hashSecret;
@@ -50,7 +50,7 @@ public final class FileGroup {
    * @param earlier the stored fields that it takes for the request's, unless that is what they
    *     certainly are
    */
-  record View(Reading reading, LostValues lost, List<List<StructField>> earlier) {}
+  record View(SchemaMapping reading, LostValues lost, List<List<StructField>> earlier) {}
 
   /**
    * Every reading of the files.
@@ -66,15 +66,15 @@ public final class FileGroup {
   record Views(
       Optional<View> primary,
       List<View> others,
-      List<SoughtValues> unfit,
+      List<ValueSearch> unfit,
       Map<List<StructField>, DataType> retyped,
-      List<SoughtValues> copies,
+      List<ValueSearch> copies,
       boolean isOfLastTable) {}
 
   FileGroup(
       Request request,
-      Definition asked,
-      Definition definition,
+      TableMetadata asked,
+      TableMetadata definition,
       List<Segment> segments,
       Views views,
       @Nullable Secret hashSecret,
@@ -88,7 +88,7 @@ public final class FileGroup {
     this.includesUncertain = includesUncertain;
   }
 
-  public Definition definition() {
+  public TableMetadata definition() {
     return definition;
   }
 
@@ -112,12 +112,12 @@ public final class FileGroup {
   public Dataset<Row> matches(Dataset<Row> stored) {
     return views
         .primary
-        .map(view -> where(view, stored, RowTest::certain))
+        .map(view -> where(view, stored, MatchConditions::certain))
         .orElseGet(
             () ->
                 project(
-                        new Reading(
-                            Columns.of(asked).annotated(), Map.of(), Reading.Mode.OWN_TYPES),
+                        new SchemaMapping(
+                            Columns.of(asked).annotated(), Map.of(), SchemaMapping.Mode.OWN_TYPES),
                         stored)
                     .filter(lit(false)));
   }
@@ -125,7 +125,7 @@ public final class FileGroup {
   /** The positions of the rows to erase. */
   public Dataset<Row> positions(Dataset<Row> stored) {
     return includesUncertain
-        ? union(all(), stored, RowTest::plausible)
+        ? union(all(), stored, MatchConditions::plausible)
         : positionsOf(matches(stored));
   }
 
@@ -142,7 +142,7 @@ public final class FileGroup {
     Dataset<Row> sample = reader.find(definition, files, stored -> stored).rows();
     for (View view : all()) {
       Dataset<Row> projected = project(view.reading, sample);
-      RowTest test = test(view, projected);
+      MatchConditions test = test(view, projected);
       if (!includesUncertain && view.earlier.isEmpty() && test.ifTrusted().isPresent()) {
         finder.find(
             Doubt.Kind.LOST_VALUE,
@@ -157,7 +157,9 @@ public final class FileGroup {
                                             || loss.isInside(Columns.names(path))))),
             stored ->
                 where(
-                    view, stored, some -> some.plausible().and(RowTest.isNotTrue(some.certain()))));
+                    view,
+                    stored,
+                    some -> some.plausible().and(MatchConditions.isNotTrue(some.certain()))));
       }
       for (List<String> path : test.opaque()) {
         // The test for a hash stands by itself too, since Parquet's statistics can then rule out
@@ -180,7 +182,7 @@ public final class FileGroup {
                                 some ->
                                     hashed
                                         .and(some.possible())
-                                        .and(RowTest.isNotTrue(some.plausible())))));
+                                        .and(MatchConditions.isNotTrue(some.plausible())))));
       }
     }
     if (!includesUncertain && !views.others.isEmpty()) {
@@ -189,8 +191,8 @@ public final class FileGroup {
           describe(views.others.stream().flatMap(view -> view.earlier.stream())),
           stored ->
               except(
-                  union(views.others, stored, RowTest::plausible),
-                  union(views.primary.stream().toList(), stored, RowTest::plausible)));
+                  union(views.others, stored, MatchConditions::plausible),
+                  union(views.primary.stream().toList(), stored, MatchConditions::plausible)));
     }
     seek(finder, unfitKind(), views.unfit, sought -> Optional.of(hasValue(sought.stored())));
     NestedValues.anyOf(
@@ -228,8 +230,8 @@ public final class FileGroup {
   private void seek(
       Finder finder,
       Doubt.Kind kind,
-      List<SoughtValues> fields,
-      Function<SoughtValues, Optional<Column>> otherwise) {
+      List<ValueSearch> fields,
+      Function<ValueSearch, Optional<Column>> otherwise) {
     NestedValues.anyOf(
             fields.stream()
                 .flatMap(
@@ -242,7 +244,7 @@ public final class FileGroup {
             found ->
                 finder.find(
                     kind,
-                    describe(fields.stream().map(SoughtValues::stored)),
+                    describe(fields.stream().map(ValueSearch::stored)),
                     stored -> except(positionsOf(stored.filter(found)), positions(stored))));
   }
 
@@ -254,18 +256,19 @@ public final class FileGroup {
     return Stream.concat(views.primary.stream(), views.others.stream()).toList();
   }
 
-  private RowTest test(View view, Dataset<Row> projected) {
+  private MatchConditions test(View view, Dataset<Row> projected) {
     return request.test(asked, projected, view.lost);
   }
 
   /** Throws if Spark cannot put the request to a view of some rows. */
   void check(View view, Dataset<Row> stored) {
     // Constants are cast as the plan is optimised.
-    where(view, stored, RowTest::certain).queryExecution().optimizedPlan();
+    where(view, stored, MatchConditions::certain).queryExecution().optimizedPlan();
   }
 
   /** A NULL in an earlier column holds nothing that the request could mean. */
-  private Dataset<Row> where(View view, Dataset<Row> stored, Function<RowTest, Column> condition) {
+  private Dataset<Row> where(
+      View view, Dataset<Row> stored, Function<MatchConditions, Column> condition) {
     Dataset<Row> projected =
         project(
             view.reading,
@@ -276,7 +279,7 @@ public final class FileGroup {
     return projected.filter(condition.apply(test(view, projected)));
   }
 
-  private Dataset<Row> project(Reading reading, Dataset<Row> stored) {
+  private Dataset<Row> project(SchemaMapping reading, Dataset<Row> stored) {
     Stream<StructField> columns =
         Stream.concat(
             request.fields(asked).stream().map(path -> path.get(0)),
@@ -286,13 +289,13 @@ public final class FileGroup {
                 columns.distinct().map(reading::column),
                 Stream.of(
                     Columns.of(definition).time().microsColumn().as(MICROS),
-                    Position.SEGMENT.column(),
-                    Position.ROW.column()))
+                    RowIdColumn.SEGMENT.column(),
+                    RowIdColumn.ROW.column()))
             .toArray(Column[]::new));
   }
 
   private Dataset<Row> union(
-      List<View> some, Dataset<Row> stored, Function<RowTest, Column> condition) {
+      List<View> some, Dataset<Row> stored, Function<MatchConditions, Column> condition) {
     return some.stream()
         .map(view -> positionsOf(where(view, stored, condition)))
         .reduce(Dataset::union)
@@ -300,12 +303,12 @@ public final class FileGroup {
   }
 
   private static Dataset<Row> positionsOf(Dataset<Row> rows) {
-    return rows.select(Position.SEGMENT.column(), Position.ROW.column());
+    return rows.select(RowIdColumn.SEGMENT.column(), RowIdColumn.ROW.column());
   }
 
   private static Dataset<Row> except(Dataset<Row> positions, Dataset<Row> others) {
     return positions.join(
-        others, new String[] {Position.SEGMENT.name(), Position.ROW.name()}, "left_anti");
+        others, new String[] {RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name()}, "left_anti");
   }
 
   /** True where a stored field, or the array that it is in, is not null. */
@@ -315,7 +318,7 @@ public final class FileGroup {
 
   /** A path as far as it leads through structs. */
   private static List<StructField> strippable(List<StructField> path) {
-    return Readings.isInStructs(path) ? path : strippable(path.subList(0, path.size() - 1));
+    return SchemaMappings.isInStructs(path) ? path : strippable(path.subList(0, path.size() - 1));
   }
 
   /** As users know the fields, and as a list of columns takes them. */

@@ -1,12 +1,12 @@
 package dev.winnow.jobs.request;
 
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Reading;
-import dev.winnow.spark.schema.Readings;
+import dev.winnow.spark.schema.SchemaMapping;
+import dev.winnow.spark.schema.SchemaMappings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 record FileViews(
     ColumnLineage lineage,
-    Readings all,
+    SchemaMappings all,
     List<List<StructField>> fields,
     @Nullable Secret hashSecret,
     boolean isOfLastTable,
@@ -40,7 +40,7 @@ record FileViews(
   private static final int MOST_READINGS = 128;
 
   /** For the files of one provenance, and whether an edit of their rows has superseded them. */
-  FileGroup.Views of(Provenance provenance, boolean wasEdited) {
+  FileGroup.Views of(ColumnHistory provenance, boolean wasEdited) {
     List<StructField> read =
         fields.stream()
             .flatMap(
@@ -50,21 +50,21 @@ record FileViews(
     List<Map<List<StructField>, List<StructField>>> choices = choices(provenance);
     Optional<FileGroup.View> primary = Optional.empty();
     List<FileGroup.View> others = new ArrayList<>();
-    Set<SoughtValues> unfit = new LinkedHashSet<>();
+    Set<ValueSearch> unfit = new LinkedHashSet<>();
     for (Map<List<StructField>, List<StructField>> choice : choices) {
-      Reading reading = all.with(choice);
-      List<SoughtValues> sources =
+      SchemaMapping reading = all.with(choice);
+      List<ValueSearch> sources =
           choice.isEmpty()
               ? fields.stream()
                   .flatMap(
                       path ->
                           reading.source(path.get(0)).stream()
-                              .map(source -> new SoughtValues(path.get(0).name(), source)))
+                              .map(source -> new ValueSearch(path.get(0).name(), source)))
                   .toList()
               : choice.entrySet().stream()
-                  .map(chosen -> new SoughtValues(chosen.getKey().get(0).name(), chosen.getValue()))
+                  .map(chosen -> new ValueSearch(chosen.getKey().get(0).name(), chosen.getValue()))
                   .toList();
-      List<List<StructField>> stored = sources.stream().map(SoughtValues::stored).toList();
+      List<List<StructField>> stored = sources.stream().map(ValueSearch::stored).toList();
       boolean isReadable =
           !reading.reshapes(read) && (choice.isEmpty() || choices.size() <= MOST_READINGS);
       boolean retypes = reading.retypes(read);
@@ -74,7 +74,7 @@ record FileViews(
               .map(some -> view(some, provenance, choice.isEmpty() ? List.of() : stored, retypes))
               .filter(view -> !retypes || fits.test(view));
       Optional<FileGroup.View> cast =
-          Optional.of(reading.in(Reading.Mode.ASKED_TYPES))
+          Optional.of(reading.in(SchemaMapping.Mode.ASKED_TYPES))
               .filter(some -> isReadable && retypes)
               .map(some -> view(some, provenance, stored, true))
               .filter(fits);
@@ -90,23 +90,24 @@ record FileViews(
     }
     Optional.of(droppedInside(all.primary(), provenance))
         .filter(some -> !some.isEmpty())
-        .map(some -> view(all.primary().in(Reading.Mode.WITH_DROPPED), provenance, some, true))
+        .map(
+            some -> view(all.primary().in(SchemaMapping.Mode.WITH_DROPPED), provenance, some, true))
         .filter(fits)
         .ifPresent(others::add);
-    List<SoughtValues> copies =
+    List<ValueSearch> copies =
         fields.stream()
             .filter(path -> wasEdited && all.mayLack(provenance, Columns.last(path)))
             .flatMap(
                 path ->
                     all.copiedFrom(path).stream()
-                        .map(own -> new SoughtValues(path.get(0).name(), own)))
+                        .map(own -> new ValueSearch(path.get(0).name(), own)))
             .toList();
     return new FileGroup.Views(
         primary, others, List.copyOf(unfit), retyped(provenance), copies, isOfLastTable);
   }
 
   /** Each way to take other stored fields for the request's, after the way that takes none. */
-  private List<Map<List<StructField>, List<StructField>>> choices(Provenance provenance) {
+  private List<Map<List<StructField>, List<StructField>>> choices(ColumnHistory provenance) {
     List<Map<List<StructField>, List<StructField>>> choices = new ArrayList<>(List.of(Map.of()));
     for (List<StructField> path : prefixes()) {
       StructField field = Columns.last(path);
@@ -147,7 +148,7 @@ record FileViews(
   }
 
   /** The request's single values that a file has under their names with other types. */
-  private Map<List<StructField>, DataType> retyped(Provenance provenance) {
+  private Map<List<StructField>, DataType> retyped(ColumnHistory provenance) {
     Map<List<StructField>, DataType> retyped = new HashMap<>();
     for (List<StructField> path : fields) {
       DataType type = Columns.last(path).dataType();
@@ -166,7 +167,7 @@ record FileViews(
   /**
    * The dropped fields that a file may still hold inside the structs that the request reads whole.
    */
-  private List<List<StructField>> droppedInside(Reading reading, Provenance provenance) {
+  private List<List<StructField>> droppedInside(SchemaMapping reading, ColumnHistory provenance) {
     return fields.stream()
         .flatMap(path -> reading.source(Columns.last(path)).stream())
         .flatMap(Columns::pathsBelow)
@@ -175,7 +176,10 @@ record FileViews(
   }
 
   private FileGroup.View view(
-      Reading reading, Provenance provenance, List<List<StructField>> earlier, boolean retypes) {
+      SchemaMapping reading,
+      ColumnHistory provenance,
+      List<List<StructField>> earlier,
+      boolean retypes) {
     Set<LostValues.Loss> losses = new HashSet<>();
     for (List<StructField> path :
         Stream.concat(prefixes().stream(), fields.stream().flatMap(Columns::pathsBelow)).toList()) {

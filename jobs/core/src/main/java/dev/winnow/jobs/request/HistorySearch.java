@@ -1,9 +1,9 @@
 package dev.winnow.jobs.request;
 
 import dev.winnow.core.StorageException;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
@@ -13,7 +13,7 @@ import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.execution.SparkErrors;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Readings;
+import dev.winnow.spark.schema.SchemaMappings;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -50,10 +50,10 @@ public final class HistorySearch {
   private final Request request;
   private final boolean includesUncertain;
   private final ColumnLineage lineage;
-  private final Definition asked;
+  private final TableMetadata asked;
   private final List<List<StructField>> fields;
   private final @Nullable Secret hashSecret;
-  private final Map<String, Readings> readings = new HashMap<>();
+  private final Map<String, SchemaMappings> readings = new HashMap<>();
   private final Map<List<Object>, FileGroup.Views> views = new HashMap<>();
 
   /** The files whose rows an UPDATE or the like may have superseded. */
@@ -85,10 +85,10 @@ public final class HistorySearch {
    */
   public static Map<StoredTable, String> unsearchable(Tables tables, Request request) {
     Map<StoredTable, String> reasons = new HashMap<>();
-    List<Definition> readable = new ArrayList<>();
+    List<TableMetadata> readable = new ArrayList<>();
     for (StoredTable table : tables.tables()) {
       try {
-        Optional<Definition> columns =
+        Optional<TableMetadata> columns =
             Optional.of(table.state()).filter(TableState::exists).map(request::columnsOf);
         columns.ifPresent(readable::add);
         columns
@@ -126,7 +126,7 @@ public final class HistorySearch {
   }
 
   /** The columns that the request names the table's by. */
-  public Definition asked() {
+  public TableMetadata asked() {
     return asked;
   }
 
@@ -143,7 +143,7 @@ public final class HistorySearch {
     Map<Alike, List<Segment>> grouped = new LinkedHashMap<>();
     Map<List<Object>, List<Segment>> byProvenance = new HashMap<>();
     for (Segment segment : segments) {
-      Provenance provenance = segment.content().provenance();
+      ColumnHistory provenance = segment.content().provenance();
       boolean wasEdited = edited.contains(segment.path());
       for (String incarnation :
           state.segment(segment.id()).isPresent()
@@ -168,7 +168,7 @@ public final class HistorySearch {
   }
 
   private Stream<String> incarnations() {
-    return state.definitions().stream().map(Definition::incarnation).distinct();
+    return state.definitions().stream().map(TableMetadata::incarnation).distinct();
   }
 
   /**
@@ -196,7 +196,7 @@ public final class HistorySearch {
   /** The numbers of the keys that match in some of a group's files, each of which has a match. */
   public RoaringBitmap keysMatched(
       RowPositions.Finder reader, FileGroup group, List<Segment> matching) {
-    if (matching.isEmpty() || !(request instanceof Keys keys)) {
+    if (matching.isEmpty() || !(request instanceof KeyRequest keys)) {
       return new RoaringBitmap();
     }
     return keys.count() == 1
@@ -205,8 +205,9 @@ public final class HistorySearch {
             asked, reader.find(group.definition(), matching, group::matches).rows(), hashSecret);
   }
 
-  private Readings readings(String incarnation) {
-    return readings.computeIfAbsent(incarnation, same -> new Readings(lineage, asked, incarnation));
+  private SchemaMappings readings(String incarnation) {
+    return readings.computeIfAbsent(
+        incarnation, same -> new SchemaMappings(lineage, asked, incarnation));
   }
 
   private FileGroup group(String incarnation, List<Segment> segments, FileGroup.Views views) {

@@ -30,7 +30,7 @@ import org.apache.spark.unsafe.types.UTF8String;
  * @param isKnown whether any of some keys matches a row or a ledger's entry
  */
 record KeyFiles(
-    SparkSession spark, Set<String> known, List<String> keyColumns, Predicate<Keys> isKnown) {
+    SparkSession spark, Set<String> known, List<String> keyColumns, Predicate<KeyRequest> isKnown) {
   private static final int MOST_TITLES = 20;
 
   /**
@@ -62,13 +62,13 @@ record KeyFiles(
     }
   }
 
-  Keys read(List<Source> files) {
+  KeyRequest read(List<Source> files) {
     List<String> names = null;
     List<Key> keys = new ArrayList<>();
     int count = 0;
     int titles = 0;
     for (Source file : files) {
-      List<List<String>> rows = PlainRows.read(file, Keys.MOST + MOST_TITLES + 1);
+      List<List<String>> rows = PlainRows.read(file, KeyRequest.MOST + MOST_TITLES + 1);
       if (rows.isEmpty()) {
         continue;
       }
@@ -182,7 +182,7 @@ record KeyFiles(
                           || LIKE_A_NAME.matcher(trimmed(cell)).matches())) {
         String unknown =
             row.stream().filter(cell -> column(cell).isEmpty()).findFirst().orElseThrow();
-        return Keys.unknownColumn(
+        return KeyRequest.unknownColumn(
             trimmed(unknown),
             "a line of " + file + " is taken for a header, and the table",
             known,
@@ -267,8 +267,8 @@ record KeyFiles(
     return isKnown.test(asKeys(names, keys, ""));
   }
 
-  private Keys asKeys(List<String> names, List<Key> keys, String remark) {
-    return Keys.given(
+  private KeyRequest asKeys(List<String> names, List<Key> keys, String remark) {
+    return KeyRequest.given(
         spark,
         names,
         Collections.nCopies(Math.max(1, names.size()), DataTypes.StringType),

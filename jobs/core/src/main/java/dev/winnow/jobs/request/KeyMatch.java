@@ -3,7 +3,7 @@ package dev.winnow.jobs.request;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.spark.read.KeySet;
+import dev.winnow.spark.read.RedactedInSet;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import java.util.Arrays;
@@ -66,7 +66,7 @@ final class KeyMatch {
     }
     boolean isSmall =
         fields.size() == 1
-            && KeySet.takes(fields.get(0).dataType())
+            && RedactedInSet.takes(fields.get(0).dataType())
             && spellings.size() <= MOST_PUSHED;
     return Catalyst.anyOf(
         forms.stream()
@@ -74,7 +74,7 @@ final class KeyMatch {
             .map(
                 values ->
                     isSmall
-                        ? KeySet.isIn(
+                        ? RedactedInSet.isIn(
                             values[0], spellings.stream().map(key -> key.values()[0]).toList())
                         : (values.length == 1 ? values[0] : functions.struct(values))
                             .isin(frame().drop(NUMBER)))

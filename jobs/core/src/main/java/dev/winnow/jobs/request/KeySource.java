@@ -3,8 +3,8 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.input.Format;
@@ -12,7 +12,7 @@ import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.execution.RowPositions;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.StoredTable;
@@ -62,7 +62,7 @@ final class KeySource {
     this.tables = tables;
   }
 
-  Keys read(Parameter.Given given) {
+  KeyRequest read(Parameter.Given given) {
     if (given.isList() || !(given.type() instanceof StringType)) {
       return bare(given);
     }
@@ -87,7 +87,7 @@ final class KeySource {
   }
 
   /** Whether any of some keys matches a row or a ledger's entry in any table. */
-  private boolean isKnown(Keys probe) {
+  private boolean isKnown(KeyRequest probe) {
     for (StoredTable table : tables) {
       try {
         TableState state = table.state();
@@ -102,9 +102,9 @@ final class KeySource {
     return false;
   }
 
-  private static boolean isKnown(StoredTable table, TableState state, Keys probe) {
-    Definition asked = probe.columnsOf(state);
-    Keys keys = asked.settings().subject().isPresent() ? probe : probe.orByKey(asked);
+  private static boolean isKnown(StoredTable table, TableState state, KeyRequest probe) {
+    TableMetadata asked = probe.columnsOf(state);
+    KeyRequest keys = asked.settings().subject().isPresent() ? probe : probe.orByKey(asked);
     if (HistorySearch.refusal(() -> keys.fields(asked)).isPresent()) {
       return false;
     }
@@ -149,7 +149,7 @@ final class KeySource {
             table
                 .format()
                 .read(table.snapshot().definition(), table.snapshot().segments())
-                .drop(Position.SEGMENT.name(), Position.ROW.name()));
+                .drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name()));
       }
       if (name.chars().filter(character -> character == '.').count() < 3
           && existsElsewhere(quoted)) {
@@ -172,7 +172,7 @@ final class KeySource {
   }
 
   /** A misspelt view must not pass for a subject who has no rows. */
-  private Keys values(String text) {
+  private KeyRequest values(String text) {
     if (!text.contains(",")) {
       List<String> known =
           new ArrayList<>(Catalyst.list(spark.sessionState().catalog().getTempViewNames()));
@@ -199,7 +199,7 @@ final class KeySource {
         Parameter.Given.of(Stream.of(text.split(",\\s*|\\R+")).map(KeyFiles::trimmed).toList()));
   }
 
-  private Keys bare(Parameter.Given given) {
+  private KeyRequest bare(Parameter.Given given) {
     if (keyColumns.size() > 1) {
       throw new InvalidInputException(
           "Cannot use a bare list of keys",
@@ -207,7 +207,7 @@ final class KeySource {
           "Give a view, or a file with a header");
     }
     requireAtomic("the list", given.type());
-    return Keys.given(
+    return KeyRequest.given(
         spark,
         keyColumns,
         List.of(given.type()),
@@ -234,7 +234,7 @@ final class KeySource {
     return names;
   }
 
-  private Keys collect(Dataset<Row> relation) {
+  private KeyRequest collect(Dataset<Row> relation) {
     Dataset<Row> keys =
         keyColumns.isEmpty()
             ? relation
@@ -263,7 +263,7 @@ final class KeySource {
                         ? functions.rtrim(Catalyst.column(field.name()))
                         : Catalyst.column(field.name()))
             .toArray(Column[]::new);
-    return Keys.given(
+    return KeyRequest.given(
         spark,
         Columns.names(fields),
         fields.stream().map(StructField::dataType).toList(),
@@ -283,7 +283,7 @@ final class KeySource {
     StructField[] fields = relation.schema().fields();
     List<Key> keys = new ArrayList<>();
     for (var rows = relation.queryExecution().executedPlan().executeToIterator();
-        rows.hasNext() && keys.size() <= Keys.MOST; ) {
+        rows.hasNext() && keys.size() <= KeyRequest.MOST; ) {
       InternalRow row = rows.next();
       Object[] values = new Object[fields.length];
       Arrays.setAll(

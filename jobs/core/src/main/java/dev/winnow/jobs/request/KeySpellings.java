@@ -115,7 +115,7 @@ final class KeySpellings {
                     Stream.concat(
                             hashesOnly
                                 ? Stream.empty()
-                                : Stream.of(anyCase ? Respelling.lowerIfCaseless(text) : text),
+                                : Stream.of(anyCase ? KeyNormalizer.lowerIfCaseless(text) : text),
                             hash == null
                                 ? Stream.empty()
                                 : hash.forms(text.toString()).stream().map(UTF8String::fromString))
@@ -127,7 +127,7 @@ final class KeySpellings {
             fields,
             column ->
                 anyCase && anyText(column, LetterCase::isIgnoredIn)
-                    ? Respelling.folded(fields.get(column).dataType())
+                    ? KeyNormalizer.folded(fields.get(column).dataType())
                     : text -> text));
     // A key that is itself a hash, copied from the table, must find the rows that are not hashed.
     if (hashSecret != null
@@ -140,7 +140,7 @@ final class KeySpellings {
                       eachColumn(
                           fields,
                           column ->
-                              Respelling.hashed(
+                              KeyNormalizer.hashed(
                                   fields.get(column).dataType(), hashSecret, asSpelt))));
     }
     return new KeyMatch(spark, fields, spellings, forms);

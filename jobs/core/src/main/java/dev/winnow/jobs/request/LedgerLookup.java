@@ -3,7 +3,7 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.ledger.SubjectDigests;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
@@ -12,7 +12,7 @@ import java.util.List;
 public record LedgerLookup(StoredTable table, TableState state, Request request) {
   /** The entry of each subject's latest purge. */
   public List<Ledger.Entry> entries() {
-    Definition asked = request.columnsOf(state);
+    TableMetadata asked = request.columnsOf(state);
     if (request.subjects(asked).isEmpty()) {
       return List.of();
     }

@@ -76,7 +76,7 @@ public record LostValues(Set<Loss> losses, @Nullable Secret hashSecret, boolean 
             loss.method.leavesNothing()
                 ? (value, type) -> Optional.of(value.isNotNull())
                 : NestedValues.inStrings(text -> StripTarget.changes(loss.method, text)))
-        .map(RowTest::isNotTrue)
+        .map(MatchConditions::isNotTrue)
         .orElse(lit(true));
   }
 

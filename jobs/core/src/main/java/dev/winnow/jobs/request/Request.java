@@ -3,8 +3,8 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Subject;
 import dev.winnow.core.ledger.SubjectDigests;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Arguments;
@@ -23,7 +23,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 
 /** Some rows, said in a way that is not tied to one table. */
-public sealed interface Request permits Keys, Condition, LedgerRows {
+public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequest {
   Parameter<String> WHERE =
       Parameter.text("where", "PREDICATE", "The rows for which this is TRUE.");
   Parameter<Parameter.Given> KEYS =
@@ -48,7 +48,7 @@ public sealed interface Request permits Keys, Condition, LedgerRows {
     }
     return arguments
         .find(WHERE)
-        .<Request>map(text -> new Condition(warehouse.spark(), text))
+        .<Request>map(text -> new PredicateRequest(warehouse.spark(), text))
         .orElseGet(
             () ->
                 new KeySource(warehouse, tables, arguments.find(KEY_COLUMNS).orElse(List.of()))
@@ -62,28 +62,28 @@ public sealed interface Request permits Keys, Condition, LedgerRows {
   boolean uses(String name);
 
   /** The columns that it may name in a table: today's, and any earlier ones that it uses. */
-  default Definition columnsOf(TableState state) {
+  default TableMetadata columnsOf(TableState state) {
     return new ColumnLineage(state).nameable(this::uses);
   }
 
   /** Throws the reason why the request cannot be put to a table, if there is one. */
-  void check(Definition definition);
+  void check(TableMetadata definition);
 
   /**
    * The same, but a key of another type passes: no row can have it, and the other keys still count.
    */
-  default void checkRunnable(Definition definition) {
+  default void checkRunnable(TableMetadata definition) {
     check(definition);
   }
 
   /** Refuses a request whose rows would change while an erasure takes them out of a table. */
-  default void requireStable(StoredTable table, Definition definition) {}
+  default void requireStable(StoredTable table, TableMetadata definition) {}
 
   /** The paths of the fields that it reads; or an error, if the table lacks one. */
-  List<List<StructField>> fields(Definition definition);
+  List<List<StructField>> fields(TableMetadata definition);
 
   /** The test for rows that have those fields under those names, of whatever type. */
-  RowTest test(Definition definition, Dataset<Row> rows, LostValues lost);
+  MatchConditions test(TableMetadata definition, Dataset<Row> rows, LostValues lost);
 
   /** Narrows a table's rows to those that match, with every NULL taken for a real one. */
   default UnaryOperator<Dataset<Row>> selection(StoredTable table, Snapshot snapshot) {
@@ -93,24 +93,24 @@ public sealed interface Request permits Keys, Condition, LedgerRows {
   }
 
   /** The subjects whose every row it asks for, as one list of keys for each part of the request. */
-  List<Keys> subjects(Definition definition);
+  List<KeyRequest> subjects(TableMetadata definition);
 
   /** The same as ledgers spell them. */
-  default Stream<Subject> ledgerSubjects(Definition definition) {
+  default Stream<Subject> ledgerSubjects(TableMetadata definition) {
     return subjects(definition).stream().flatMap(keys -> keys.asSubjects(definition));
   }
 
   /** What a purge adds to the ledger. */
   default Ledger ledgerEntries(
-      Definition definition, SubjectDigests digests, long until, String reference) {
+      TableMetadata definition, SubjectDigests digests, long until, String reference) {
     return digests.entries(ledgerSubjects(definition), until, reference);
   }
 
   /** Whether it asks for other rows than those subjects'. */
-  boolean exceedsSubjects(Definition definition);
+  boolean exceedsSubjects(TableMetadata definition);
 
   /** The values that it looks for by equality, for each top-level column. */
-  Map<String, Set<String>> values(Definition definition);
+  Map<String, Set<String>> values(TableMetadata definition);
 
   /**
    * Whether a row can match only by having one of {@link #values} in a top-level column, if at all
@@ -119,7 +119,7 @@ public sealed interface Request permits Keys, Condition, LedgerRows {
   boolean seeksOnlyValuesIn(String column);
 
   /** Every text in it that may be a person's. */
-  default Set<String> texts(Definition definition) {
+  default Set<String> texts(TableMetadata definition) {
     return values(definition).values().stream().flatMap(Set::stream).collect(Collectors.toSet());
   }
 }

@@ -1,12 +1,12 @@
 package dev.winnow.jobs.restore;
 
-import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +42,7 @@ public final class RestoreJob extends Job<RestoreJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     long commit = arguments.get(COMMIT);
     var outcome =
         run.commitToLog(
@@ -53,12 +53,12 @@ public final class RestoreJob extends Job<RestoreJob.Result> {
                   .ifPresent(
                       current ->
                           current.settings().kind().requireMutable("restore an earlier commit"));
-              return Lifecycle.restore(
+              return TableLifecycle.restore(
                   transaction,
                   commit,
-                  Restoring.restored(state, state.snapshotAt(commit).definition()));
+                  RestoredMetadata.restored(state, state.snapshotAt(commit).definition()));
             });
-    Lifecycle.Restored restored = outcome.result();
+    TableLifecycle.Restored restored = outcome.result();
     return List.of(
         new Result(
             run.table().name(),

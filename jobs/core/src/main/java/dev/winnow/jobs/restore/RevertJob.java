@@ -5,8 +5,8 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ public final class RevertJob extends Job<RevertJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     long commit = arguments.get(COMMIT);
     var outcome =
         run.commitToLog(
@@ -48,7 +48,8 @@ public final class RevertJob extends Job<RevertJob.Result> {
                 Revert.apply(
                     transaction,
                     commit,
-                    (before, staying) -> Restoring.reverted(transaction.state(), before, staying)));
+                    (before, staying) ->
+                        RestoredMetadata.reverted(transaction.state(), before, staying)));
     Revert revert = outcome.result();
     long gained = Segment.rows(revert.revived()) - Segment.rows(revert.retired());
     long after = run.rowsAfter(outcome.commit()) + (run.dryRun() ? gained : 0);

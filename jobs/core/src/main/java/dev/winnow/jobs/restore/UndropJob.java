@@ -1,6 +1,6 @@
 package dev.winnow.jobs.restore;
 
-import dev.winnow.core.change.Lifecycle;
+import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Segment;
@@ -8,8 +8,8 @@ import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Instant;
@@ -95,7 +95,7 @@ public final class UndropJob extends Job<UndropJob.Result> {
                       .stream())
           .toList();
     }
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     var outcome =
         run.commitToLog(
             transaction -> {
@@ -118,10 +118,10 @@ public final class UndropJob extends Job<UndropJob.Result> {
                                 + " killed");
                       });
               long commit = dropped.drop.number() - 1;
-              Lifecycle.restore(
+              TableLifecycle.restore(
                   transaction,
                   commit,
-                  Restoring.restored(state, state.snapshotAt(commit).definition()));
+                  RestoredMetadata.restored(state, state.snapshotAt(commit).definition()));
               return dropped;
             });
     return List.of(outcome.result().result(run.table(), outcome.commit(), run.note()));

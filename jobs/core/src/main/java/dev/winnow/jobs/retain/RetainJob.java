@@ -1,16 +1,16 @@
 package dev.winnow.jobs.retain;
 
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
-import dev.winnow.core.retention.Rule;
+import dev.winnow.core.retention.RetentionRule;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.store.Outcome;
 import dev.winnow.jobs.Arguments;
-import dev.winnow.jobs.Documents;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
+import dev.winnow.jobs.JsonArgument;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.Records;
 import java.time.Instant;
@@ -46,7 +46,7 @@ public final class RetainJob extends Job<RetainJob.Result> {
       String note) {}
 
   /** The decision about one segment. */
-  public record Ruling(Segment segment, Rule rule, boolean dropped, long now) {}
+  public record Ruling(Segment segment, RetentionRule rule, boolean dropped, long now) {}
 
   public RetainJob() {
     super(
@@ -62,12 +62,12 @@ public final class RetainJob extends Job<RetainJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     TableProperties settings = run.table().snapshot().settings();
-    List<Rule> rules =
+    List<RetentionRule> rules =
         arguments
             .find(RULES)
-            .map(given -> Rule.parse(Documents.read(warehouse.directory(), given)))
+            .map(given -> RetentionRule.parse(JsonArgument.read(warehouse.directory(), given)))
             .or(settings::retentionRules)
             .orElseThrow(
                 () ->
@@ -97,8 +97,8 @@ public final class RetainJob extends Job<RetainJob.Result> {
         .toList();
   }
 
-  public static Outcome<List<Ruling>> retain(Run run, List<Rule> rules) {
-    Definition read = run.table().snapshot().definition();
+  public static Outcome<List<Ruling>> retain(JobRun run, List<RetentionRule> rules) {
+    TableMetadata read = run.table().snapshot().definition();
     return run.commit(
         transaction -> {
           transaction.state().definitionOf(read);
@@ -106,13 +106,13 @@ public final class RetainJob extends Job<RetainJob.Result> {
           List<Ruling> rulings = new ArrayList<>();
           for (Segment segment :
               transaction.state().used().stream().sorted(Segment.BY_TIME).toList()) {
-            Rule.dropping(rules, segment.interval(), now)
+            RetentionRule.dropping(rules, segment.interval(), now)
                 .ifPresent(
                     rule -> {
                       transaction.mark(List.of(segment), List.of());
                       rulings.add(new Ruling(segment, rule, true, now));
                     });
-            Rule.straddled(rules, segment.interval(), now)
+            RetentionRule.straddled(rules, segment.interval(), now)
                 .ifPresent(rule -> rulings.add(new Ruling(segment, rule, false, now)));
           }
           return rulings;

@@ -2,26 +2,26 @@ package dev.winnow.jobs.strip;
 
 import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.erase.ErasureSpec;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.store.StoreTransaction;
-import dev.winnow.jobs.Run;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.erase.SearchPlan;
-import dev.winnow.jobs.request.Condition;
 import dev.winnow.jobs.request.FileGroup;
+import dev.winnow.jobs.request.KeyLeakCheck;
+import dev.winnow.jobs.request.PredicateRequest;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
-import dev.winnow.spark.schema.Readings;
+import dev.winnow.spark.schema.MetadataChanges;
+import dev.winnow.spark.schema.SchemaMappings;
 import dev.winnow.spark.schema.StripTarget;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
@@ -56,15 +56,15 @@ final class PermanentStripPlan extends SearchPlan {
 
   /** The request as the protocol takes it; or an error, if it does not fit the table. */
   static ErasureSpec spec(
-      Run run, StripRequest request, String identity, boolean includesUncertain) {
+      JobRun run, StripRequest request, String identity, boolean includesUncertain) {
     StoredTable table = run.table();
     Request where =
-        new Condition(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
+        new PredicateRequest(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
     TableState state = table.state();
-    Definition asked = where.columnsOf(state);
+    TableMetadata asked = where.columnsOf(state);
     where.check(asked);
     where.requireStable(table, asked);
-    ValueLeaks.requireNoneIn(run.by(), where, asked);
+    KeyLeakCheck.requireNoneIn(run.by(), where, asked);
     new PermanentStripPlan(table, state, request, where, includesUncertain).checkColumns();
     return new ErasureSpec(
         table.name(),
@@ -81,13 +81,13 @@ final class PermanentStripPlan extends SearchPlan {
         .ifPresent(
             live -> {
               StripTarget.resolve(Columns.of(live), liveNames(live), request.method());
-              Definitions.requireNotOfKey(live, liveNames(live));
+              MetadataChanges.requireNotOfKey(live, liveNames(live));
             });
     withoutColumns(state);
   }
 
   /** Today's columns, and the earlier ones that are to be stripped. */
-  private Definition named(ColumnLineage lineage) {
+  private TableMetadata named(ColumnLineage lineage) {
     return lineage.nameable(
         name ->
             request.columns().stream()
@@ -99,7 +99,7 @@ final class PermanentStripPlan extends SearchPlan {
                                 .anyMatch(name::equalsIgnoreCase)));
   }
 
-  private List<String> liveNames(Definition live) {
+  private List<String> liveNames(TableMetadata live) {
     return request.columns().stream().filter(name -> Columns.of(live).has(name)).toList();
   }
 
@@ -117,15 +117,15 @@ final class PermanentStripPlan extends SearchPlan {
   @Override
   protected List<Search> searches(FileGroup group) {
     ColumnLineage lineage = new ColumnLineage(state);
-    Definition named = named(lineage);
+    TableMetadata named = named(lineage);
     List<List<StructField>> paths =
         request.columns().stream().map(Columns.of(named)::path).toList();
     List<Search> searches = new ArrayList<>();
 
-    Readings readings = new Readings(lineage, named, group.incarnation());
+    SchemaMappings readings = new SchemaMappings(lineage, named, group.incarnation());
     List<List<StructField>> meant =
         paths.stream().flatMap(path -> readings.ownNamesakes(path).stream()).toList();
-    Map<Provenance, List<List<StructField>>> suspects = new HashMap<>();
+    Map<ColumnHistory, List<List<StructField>>> suspects = new HashMap<>();
     group.segments().stream()
         .collect(
             Collectors.groupingBy(
@@ -156,14 +156,14 @@ final class PermanentStripPlan extends SearchPlan {
       List<Segment> files,
       List<List<StructField>> meant,
       List<List<StructField>> earlier) {
-    Definition definition = group.definition();
+    TableMetadata definition = group.definition();
     // An earlier table may have had its time under the name, or an array on the way to it.
     Map<Boolean, List<List<StructField>>> canStrip =
         Stream.concat(meant.stream(), includesUncertain ? earlier.stream() : Stream.empty())
             .collect(
                 Collectors.partitioningBy(
                     path ->
-                        Readings.isInStructs(path)
+                        SchemaMappings.isInStructs(path)
                             && Columns.id(path.get(0)) != definition.timeColumn()));
     Stripper stripper =
         new Stripper(
@@ -231,7 +231,7 @@ final class PermanentStripPlan extends SearchPlan {
   }
 
   @Override
-  public void alsoCommit(StoreTransaction transaction, List<Step> steps) {
+  public void alsoCommit(StoreTransaction transaction, List<RewriteStep> steps) {
     history
         .hashSecret()
         .filter(secret -> request.method() == StripMethod.HASH)
@@ -245,7 +245,7 @@ final class PermanentStripPlan extends SearchPlan {
     return request.method() == StripMethod.DROP;
   }
 
-  private Optional<Definition> withoutColumns(TableState state) {
+  private Optional<TableMetadata> withoutColumns(TableState state) {
     return state
         .definition()
         .filter(live -> request.method() == StripMethod.DROP && !liveNames(live).isEmpty())

@@ -7,8 +7,8 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.jobs.erase.Confirmation;
 import dev.winnow.jobs.erase.ErasureResult;
 import dev.winnow.jobs.request.HistorySearch;
@@ -94,7 +94,7 @@ public final class StripJob extends Job<StripJob.Result> {
           "drop takes a column from the whole table, so it cannot have " + limits.get(0),
           "Use the method null");
     }
-    Run run = arguments.runOn(warehouse);
+    JobRun run = arguments.runOn(warehouse);
     Interval interval =
         arguments
             .find(OLDER_THAN)
@@ -136,7 +136,7 @@ public final class StripJob extends Job<StripJob.Result> {
             List.of()));
   }
 
-  private static Result permanently(Run run, StripRequest request, Arguments arguments) {
+  private static Result permanently(JobRun run, StripRequest request, Arguments arguments) {
     String identity =
         List.of(
                 "strip",

@@ -1,21 +1,21 @@
 package dev.winnow.jobs.strip;
 
-import dev.winnow.core.model.Content;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.StripMethod;
-import dev.winnow.core.rewrite.Match;
+import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
-import dev.winnow.core.rewrite.Step;
+import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.store.StoreTransaction;
-import dev.winnow.jobs.request.Condition;
+import dev.winnow.jobs.request.PredicateRequest;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.schema.StripTarget;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
@@ -38,14 +38,14 @@ public final class StripPlan implements RewritePlan {
 
   public StripPlan(StoredTable table, Snapshot snapshot, StripRequest request) {
     snapshot.settings().kind().requireMutable("strip values");
-    Definitions.requireNotOfKey(snapshot.definition(), request.columns());
+    MetadataChanges.requireNotOfKey(snapshot.definition(), request.columns());
     Columns columns = Columns.of(snapshot.definition());
     this.table = table;
     this.snapshot = snapshot;
     this.request = request;
     this.targets = StripTarget.resolve(columns, request.columns(), request.method());
-    Condition condition =
-        new Condition(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
+    PredicateRequest condition =
+        new PredicateRequest(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
     condition.check(snapshot.definition());
     this.where = request.where() == null ? rows -> rows : condition.selection(table, snapshot);
     if (request.method() == StripMethod.DROP) {
@@ -54,12 +54,12 @@ public final class StripPlan implements RewritePlan {
   }
 
   @Override
-  public List<Match> find(List<Segment> segments) {
+  public List<MatchCount> find(List<Segment> segments) {
     return find(new Stripper(targets, request.method(), null), segments).count();
   }
 
   @Override
-  public List<Step> rewrite(List<Segment> segments, Directory into) {
+  public List<RewriteStep> rewrite(List<Segment> segments, Directory into) {
     if (request.method() == StripMethod.HASH) {
       secret = table.secrets().obtain(snapshot.state(), Secrets.HASH);
     }
@@ -68,8 +68,8 @@ public final class StripPlan implements RewritePlan {
     return find(stripper, segments)
         .map(
             (segment, rows) -> {
-              Content input = segment.content();
-              List<Content> output =
+              SegmentData input = segment.content();
+              List<SegmentData> output =
                   rewriter
                       .rewrite(input, stripper.edit(input, rows))
                       .map(
@@ -78,7 +78,7 @@ public final class StripPlan implements RewritePlan {
                                   rewriter.withoutDropped(stripper.provenance(input, rows))))
                       .stream()
                       .toList();
-              return new Step(
+              return new RewriteStep(
                   new Replacement(List.of(segment), output, 0),
                   rewriter.countVisible(input, rows),
                   0);
@@ -91,7 +91,7 @@ public final class StripPlan implements RewritePlan {
   }
 
   @Override
-  public void alsoCommit(StoreTransaction transaction, List<Step> steps) {
+  public void alsoCommit(StoreTransaction transaction, List<RewriteStep> steps) {
     Optional.ofNullable(secret).ifPresent(transaction::bind);
     if (request.method() == StripMethod.DROP) {
       transaction.define(StripTarget.dropAll(transaction.state(), targets));

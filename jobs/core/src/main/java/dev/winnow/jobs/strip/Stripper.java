@@ -2,20 +2,20 @@ package dev.winnow.jobs.strip;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Provenance;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.Secret;
-import dev.winnow.core.splice.Edit;
+import dev.winnow.core.splice.FileEdit;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.erase.SearchPlan;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Network;
+import dev.winnow.spark.schema.IpPrefix;
 import dev.winnow.spark.schema.StripTarget;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
    */
   RowPositions find(
       StoredTable table,
-      Definition definition,
+      TableMetadata definition,
       List<Segment> segments,
       Interval interval,
       boolean everyRow,
@@ -68,7 +68,7 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
   }
 
   /** True for the rows in an interval that have something to strip. */
-  Column needed(Definition definition, Interval interval) {
+  Column needed(TableMetadata definition, Interval interval) {
     return Columns.of(definition)
         .time()
         .within(interval)
@@ -82,36 +82,36 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
     return target.suits(method) ? method : StripMethod.NULL;
   }
 
-  private boolean isDone(Content content) {
+  private boolean isDone(SegmentData content) {
     return targets.stream().allMatch(target -> target.isStripped(content, methodFor(target)));
   }
 
   /** A column that loses every value is left out of the file, which needs no page to be read. */
   @Override
-  public Edit edit(Content content, RoaringBitmap rows) {
+  public FileEdit edit(SegmentData content, RoaringBitmap rows) {
     Set<String> omitted = new HashSet<>();
-    List<Edit.Change> changes = new ArrayList<>();
+    List<FileEdit.Change> changes = new ArrayList<>();
     for (StripTarget target : targets) {
       List<String> path = target.storedPath();
       if (methodFor(target) == StripMethod.HASH) {
-        changes.add(new Edit.Replace(path, rows, new KeyedHash(requireNonNull(secret))));
+        changes.add(new FileEdit.Replace(path, rows, new KeyedHash(requireNonNull(secret))));
       } else if (methodFor(target) == StripMethod.NETWORK) {
-        changes.add(new Edit.Replace(path, rows, Network::of));
+        changes.add(new FileEdit.Replace(path, rows, IpPrefix::of));
       } else if (path.size() == 1 && rows.getLongCardinality() == content.file().rows()) {
         omitted.add(path.get(0));
       } else {
-        changes.add(new Edit.Blank(path, rows));
+        changes.add(new FileEdit.Blank(path, rows));
       }
     }
-    return new Edit(new RoaringBitmap(), omitted, changes);
+    return new FileEdit(new RoaringBitmap(), omitted, changes);
   }
 
   /**
    * A mark says that a method holds for every row, so hashing some of them takes another's away.
    */
   @Override
-  public Provenance provenance(Content content, RoaringBitmap rows) {
-    Provenance provenance = content.provenance();
+  public ColumnHistory provenance(SegmentData content, RoaringBitmap rows) {
+    ColumnHistory provenance = content.provenance();
     for (StripTarget target : targets) {
       StripMethod applied = methodFor(target);
       if (!target.isStripped(content, applied)) {

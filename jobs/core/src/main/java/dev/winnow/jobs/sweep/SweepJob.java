@@ -6,8 +6,8 @@ import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -50,11 +50,11 @@ public final class SweepJob extends Job<SweepJob.Result> {
         sweep(arguments.runOn(warehouse), arguments.find(OLDER_THAN).orElse(DEFAULT_AGE)));
   }
 
-  public static Result sweep(Run run, IsoPeriod age) {
+  public static Result sweep(JobRun run, IsoPeriod age) {
     return run.locked(() -> deleteOlder(run, age));
   }
 
-  private static Result deleteOlder(Run run, IsoPeriod age) {
+  private static Result deleteOlder(JobRun run, IsoPeriod age) {
     List<StoredFile> listing = run.table().format().inspector().sweepable();
     TableState state = run.table().state();
     var outcome = run.commit(transaction -> Sweep.applyTo(transaction, listing, age));

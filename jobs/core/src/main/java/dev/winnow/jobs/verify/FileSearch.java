@@ -3,7 +3,7 @@ package dev.winnow.jobs.verify;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.Remnant;
+import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.StoredTable;
@@ -69,7 +69,8 @@ final class FileSearch {
                 .map(place -> new Finding(Finding.Kind.TRACE, file.path(), 1, place))
                 .toList());
       } catch (IOException | RuntimeException e) {
-        boolean isThere = Remnant.of(file.path()).isPresent() || directory.exists(file.path());
+        boolean isThere =
+            NoncurrentObject.of(file.path()).isPresent() || directory.exists(file.path());
         return new Searched(
             new DataFile(file.path(), file.bytes(), 0),
             Set.of(),

@@ -6,10 +6,10 @@ import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.erase.UnreadableFiles;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.log.LogState;
-import dev.winnow.core.model.Content;
-import dev.winnow.core.model.Definition;
-import dev.winnow.core.model.Erasure;
+import dev.winnow.core.model.ErasureReceipt;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.LetterCase;
@@ -20,16 +20,16 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.request.FileGroup;
 import dev.winnow.jobs.request.HistorySearch;
-import dev.winnow.jobs.request.Keys;
+import dev.winnow.jobs.request.KeyLeakCheck;
+import dev.winnow.jobs.request.KeyRequest;
 import dev.winnow.jobs.request.LedgerLookup;
 import dev.winnow.jobs.request.Request;
-import dev.winnow.jobs.request.ValueLeaks;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
-import dev.winnow.spark.write.Blocklist;
+import dev.winnow.spark.write.BroadcastLedger;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -55,7 +55,7 @@ final class Inspection {
   private final TableState state;
   private final List<StoredFile> listing;
   private final HistorySearch history;
-  private final Definition asked;
+  private final TableMetadata asked;
   private final Map<String, List<Segment>> records;
   private final List<Ledger.Entry> purges;
   private final List<Finding> findings = new ArrayList<>();
@@ -106,12 +106,12 @@ final class Inspection {
   }
 
   @Nullable Long keysMatched() {
-    return request instanceof Keys ? keysMatched.getLongCardinality() : null;
+    return request instanceof KeyRequest ? keysMatched.getLongCardinality() : null;
   }
 
   /** What was understood of any keys. */
   String remark() {
-    return request instanceof Keys keys
+    return request instanceof KeyRequest keys
         ? keys.describe(asked, keysMatched.getLongCardinality(), history.hashSecret().isPresent())
         : "";
   }
@@ -127,8 +127,8 @@ final class Inspection {
     Set<String> everyForm = withHashes(values.values().stream().flatMap(Set::stream));
     Set<String> inText = new HashSet<>(everyForm);
     request.texts(asked).stream().filter(LetterCase::isIgnoredIn).forEach(inText::add);
-    searchMetadata(new ValueLeaks(inText));
-    for (Doubt name : ValueLeaks.inFieldNames(state, request, asked)) {
+    searchMetadata(new KeyLeakCheck(inText));
+    for (Doubt name : KeyLeakCheck.inFieldNames(state, request, asked)) {
       findings.add(new Finding(Finding.Kind.TRACE, Layout.LOG, 1, "the name of " + name.about()));
       doubts.add(name);
     }
@@ -149,7 +149,7 @@ final class Inspection {
       if (records.containsKey(file.path())) {
         named.add(records.get(file.path()).get(0));
       } else if (history.canSearch(file.columns())) {
-        strays.add(Segment.uncommitted(Content.of(Interval.ETERNITY, file.file())));
+        strays.add(Segment.uncommitted(SegmentData.of(Interval.ETERNITY, file.file())));
       } else {
         unsearched.add(file.path());
       }
@@ -201,16 +201,17 @@ final class Inspection {
             0);
   }
 
-  private void searchMetadata(ValueLeaks leaks) {
+  private void searchMetadata(KeyLeakCheck leaks) {
     for (MetadataText read : table.store().searchMetadata(listing, table)) {
       if (!read.isWhole()) {
         findings.add(Finding.unreadable(read.place()));
       }
       for (MetadataText.Text text : read.texts()) {
-        ValueLeaks.Kind kind = leaks.in(text.value());
-        if (kind != ValueLeaks.Kind.NONE) {
+        KeyLeakCheck.Kind kind = leaks.in(text.value());
+        if (kind != KeyLeakCheck.Kind.NONE) {
           boolean isTrace =
-              kind == ValueLeaks.Kind.PLAIN || (kind == ValueLeaks.Kind.WORD && !text.isProse());
+              kind == KeyLeakCheck.Kind.PLAIN
+                  || (kind == KeyLeakCheck.Kind.WORD && !text.isProse());
           findings.add(
               new Finding(
                   isTrace ? Finding.Kind.TRACE : Finding.Kind.COINCIDENCE,
@@ -263,12 +264,12 @@ final class Inspection {
    * gone has missed none, and an incomplete one none that arrived after it began.
    */
   private List<Segment> sincePurge(List<Segment> files) {
-    List<Erasure> open =
+    List<ErasureReceipt> open =
         state.erasures().values().stream()
             .filter(
                 erasure ->
                     erasure.subjectsInLedger() > 0
-                        && erasure.stage() != Erasure.Stage.GONE
+                        && erasure.stage() != ErasureReceipt.Stage.GONE
                         && (erasure.finished() == null
                             || purges.stream()
                                 .anyMatch(
@@ -292,7 +293,7 @@ final class Inspection {
   /** The rows of people who came back: those of purged subjects that the ledger has let in. */
   private Map<Segment, RoaringBitmap> cameBack(FileGroup group, List<Segment> matching) {
     List<Segment> files = sincePurge(matching);
-    return (files.isEmpty() ? Optional.<Blocklist>empty() : table.blocklist(state))
+    return (files.isEmpty() ? Optional.<BroadcastLedger>empty() : table.blocklist(state))
         .map(
             ledger ->
                 collect(

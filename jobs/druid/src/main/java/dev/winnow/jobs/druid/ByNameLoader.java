@@ -3,15 +3,15 @@ package dev.winnow.jobs.druid;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.change.Lifecycle;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.change.TableLifecycle;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
-import dev.winnow.jobs.Run;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.ingest.TableLoader;
 import dev.winnow.jobs.input.TypeWidening;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.schema.TimeColumn;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -46,13 +46,13 @@ import org.apache.spark.sql.types.StructType;
  * @param newProperties those that a new table is given
  */
 public record ByNameLoader(
-    Run run, TableState read, Map<String, String> layout, Map<String, String> newProperties) {
-  private static final String TIME = Definitions.DEFAULT_TIME_COLUMN;
+    JobRun run, TableState read, Map<String, String> layout, Map<String, String> newProperties) {
+  private static final String TIME = MetadataChanges.DEFAULT_TIME_COLUMN;
 
   /** Takes the rows, what they replace, and whether some were read from the table itself. */
   public TableLoader.Result load(
       Dataset<Row> rows, TableLoader.ReplaceScope replaced, boolean copies) {
-    Lifecycle.requireRoom(run.table().directory(), read);
+    TableLifecycle.requireRoom(run.table().directory(), read);
     Optional<String> timeName =
         read.definition().map(definition -> Columns.of(definition).time().name());
     StructType given =
@@ -72,10 +72,10 @@ public record ByNameLoader(
                                 : field.dataType(),
                             true))
                 .toList());
-    Definition definition =
+    TableMetadata definition =
         read.definition()
             .map(known -> withNewColumns(known, given))
-            .orElseGet(() -> Definitions.create(read, given, TIME, newProperties));
+            .orElseGet(() -> MetadataChanges.create(read, given, TIME, newProperties));
     Columns columns = Columns.of(definition);
     List<Column> selected = new ArrayList<>();
     Set<Integer> omitted = new HashSet<>();
@@ -100,7 +100,7 @@ public record ByNameLoader(
         .load(rows.select(selected.toArray(Column[]::new)), replaced);
   }
 
-  private Definition withNewColumns(Definition known, StructType given) {
+  private TableMetadata withNewColumns(TableMetadata known, StructType given) {
     List<TableChange> added =
         Stream.of(given.fields())
             .filter(
@@ -109,7 +109,7 @@ public record ByNameLoader(
                         && Columns.of(known).find(field.name()).isEmpty())
             .map(field -> TableChange.addColumn(new String[] {field.name()}, field.dataType()))
             .toList();
-    return added.isEmpty() ? known : Definitions.alter(read, known, added);
+    return added.isEmpty() ? known : MetadataChanges.alter(read, known, added);
   }
 
   /**

@@ -3,13 +3,13 @@ package dev.winnow.jobs.druid;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.json.Spec;
-import dev.winnow.core.model.Definition;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
-import dev.winnow.jobs.Run;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.compact.CompactJob;
 import dev.winnow.jobs.compact.Compaction;
 import dev.winnow.spark.catalog.Warehouse;
@@ -27,7 +27,7 @@ import org.apache.spark.sql.types.NumericType;
 /**
  * A {@code compact} task: a compaction or, if it changes rows, an index task on the table itself.
  */
-record CompactTask(Warehouse warehouse, Run run, Spec task) {
+record CompactTask(Warehouse warehouse, JobRun run, JsonSpec task) {
 
   TaskJob.Result execute() {
     TaskJob.allowing(
@@ -86,7 +86,7 @@ record CompactTask(Warehouse warehouse, Run run, Spec task) {
         Granularity.nameFor(segments.get(0).interval(), table)
             .map(name -> Granularity.parse(name, table.zone()))
             .orElse(table);
-    Spec metrics = task.get("metricsSpec").optional().orElseGet(() -> inherited(snapshot, own));
+    JsonSpec metrics = task.get("metricsSpec").optional().orElseGet(() -> inherited(snapshot, own));
     return new IndexTask(warehouse, run, own.inheriting(task, metrics, chunks)).execute("compact");
   }
 
@@ -94,8 +94,8 @@ record CompactTask(Warehouse warehouse, Run run, Spec task) {
    * The aggregators that merge the table's metrics. Its list of them holds only for the columns
    * that it had when the list was set; a metric taken for a dimension would be lost or miscounted.
    */
-  private Spec inherited(Snapshot snapshot, IndexSpec own) {
-    Definition now = snapshot.definition();
+  private JsonSpec inherited(Snapshot snapshot, IndexSpec own) {
+    TableMetadata now = snapshot.definition();
     String list = now.properties().get(Rollup.METRICS_PROPERTY);
     boolean isKnown =
         list != null
@@ -123,22 +123,22 @@ record CompactTask(Warehouse warehouse, Run run, Spec task) {
           .put("fieldName", name)
           .put("type", metric.substring(metric.lastIndexOf(':') + 1));
     }
-    return new Spec("the table property " + Rollup.METRICS_PROPERTY, "$", metrics);
+    return new JsonSpec("the table property " + Rollup.METRICS_PROPERTY, "$", metrics);
   }
 
   private Interval interval(Snapshot snapshot) {
-    Spec input =
+    JsonSpec input =
         task.get("ioConfig")
             .allowing("type", "inputSpec", "dropExisting", "allowNonAlignedInterval")
             .get("inputSpec")
             .allowing("type", "interval", "segments", "sha256OfSortedSegmentIds");
-    List<Spec> given =
+    List<JsonSpec> given =
         Stream.of(
                 task.get("interval"),
                 input.get("interval"),
                 task.get("segments"),
                 input.get("segments"))
-            .filter(Spec::isPresent)
+            .filter(JsonSpec::isPresent)
             .toList();
     if (given.size() != 1) {
       throw task.refuse(
@@ -150,8 +150,8 @@ record CompactTask(Warehouse warehouse, Run run, Spec task) {
     Map<String, Segment> used = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     snapshot.segments().forEach(segment -> used.put(segment.id(), segment));
     Set<Segment> named = new HashSet<>();
-    for (Spec segment : given.get(0).list()) {
-      Spec id = segment.node().isObject() ? segment.get("identifier") : segment;
+    for (JsonSpec segment : given.get(0).list()) {
+      JsonSpec id = segment.node().isObject() ? segment.get("identifier") : segment;
       named.add(
           Optional.ofNullable(used.get(id.text()))
               .orElseThrow(

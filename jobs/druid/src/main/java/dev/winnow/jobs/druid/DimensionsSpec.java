@@ -2,12 +2,12 @@ package dev.winnow.jobs.druid;
 
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.jobs.druid.expression.Field;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.expression.Value;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -44,7 +44,7 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
   record Output(String name, Column value, Column problem) {}
 
   /** Without a spec, every field is kept with its type. So is every column of a table. */
-  static DimensionsSpec parse(Spec spec, boolean readsTables) {
+  static DimensionsSpec parse(JsonSpec spec, boolean readsTables) {
     spec.allowing(
         "dimensions",
         "dimensionExclusions",
@@ -56,7 +56,7 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
     List<Dimension> listed =
         spec.get("dimensions").list().stream()
             .map(DimensionsSpec::dimension)
-            .filter(one -> !one.name.equals(Definitions.DEFAULT_TIME_COLUMN))
+            .filter(one -> !one.name.equals(MetadataChanges.DEFAULT_TIME_COLUMN))
             .toList();
     Set<String> excluded = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     excluded.addAll(spec.get("dimensionExclusions").texts());
@@ -70,7 +70,7 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
             : (typed || readsTables || !spec.isPresent()) ? Discovery.TYPED : Discovery.AS_STRINGS);
   }
 
-  private static Dimension dimension(Spec spec) {
+  private static Dimension dimension(JsonSpec spec) {
     if (!spec.node().isObject()) {
       return new Dimension(spec.text(), "string", "SORTED_ARRAY");
     }

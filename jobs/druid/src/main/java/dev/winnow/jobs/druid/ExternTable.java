@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.jobs.druid.expression.Field;
 import dev.winnow.jobs.input.RawInput;
@@ -51,7 +51,11 @@ public final class ExternTable {
 
   /** A record that cannot be read, or a value that is not of its type, fails the statement. */
   public static Dataset<Row> read(
-      SparkSession spark, Directory anywhere, Spec source, Spec format, Map<String, String> types) {
+      SparkSession spark,
+      Directory anywhere,
+      JsonSpec source,
+      JsonSpec format,
+      Map<String, String> types) {
     List<Dataset<Row>> parts = new ArrayList<>();
     for (InputSource input : InputSource.parse(source, format)) {
       if (!(input instanceof InputSource.OfFiles files)) {

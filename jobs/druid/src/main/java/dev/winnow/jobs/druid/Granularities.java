@@ -1,6 +1,6 @@
 package dev.winnow.jobs.druid;
 
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Times;
@@ -15,7 +15,7 @@ import java.util.Map;
 final class Granularities {
   private Granularities() {}
 
-  static Granularity parse(Spec spec) {
+  static Granularity parse(JsonSpec spec) {
     if (!spec.node().isObject()) {
       return spec.as(name -> Granularity.parse(name, ZoneOffset.UTC));
     }

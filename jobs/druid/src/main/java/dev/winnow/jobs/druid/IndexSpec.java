@@ -1,6 +1,6 @@
 package dev.winnow.jobs.druid;
 
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
@@ -8,7 +8,7 @@ import dev.winnow.jobs.druid.expression.ExpressionParser;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.filter.NativeFilter;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 record IndexSpec(
     List<InputSource> sources,
     TimestampSpec timestamps,
-    List<Spec> transforms,
-    Spec filter,
+    List<JsonSpec> transforms,
+    JsonSpec filter,
     DimensionsSpec dimensions,
     Rollup rollup,
     @Nullable Granularity segmentGranularity,
@@ -47,9 +47,9 @@ record IndexSpec(
     DROP_EXISTING
   }
 
-  static IndexSpec parse(Spec spec) {
+  static IndexSpec parse(JsonSpec spec) {
     spec.allowing("dataSchema", "ioConfig", "tuningConfig");
-    Spec schema =
+    JsonSpec schema =
         spec.get("dataSchema")
             .required()
             .allowing(
@@ -59,7 +59,7 @@ record IndexSpec(
                 "metricsSpec",
                 "granularitySpec",
                 "transformSpec");
-    Spec io =
+    JsonSpec io =
         spec.get("ioConfig")
             .required()
             .allowing("type", "inputSource", "inputFormat", "appendToExisting", "dropExisting");
@@ -73,7 +73,7 @@ record IndexSpec(
     if (appends && drops) {
       throw io.refuse("appendToExisting and dropExisting are both true", "Choose one");
     }
-    Spec tuning = spec.get("tuningConfig");
+    JsonSpec tuning = spec.get("tuningConfig");
     IndexSpec index =
         of(
             sources,
@@ -92,9 +92,13 @@ record IndexSpec(
 
   /** Reads the parts that index and compact tasks share. */
   static IndexSpec of(
-      List<InputSource> sources, Spec schema, Mode mode, Spec tuning, long maxParseExceptions) {
+      List<InputSource> sources,
+      JsonSpec schema,
+      Mode mode,
+      JsonSpec tuning,
+      long maxParseExceptions) {
     boolean readsTables = sources.stream().anyMatch(InputSource.OfTable.class::isInstance);
-    Spec granularity =
+    JsonSpec granularity =
         schema
             .get("granularitySpec")
             .allowing("type", "segmentGranularity", "queryGranularity", "rollup", "intervals");
@@ -102,9 +106,9 @@ record IndexSpec(
         .get("type")
         .optional()
         .ifPresent(type -> type.oneOf("granularitySpec type", List.of("uniform")));
-    Spec transform = schema.get("transformSpec").allowing("transforms", "filter");
+    JsonSpec transform = schema.get("transformSpec").allowing("transforms", "filter");
     NativeFilter.of(transform.get("filter"), Fields.any());
-    for (Spec one : transform.get("transforms").list()) {
+    for (JsonSpec one : transform.get("transforms").list()) {
       one.allowing("type", "name", "expression")
           .get("type")
           .oneOf("transform type", List.of("expression"));
@@ -149,10 +153,10 @@ record IndexSpec(
   }
 
   private static List<Rollup.Metric> metrics(
-      Spec schema, Spec metricsSpec, DimensionsSpec dimensions) {
+      JsonSpec schema, JsonSpec metricsSpec, DimensionsSpec dimensions) {
     List<Rollup.Metric> metrics = metricsSpec.list().stream().map(Rollup.Metric::parse).toList();
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    names.add(Definitions.DEFAULT_TIME_COLUMN);
+    names.add(MetadataChanges.DEFAULT_TIME_COLUMN);
     for (String name :
         Stream.concat(
                 dimensions.listed().stream().map(DimensionsSpec.Dimension::name),
@@ -168,7 +172,7 @@ record IndexSpec(
   /**
    * A compact task's spec with its table's metrics, and its chunks unless the spec names others.
    */
-  IndexSpec inheriting(Spec task, Spec metricsSpec, Granularity chunks) {
+  IndexSpec inheriting(JsonSpec task, JsonSpec metricsSpec, Granularity chunks) {
     return new IndexSpec(
         sources,
         timestamps,

@@ -3,13 +3,13 @@ package dev.winnow.jobs.druid;
 import static org.apache.spark.sql.functions.col;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.model.Definition;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IntervalSet;
-import dev.winnow.jobs.Run;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.filter.NativeFilter;
@@ -35,7 +35,7 @@ import org.apache.spark.sql.functions;
  * An {@code index} or {@code index_parallel} task. One that only filters a table onto itself is a
  * reindex.
  */
-record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
+record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
 
   TaskJob.Result execute(String type) {
     TableState state = run.table().state();
@@ -121,7 +121,7 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
 
   private TaskJob.Result filterInPlace(String type, InputSource.OfTable source, IntervalSet range) {
     StoredTable table = run.table().in(StrictSession.inUtc(warehouse.spark()));
-    Function<Definition, NativeFilter> filter =
+    Function<TableMetadata, NativeFilter> filter =
         definition ->
             NativeFilter.of(source.filter(), Fields.of(Columns.of(definition)))
                 .and(NativeFilter.of(spec.filter(), Fields.of(Columns.of(definition))));
@@ -134,7 +134,7 @@ record IndexTask(Warehouse warehouse, Run run, IndexSpec spec) {
             .filter(inRange.and(filter.apply(first.definition()).keptByNull()))
             .count();
     RewriteResult done =
-        new Run(table, run.by(), run.dryRun())
+        new JobRun(table, run.by(), run.dryRun())
             .rewrite(
                 snapshot ->
                     new ReindexPlan(

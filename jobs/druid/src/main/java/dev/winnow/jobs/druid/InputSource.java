@@ -1,7 +1,7 @@
 package dev.winnow.jobs.druid;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.druid.expression.Fields;
@@ -31,10 +31,11 @@ import org.jspecify.annotations.Nullable;
 sealed interface InputSource {
 
   /** Some of a table of this warehouse. */
-  record OfTable(Spec name, Interval interval, Spec filter) implements InputSource {}
+  record OfTable(JsonSpec name, Interval interval, JsonSpec filter) implements InputSource {}
 
   /** Files, or text inside the spec. They are listed only once the whole spec has been checked. */
-  record OfFiles(Spec source, Format format, @Nullable CsvDialect layout) implements InputSource {
+  record OfFiles(JsonSpec source, Format format, @Nullable CsvDialect layout)
+      implements InputSource {
     RawInput read(SparkSession spark, Directory anywhere, boolean skipsBadLines) {
       List<Source> files = list(anywhere);
       if (layout != null) {
@@ -53,7 +54,7 @@ sealed interface InputSource {
       Function<String, List<Source>> at =
           location ->
               SourceFiles.list(anywhere, location.replaceFirst("^s3://", "s3a://"), format).files();
-      BiConsumer<Spec, Predicate<Source>> add =
+      BiConsumer<JsonSpec, Predicate<Source>> add =
           (location, wanted) -> location.as(at).stream().filter(wanted).forEach(files::add);
       source
           .get("baseDir")
@@ -87,7 +88,7 @@ sealed interface InputSource {
                           .as(
                               path ->
                                   at.apply("s3://" + object.get("bucket").text() + "/" + path))));
-      Spec paths = source.get("paths");
+      JsonSpec paths = source.get("paths");
       (paths.node().isTextual() ? List.of(paths.text().split(",")) : paths.texts())
           .forEach(path -> files.addAll(at.apply(path.strip())));
       source
@@ -120,14 +121,14 @@ sealed interface InputSource {
     }
   }
 
-  static List<InputSource> parse(Spec source, Spec format) {
+  static List<InputSource> parse(JsonSpec source, JsonSpec format) {
     String type =
         source
             .get("type")
             .oneOf("input source", List.of("local", "inline", "s3", "hdfs", "druid", "combining"));
     switch (type) {
       case "combining" -> {
-        List<Spec> delegates = source.allowing("type", "delegates").get("delegates").list();
+        List<JsonSpec> delegates = source.allowing("type", "delegates").get("delegates").list();
         if (delegates.isEmpty()) {
           throw source.get("delegates").refuse("it is empty", "Give the sources to combine");
         }
@@ -164,7 +165,7 @@ sealed interface InputSource {
     return List.of(new OfFiles(source, kind, layout(format, kind)));
   }
 
-  private static @Nullable CsvDialect layout(Spec format, Format kind) {
+  private static @Nullable CsvDialect layout(JsonSpec format, Format kind) {
     if (kind == Format.JSON || kind == Format.PARQUET) {
       format.allowing(
           "type",
@@ -175,7 +176,7 @@ sealed interface InputSource {
           "featureSpec",
           "flattenSpec");
       format.get("featureSpec").requireEmpty();
-      Spec flatten = format.get("flattenSpec").allowing("useFieldDiscovery", "fields");
+      JsonSpec flatten = format.get("flattenSpec").allowing("useFieldDiscovery", "fields");
       flatten.get("fields").requireEmpty();
       if (!flatten.get("useFieldDiscovery").flag(true)) {
         throw flatten.refuse("Winnow does not support this field", "Take it out");

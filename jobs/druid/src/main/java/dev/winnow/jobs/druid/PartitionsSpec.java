@@ -4,13 +4,13 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.Names;
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
-import dev.winnow.spark.write.Arrangement;
+import dev.winnow.spark.schema.MetadataChanges;
+import dev.winnow.spark.write.WriteDistribution;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,11 +29,11 @@ import org.apache.spark.sql.types.DataTypes;
  *
  * @param shards for hashed partitioning, the number of segments; 0 to work it out from the rows
  */
-record PartitionsSpec(boolean isHashed, List<Spec> dimensions, OptionalLong rows, long shards) {
+record PartitionsSpec(boolean isHashed, List<JsonSpec> dimensions, OptionalLong rows, long shards) {
   private static final long DEFAULT_ROWS = 5_000_000;
 
-  static PartitionsSpec parse(Spec tuning) {
-    Spec spec = tuning.get("partitionsSpec");
+  static PartitionsSpec parse(JsonSpec tuning) {
+    JsonSpec spec = tuning.get("partitionsSpec");
     if (!spec.isPresent()) {
       return new PartitionsSpec(
           false, List.of(), first(tuning, "maxRowsPerSegment", "targetPartitionSize"), 0);
@@ -70,7 +70,7 @@ record PartitionsSpec(boolean isHashed, List<Spec> dimensions, OptionalLong rows
   }
 
   /** Druid writes -1 for a number that is not set. */
-  private static OptionalLong first(Spec spec, String... names) {
+  private static OptionalLong first(JsonSpec spec, String... names) {
     return Stream.of(names)
         .map(spec::get)
         .filter(field -> field.isPresent() && !field.text().equals("-1"))
@@ -90,7 +90,7 @@ record PartitionsSpec(boolean isHashed, List<Spec> dimensions, OptionalLong rows
       if (!dimensions.isEmpty()) {
         properties.put(
             TableProperties.CLUSTER_BY,
-            dimensions.stream().map(Spec::text).collect(Collectors.joining(",")));
+            dimensions.stream().map(JsonSpec::text).collect(Collectors.joining(",")));
       }
     }
     return properties;
@@ -119,7 +119,7 @@ record PartitionsSpec(boolean isHashed, List<Spec> dimensions, OptionalLong rows
     }
     Column hash =
         functions.hash(keys.isEmpty() ? new Column[] {col("*")} : keys.toArray(Column[]::new));
-    Column chunk = Rollup.floor(col(Definitions.DEFAULT_TIME_COLUMN), granularity);
+    Column chunk = Rollup.floor(col(MetadataChanges.DEFAULT_TIME_COLUMN), granularity);
     Column count =
         shards > 0
             ? lit(shards)
@@ -129,6 +129,6 @@ record PartitionsSpec(boolean isHashed, List<Spec> dimensions, OptionalLong rows
                     .over(org.apache.spark.sql.expressions.Window.partitionBy(chunk))
                     .divide(rows.orElse(DEFAULT_ROWS)));
     return frame.withColumn(
-        Arrangement.SHARD, functions.pmod(hash, count).cast(DataTypes.IntegerType));
+        WriteDistribution.SHARD, functions.pmod(hash, count).cast(DataTypes.IntegerType));
   }
 }

@@ -3,13 +3,13 @@ package dev.winnow.jobs.druid;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.jobs.druid.expression.ExpressionParser;
 import dev.winnow.jobs.druid.expression.Field;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.spark.schema.Catalyst;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.schema.TimeColumn;
 import java.util.Arrays;
 import java.util.List;
@@ -28,13 +28,13 @@ record Rollup(List<Metric> metrics, boolean merges, Granularity queryGranularity
   /** The table property that lists a table's metrics as name:type, for compaction to inherit. */
   static final String METRICS_PROPERTY = "druid.metrics";
 
-  private static final String TIME = Definitions.DEFAULT_TIME_COLUMN;
+  private static final String TIME = MetadataChanges.DEFAULT_TIME_COLUMN;
   private static final Pattern TYPE =
       Pattern.compile("(long|double|float)(Sum|Min|Max|First|Last)|(string)(First|Last)");
 
   /** One aggregator, which reads a field or an expression, or neither if it counts. */
-  record Metric(String name, String type, Spec field, Spec expression) {
-    static Metric parse(Spec spec) {
+  record Metric(String name, String type, JsonSpec field, JsonSpec expression) {
+    static Metric parse(JsonSpec spec) {
       String type = spec.get("type").text();
       if (!type.equals("count") && !TYPE.matcher(type).matches()) {
         throw spec.get("type")

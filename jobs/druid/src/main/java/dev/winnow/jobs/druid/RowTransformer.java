@@ -3,7 +3,7 @@ package dev.winnow.jobs.druid;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.jobs.druid.expression.ExpressionParser;
 import dev.winnow.jobs.druid.expression.Field;
@@ -11,10 +11,10 @@ import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.expression.Value;
 import dev.winnow.jobs.druid.filter.NativeFilter;
 import dev.winnow.jobs.input.RawInput;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.schema.TimeColumn;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
   static final String KEPT_BY_NULL = Columns.RESERVED_PREFIX + "kept_by_null";
   static final String OUTSIDE = Columns.RESERVED_PREFIX + "outside";
 
-  private static final String TIME = Definitions.DEFAULT_TIME_COLUMN;
+  private static final String TIME = MetadataChanges.DEFAULT_TIME_COLUMN;
   private static final String INPUT_TIME = Columns.RESERVED_PREFIX + "time";
 
   /** A table always supplies the time, to the microsecond. */
@@ -49,7 +49,7 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
       Dataset<Row> rows, Columns columns, InputSource.OfTable source, String name) {
     RawInput raw =
         RawInput.ofRows(
-            rows.drop(Position.SEGMENT.name(), Position.ROW.name()), "a row of " + name);
+            rows.drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name()), "a row of " + name);
     Fields fields = Fields.of(columns);
     Map<String, Column> typed = new LinkedHashMap<>();
     columns.names().stream()
@@ -145,7 +145,7 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
       NativeFilter sourceFilter) {
     Column time = inputTime;
     Map<String, Field> transformed = new HashMap<>();
-    for (Spec transform : spec.transforms()) {
+    for (JsonSpec transform : spec.transforms()) {
       String name = transform.get("name").text();
       Value value = ExpressionParser.parse(transform.get("expression"), input);
       transformed.put(name, value.field());

@@ -1,17 +1,17 @@
 package dev.winnow.jobs.druid;
 
 import dev.winnow.core.change.Kill;
-import dev.winnow.core.change.Selection;
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.change.SegmentSelection;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.core.time.Times;
 import dev.winnow.jobs.Arguments;
-import dev.winnow.jobs.Documents;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
+import dev.winnow.jobs.JsonArgument;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.jobs.kill.KillJob;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
@@ -65,12 +65,12 @@ public final class TaskJob extends Job<TaskJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
-    Spec task =
-        Spec.parse("the spec", Documents.read(warehouse.directory(), arguments.get(SPEC)))
+    JsonSpec task =
+        JsonSpec.parse("the spec", JsonArgument.read(warehouse.directory(), arguments.get(SPEC)))
             .required();
     String type =
         task.get("type").oneOf("task type", List.of("index_parallel", "index", "compact", "kill"));
-    Function<StoredTable, Run> runOn =
+    Function<StoredTable, JobRun> runOn =
         table -> arguments.runOn(table).as(type.startsWith("index") ? "index" : type);
     return List.of(
         switch (type) {
@@ -80,7 +80,7 @@ public final class TaskJob extends Job<TaskJob.Result> {
                       warehouse, runOn.apply(task.get("dataSource").as(warehouse::existing)), task)
                   .execute();
           default -> {
-            Spec spec = allowing(task, "spec").get("spec").required();
+            JsonSpec spec = allowing(task, "spec").get("spec").required();
             IndexSpec index = IndexSpec.parse(spec);
             yield new IndexTask(
                     warehouse,
@@ -92,13 +92,13 @@ public final class TaskJob extends Job<TaskJob.Result> {
   }
 
   /** Refuses any field but those of every task and the given ones. */
-  static Spec allowing(Spec task, String... fields) {
+  static JsonSpec allowing(JsonSpec task, String... fields) {
     Stream<String> common = Stream.of("type", "id", "groupId", "resource", "context", "dataSource");
     return task.allowing(Stream.concat(common, Stream.of(fields)).toArray(String[]::new));
   }
 
   /** As in Druid, at once: a spec has no buffer period. */
-  private static Result kill(Spec task, Run run) {
+  private static Result kill(JsonSpec task, JobRun run) {
     allowing(
         task,
         "interval",
@@ -115,9 +115,9 @@ public final class TaskJob extends Job<TaskJob.Result> {
     }
     Kill kill =
         new Kill(
-            new Selection(
+            new SegmentSelection(
                 task.get("interval").as(Interval::parse),
-                task.get("versions").optional().map(Spec::texts).map(Set::copyOf).orElse(null),
+                task.get("versions").optional().map(JsonSpec::texts).map(Set::copyOf).orElse(null),
                 null),
             task.get("maxUsedStatusLastUpdatedTime")
                 .optional()

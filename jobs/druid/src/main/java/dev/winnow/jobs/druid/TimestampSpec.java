@@ -2,7 +2,7 @@ package dev.winnow.jobs.druid;
 
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.time.Times;
 import dev.winnow.jobs.druid.expression.Field;
 import dev.winnow.jobs.druid.expression.TimeFunctions;
@@ -26,7 +26,7 @@ record TimestampSpec(String column, String format, @Nullable Long missingValue)
   private static final Map<String, Integer> UNITS =
       Map.of("posix", 3, "ruby", 3, "millis", 0, "micro", -3, "nano", -6);
 
-  static TimestampSpec parse(Spec spec) {
+  static TimestampSpec parse(JsonSpec spec) {
     spec.allowing("column", "format", "missingValue");
     String format =
         spec.get("format")

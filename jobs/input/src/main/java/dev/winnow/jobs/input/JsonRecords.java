@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -18,7 +18,7 @@ import java.util.function.LongConsumer;
 final class JsonRecords {
   private static final int MOST_DEPTH = 64;
   private static final ObjectMapper JSON =
-      Spec.strictJson(MOST_DEPTH).enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
+      JsonSpec.strictJson(MOST_DEPTH).enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
 
   private JsonRecords() {}
 
@@ -79,6 +79,6 @@ final class JsonRecords {
 
   static BadRecordException malformed(JsonProcessingException e) {
     return new BadRecordException(
-        "it is malformed JSON (" + Spec.reason(e) + ")", "Mend or remove the line");
+        "it is malformed JSON (" + JsonSpec.reason(e) + ")", "Mend or remove the line");
   }
 }

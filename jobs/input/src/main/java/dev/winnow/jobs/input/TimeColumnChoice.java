@@ -2,7 +2,7 @@ package dev.winnow.jobs.input;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -26,7 +26,7 @@ final class TimeColumnChoice {
     Optional<String> exact =
         columns.stream()
             .filter(
-                Objects.requireNonNullElse(named, Definitions.DEFAULT_TIME_COLUMN)
+                Objects.requireNonNullElse(named, MetadataChanges.DEFAULT_TIME_COLUMN)
                     ::equalsIgnoreCase)
             .findFirst();
     if (exact.isPresent()) {

@@ -1,7 +1,7 @@
 package dev.winnow.jobs.druid.expression;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.jobs.druid.expression.Value.Kind;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ public final class ExpressionParser {
     advance();
   }
 
-  public static Value parse(Spec expression, Fields fields) {
+  public static Value parse(JsonSpec expression, Fields fields) {
     return expression.as(text -> parse(text, fields));
   }
 

@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 import dev.winnow.core.Names;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -38,7 +38,7 @@ public final class Fields {
             field ->
                 fields.byName.put(
                     field.name(), Field.of(Catalyst.column(field.name()), field.dataType())));
-    return fields.with(Definitions.DEFAULT_TIME_COLUMN, fields.require(columns.time().name()));
+    return fields.with(MetadataChanges.DEFAULT_TIME_COLUMN, fields.require(columns.time().name()));
   }
 
   public Fields with(String name, Field field) {

@@ -22,7 +22,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
 /** The registry of Druid's expression functions, with helpers for defining them. */
-public final class Functions {
+final class Functions {
   /** Whole numbers exactly, and others cut towards zero; null if it is no number. */
   public static final UserDefinedFunction LONG_OF_TEXT =
       functions.udf((UDF1<String, Long>) Functions::longOf, DataTypes.LongType);

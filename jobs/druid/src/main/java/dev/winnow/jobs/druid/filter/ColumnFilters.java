@@ -2,7 +2,7 @@ package dev.winnow.jobs.druid.filter;
 
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.druid.expression.ExpressionParser;
 import dev.winnow.jobs.druid.expression.Field;
@@ -23,7 +23,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 
 /** The filters that test a column. Each is true, false or unknown for a row, as in Druid. */
-record ColumnFilters(Spec filter, Fields fields) {
+record ColumnFilters(JsonSpec filter, Fields fields) {
   static final List<String> TYPES =
       List.of(
           "selector",
@@ -101,17 +101,17 @@ record ColumnFilters(Spec filter, Fields fields) {
   }
 
   /** Strings, which a numeric column reads as numbers. Null among them means IS NULL. */
-  private static Column among(Field field, List<Spec> values) {
-    List<String> texts = values.stream().filter(Spec::isPresent).map(Spec::text).toList();
+  private static Column among(Field field, List<JsonSpec> values) {
+    List<String> texts = values.stream().filter(JsonSpec::isPresent).map(JsonSpec::text).toList();
     return orNull(
         field, value -> Comparisons.isAmong(value, texts, false), texts.size() < values.size());
   }
 
   private Column typedAmong(Field field) {
     boolean asNumbers = isNumeric(filter.get("matchValueType"));
-    List<Spec> values =
+    List<JsonSpec> values =
         filter.get("sortedValues").optional().orElse(filter.get("values")).required().list();
-    List<String> texts = values.stream().filter(Spec::isPresent).map(Spec::text).toList();
+    List<String> texts = values.stream().filter(JsonSpec::isPresent).map(JsonSpec::text).toList();
     return orNull(
         field, value -> Comparisons.isAmong(value, texts, asNumbers), texts.size() < values.size());
   }
@@ -122,13 +122,13 @@ record ColumnFilters(Spec filter, Fields fields) {
         value -> matchesNull ? value.column().isNull().or(test.apply(value)) : test.apply(value));
   }
 
-  private static boolean isNumeric(Spec type) {
+  private static boolean isNumeric(JsonSpec type) {
     return !type.oneOf("value type", VALUE_TYPES).equals("STRING");
   }
 
   private Column equal(Field field) {
-    Spec type = filter.get("matchValueType");
-    Spec wanted = filter.get("matchValue").required();
+    JsonSpec type = filter.get("matchValueType");
+    JsonSpec wanted = filter.get("matchValue").required();
     Matcher array = Pattern.compile("ARRAY<(STRING|LONG|DOUBLE|FLOAT)>").matcher(type.text());
     if (!array.matches()) {
       boolean asNumbers = isNumeric(type);
@@ -137,7 +137,7 @@ record ColumnFilters(Spec filter, Fields fields) {
     Field list = asList(field);
     List<Column> tests =
         new ArrayList<>(List.of(functions.array_size(list.column()).equalTo(wanted.list().size())));
-    for (Spec element : wanted.list()) {
+    for (JsonSpec element : wanted.list()) {
       tests.add(
           isElement(
               list.element(functions.get(list.column(), lit(tests.size() - 1))),
@@ -155,7 +155,7 @@ record ColumnFilters(Spec filter, Fields fields) {
         element -> isElement(list.element(element), filter.get("elementMatchValue"), asNumbers));
   }
 
-  private static Column isElement(Field element, Spec wanted, boolean asNumbers) {
+  private static Column isElement(Field element, JsonSpec wanted, boolean asNumbers) {
     return wanted.isPresent()
         ? Comparisons.isAmong(element, List.of(wanted.text()), asNumbers).eqNullSafe(true)
         : element.column().isNull();
@@ -175,8 +175,8 @@ record ColumnFilters(Spec filter, Fields fields) {
    * text.
    */
   private Column bound(Field field) {
-    Spec given = filter.get("ordering");
-    Spec name = given.node().isObject() ? given.get("type") : given;
+    JsonSpec given = filter.get("ordering");
+    JsonSpec name = given.node().isObject() ? given.get("type") : given;
     String ordering =
         name.isPresent()
             ? name.as(text -> Comparisons.ordering(text))
@@ -223,7 +223,7 @@ record ColumnFilters(Spec filter, Fields fields) {
     return any(field, value -> value.text().rlike(pattern.pattern()));
   }
 
-  private static Column search(Field field, Spec query) {
+  private static Column search(Field field, JsonSpec query) {
     String type =
         query
             .get("type")
@@ -271,10 +271,10 @@ record ColumnFilters(Spec filter, Fields fields) {
   }
 
   /** Two-valued, and a null equals a null. Multi-value columns need one value in common. */
-  private Column comparison(Spec dimensions) {
+  private Column comparison(JsonSpec dimensions) {
     List<Column> lists = new ArrayList<>();
-    for (Spec dimension : dimensions.list()) {
-      Spec name =
+    for (JsonSpec dimension : dimensions.list()) {
+      JsonSpec name =
           dimension.node().isObject()
               ? dimension.allowing("type", "dimension", "outputName", "outputType").get("dimension")
               : dimension;

@@ -2,7 +2,7 @@ package dev.winnow.jobs.druid.filter;
 
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.spark.schema.Catalyst;
 import java.util.List;
@@ -27,7 +27,7 @@ public record NativeFilter(Column keeps, Column inDruid) {
   }
 
   /** An absent filter keeps every row. */
-  public static NativeFilter of(Spec filter, Fields fields) {
+  public static NativeFilter of(JsonSpec filter, Fields fields) {
     if (!filter.isPresent()) {
       return ALL;
     }
@@ -54,7 +54,7 @@ public record NativeFilter(Column keeps, Column inDruid) {
     };
   }
 
-  private static NativeFilter joined(Spec list, boolean all, Fields fields) {
+  private static NativeFilter joined(JsonSpec list, boolean all, Fields fields) {
     List<NativeFilter> parts =
         list.list().stream().map(part -> of(part.required(), fields)).toList();
     if (parts.isEmpty()) {

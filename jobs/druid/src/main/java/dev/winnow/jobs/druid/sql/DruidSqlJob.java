@@ -10,18 +10,18 @@ import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.Run;
 import dev.winnow.jobs.druid.ByNameLoader;
 import dev.winnow.jobs.ingest.TableLoader;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.table.StoredTable;
-import dev.winnow.spark.write.Arrangement;
+import dev.winnow.spark.write.WriteDistribution;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -55,7 +55,7 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
   private static final Parameter<String> STATEMENT =
       Parameter.text("statement", "SQL", "A REPLACE or INSERT statement in Druid's SQL.")
           .asRequired();
-  private static final String TIME = Definitions.DEFAULT_TIME_COLUMN;
+  private static final String TIME = MetadataChanges.DEFAULT_TIME_COLUMN;
   private static final Pattern GRANULARITY =
       Pattern.compile(
           "(?i)(ALL)(?: TIME)?|(\\w+)|'([^']+)'|FLOOR \\( __time TO (\\w+) \\)|TIME_FLOOR \\("
@@ -94,8 +94,8 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
     StoredTable table =
         SqlTranslator.table(warehouse, statement.table())
             .orElseGet(() -> warehouse.table(String.join(".", statement.table())));
-    Run named = arguments.runOn(table).as(statement.replaces() ? "overwrite" : "append");
-    Run run = new Run(table, named.by(), named.dryRun() || statement.isExplained());
+    JobRun named = arguments.runOn(table).as(statement.replaces() ? "overwrite" : "append");
+    JobRun run = new JobRun(table, named.by(), named.dryRun() || statement.isExplained());
     TableState state = table.state();
     SqlTranslator translation = new SqlTranslator(warehouse, table, state);
     TableLoader.ReplaceScope replaced =
@@ -234,7 +234,7 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
       List<Token> expression =
           key.get(key.size() - 1).is("ASC") ? key.subList(0, key.size() - 1) : key;
       keys.put(
-          Arrangement.SORT_PREFIX + keys.size(),
+          WriteDistribution.SORT_PREFIX + keys.size(),
           isOrdinal
               ? Catalyst.column(rows.columns()[ordinal - 1])
               : translation.expression(expression));

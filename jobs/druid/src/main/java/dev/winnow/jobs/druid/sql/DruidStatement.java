@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  *
  * @param where the condition of OVERWRITE WHERE; empty for OVERWRITE ALL and for INSERT
  */
-public record DruidStatement(
+record DruidStatement(
     boolean isExplained,
     boolean replaces,
     List<String> table,

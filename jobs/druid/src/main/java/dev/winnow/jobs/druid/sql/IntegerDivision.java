@@ -1,6 +1,5 @@
 package dev.winnow.jobs.druid.sql;
 
-import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
 import dev.winnow.spark.schema.Catalyst;
 import java.util.List;
 import org.apache.spark.sql.Dataset;

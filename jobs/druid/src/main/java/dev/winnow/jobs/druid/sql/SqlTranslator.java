@@ -1,17 +1,17 @@
 package dev.winnow.jobs.druid.sql;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.json.Spec;
+import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.Predicates;
 import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.druid.ExternTable;
 import dev.winnow.spark.catalog.Warehouse;
-import dev.winnow.spark.read.Position;
+import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.Definitions;
+import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.version.SparkInternals;
 import java.util.ArrayList;
@@ -229,13 +229,13 @@ final class SqlTranslator {
             .in(session)
             .format()
             .read(snapshot.definition(), snapshot.segments())
-            .drop(Position.SEGMENT.name(), Position.ROW.name());
+            .drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name());
     MetadataBuilder mark = new MetadataBuilder();
     if (table.name().equals(target.name())) {
       mark.putBoolean(ALIAS, true);
     }
-    return rows.withColumn(Definitions.DEFAULT_TIME_COLUMN, columns.time().column())
-        .withMetadata(Definitions.DEFAULT_TIME_COLUMN, mark.build());
+    return rows.withColumn(MetadataChanges.DEFAULT_TIME_COLUMN, columns.time().column())
+        .withMetadata(MetadataChanges.DEFAULT_TIME_COLUMN, mark.build());
   }
 
   private String register(String wanted, Dataset<Row> rows) {
@@ -272,7 +272,7 @@ final class SqlTranslator {
                                   .map(Token::text)
                                   .collect(Collectors.joining(" ")))));
     } else if (arguments.size() == 3) {
-      Spec.parse("EXTERN's columns", arguments.get(2).value())
+      JsonSpec.parse("EXTERN's columns", arguments.get(2).value())
           .list()
           .forEach(column -> types.put(column.get("name").text(), column.get("type").text()));
     }
@@ -284,8 +284,8 @@ final class SqlTranslator {
         ExternTable.read(
             session,
             warehouse.directory(),
-            Spec.parse("EXTERN's source", arguments.get(0).value()),
-            Spec.parse("EXTERN's format", arguments.get(1).value()),
+            JsonSpec.parse("EXTERN's source", arguments.get(0).value()),
+            JsonSpec.parse("EXTERN's format", arguments.get(1).value()),
             types);
     sql.add(QuotingUtils.quoteIdentifier(register(Columns.RESERVED_PREFIX + "extern", rows)));
     return end;

@@ -1,0 +1,129 @@
+package dev.winnow.core.model;
+
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What has been done to a file's columns. It tells a null that was written from one that stands for
+ * "never recorded" or "stripped", which a purge must not take for a match.
+ *
+ * @param schemas the checksums of the schemas that its rows were written under
+ * @param stripped for each column id, the method that has been applied to every row
+ * @param altered for each column id, the methods that have been applied to any row
+ * @param sortedBy the ids of the columns that its rows were clustered by
+ */
+public record ColumnHistory(
+    Set<Long> schemas,
+    Map<Integer, String> stripped,
+    Map<Integer, Set<String>> altered,
+    List<Integer> sortedBy)
+    implements Serializable {
+  public static final ColumnHistory UNKNOWN =
+      new ColumnHistory(Set.of(), Map.of(), Map.of(), List.of());
+
+  public ColumnHistory {
+    schemas = Collections.unmodifiableSortedSet(new TreeSet<>(schemas));
+    sortedBy = List.copyOf(sortedBy);
+    stripped =
+        stripped.isEmpty() ? Map.of() : Collections.unmodifiableSortedMap(new TreeMap<>(stripped));
+    altered =
+        altered.isEmpty() ? Map.of() : Collections.unmodifiableSortedMap(new TreeMap<>(altered));
+  }
+
+  public static ColumnHistory writtenUnder(TableMetadata definition) {
+    return new ColumnHistory(Set.of(definition.schemaChecksum()), Map.of(), Map.of(), List.of());
+  }
+
+  public ColumnHistory sortedBy(List<Integer> columns) {
+    return new ColumnHistory(schemas, stripped, altered, columns);
+  }
+
+  /** For a mix of the rows of several segments. */
+  public static ColumnHistory ofMix(List<Segment> segments) {
+    Set<Long> schemas = new HashSet<>();
+    Map<Integer, String> stripped = new HashMap<>(segments.get(0).content().provenance().stripped);
+    Map<Integer, Set<String>> altered = new HashMap<>();
+    for (Segment segment : segments) {
+      ColumnHistory part = segment.content().provenance();
+      schemas.addAll(part.schemas);
+      stripped.entrySet().retainAll(part.stripped.entrySet());
+      part.altered.forEach(
+          (column, methods) ->
+              altered.computeIfAbsent(column, id -> new TreeSet<>()).addAll(methods));
+    }
+    Set<List<Integer>> orders =
+        segments.stream()
+            .map(segment -> segment.content().provenance().sortedBy)
+            .collect(Collectors.toSet());
+    return new ColumnHistory(
+        schemas, stripped, altered, orders.size() == 1 ? orders.iterator().next() : List.of());
+  }
+
+  /**
+   * After a method has been applied to some rows of a column.
+   *
+   * @param inEveryRow the method that now holds for all rows, if any does
+   */
+  public ColumnHistory after(int column, String method, @Nullable String inEveryRow) {
+    Map<Integer, String> marks = new HashMap<>(stripped);
+    marks.compute(column, (id, old) -> inEveryRow);
+    Map<Integer, Set<String>> methods = new HashMap<>(altered);
+    Set<String> applied = new TreeSet<>(altered.getOrDefault(column, Set.of()));
+    applied.add(method);
+    methods.put(column, applied);
+    return new ColumnHistory(
+        schemas, marks, methods, sortedBy.contains(column) ? List.of() : sortedBy);
+  }
+
+  /** After some columns have lost every value. */
+  public ColumnHistory afterLosing(Set<Integer> columns, StripMethod method) {
+    ColumnHistory result = this;
+    for (int column : columns) {
+      result = result.after(column, method.word(), method.word());
+    }
+    return result;
+  }
+
+  /**
+   * Whether a method has nothing left to strip from a field. The mark {@code drop} says so only of
+   * a top-level column, for format version 1 also gave it to nested fields that a rewrite had kept.
+   */
+  public boolean isStripped(int field, boolean isNested, StripMethod method) {
+    String mark = stripped.get(field);
+    return method.isDone(mark) && !(isNested && StripMethod.DROP.word().equals(mark));
+  }
+
+  /** After a method has been applied to every row of a field. */
+  public ColumnHistory afterStripping(int field, boolean isNested, StripMethod method) {
+    return after(
+        field,
+        method.word(),
+        (isNested && method == StripMethod.DROP ? StripMethod.NULL : method).word());
+  }
+
+  /**
+   * For new rows of which some are edited copies of those in other segments, and as much in doubt.
+   */
+  public ColumnHistory copyingFrom(List<Segment> segments) {
+    return segments.isEmpty() ? this : copyingFrom(ofMix(segments));
+  }
+
+  /** The same, given the mix of those segments. */
+  public ColumnHistory copyingFrom(ColumnHistory old) {
+    return new ColumnHistory(
+        Stream.concat(schemas.stream(), old.schemas.stream()).collect(Collectors.toSet()),
+        Map.of(),
+        old.altered,
+        sortedBy);
+  }
+}

@@ -1,0 +1,17 @@
+package dev.winnow.core.model;
+
+import java.io.Serializable;
+
+/**
+ * What a commit did. Rows that a rewrite carries over count as neither added nor removed.
+ *
+ * @param rowsBlocked the rows that a write left out because their subject had been purged
+ */
+public record CommitCounts(
+    long segmentsAdded,
+    long segmentsRetired,
+    long rowsAdded,
+    long rowsRemoved,
+    long rowsBlocked,
+    long filesCondemned)
+    implements Serializable {}

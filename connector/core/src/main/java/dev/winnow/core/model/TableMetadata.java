@@ -1,0 +1,56 @@
+package dev.winnow.core.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.zip.CRC32;
+
+/**
+ * A table's columns and settings.
+ *
+ * @param incarnation new each time the table is created or replaced
+ * @param schema the columns in Spark's JSON, each with its id and its name in the files
+ * @param timeColumn the id of the column that places a row in a chunk
+ */
+public record TableMetadata(
+    String incarnation, String schema, int timeColumn, Map<String, String> properties)
+    implements Serializable {
+  public TableMetadata {
+    properties = Collections.unmodifiableSortedMap(new TreeMap<>(properties));
+  }
+
+  public TableProperties settings() {
+    return new TableProperties(properties);
+  }
+
+  /** Short enough for each segment to record. */
+  public long schemaChecksum() {
+    CRC32 crc = new CRC32();
+    crc.update(schema.getBytes(UTF_8));
+    return crc.getValue();
+  }
+
+  public TableMetadata withSchema(String newSchema) {
+    return new TableMetadata(incarnation, newSchema, timeColumn, properties);
+  }
+
+  public TableMetadata withProperties(Map<String, String> newProperties) {
+    return new TableMetadata(incarnation, schema, timeColumn, newProperties);
+  }
+
+  public TableMetadata withProperty(String name, String value) {
+    Map<String, String> changed = new HashMap<>(properties);
+    changed.put(name, value);
+    return withProperties(changed);
+  }
+
+  public TableMetadata withoutProperty(String name) {
+    Map<String, String> changed = new HashMap<>(properties);
+    changed.remove(name);
+    return withProperties(changed);
+  }
+}

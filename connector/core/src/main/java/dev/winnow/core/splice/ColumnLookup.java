@@ -1,0 +1,66 @@
+package dev.winnow.core.splice;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Evaluates IN on a top-level column, comparing each dictionary entry only once. */
+public final class ColumnLookup {
+  private ColumnLookup() {}
+
+  /**
+   * The positions of the matching rows. Empty if the file lacks the column, if a value is not a
+   * string, long or int of the column's type, or as soon as more than {@code limit} rows match.
+   */
+  public static Optional<RoaringBitmap> rows(
+      SourceFile file, String name, List<Object> values, long limit) throws IOException {
+    MessageType schema = file.schema();
+    if (!schema.containsField(name) || !schema.getType(name).isPrimitive()) {
+      return Optional.empty();
+    }
+    ColumnDescriptor column = schema.getColumnDescription(new String[] {name});
+    PrimitiveTypeName type = column.getPrimitiveType().getPrimitiveTypeName();
+    ValueBuffer given = new ValueBuffer(column.getPrimitiveType());
+    for (Object value : values) {
+      if (value instanceof String text && type == PrimitiveTypeName.BINARY) {
+        given.add(text.getBytes(UTF_8));
+      } else if ((value instanceof Long && type == PrimitiveTypeName.INT64)
+          || (value instanceof Integer && type == PrimitiveTypeName.INT32)) {
+        given.add(((Number) value).longValue());
+      } else {
+        return Optional.empty();
+      }
+    }
+    ValueBuffer wanted = new ValueBuffer(column.getPrimitiveType());
+    given.values().internInto(wanted, new int[given.size()]);
+    RoaringBitmap rows = new RoaringBitmap();
+    try (PageCodec codec = new PageCodec()) {
+      for (BlockMetaData rowGroup : file.rowGroups()) {
+        StoredChunk chunk =
+            file.read(column, SourceFile.chunk(rowGroup, name), rowGroup.getRowCount(), codec);
+        BitSet ids =
+            chunk.dictionaryPage() == null ? new BitSet() : chunk.dictionary().among(wanted);
+        for (StoredChunk.Slot slot : chunk.pages()) {
+          if (!slot.encoding().usesDictionary() || !ids.isEmpty()) {
+            Page page = chunk.decode(slot);
+            int firstRow = (int) rowGroup.getRowIndexOffset() + slot.firstRow();
+            BitSet matching = page.usesDictionary() ? ids : page.values().among(wanted);
+            page.forEachAt(matching, entry -> rows.add(firstRow + entry));
+            if (rows.getLongCardinality() > limit) {
+              return Optional.empty();
+            }
+          }
+        }
+      }
+    }
+    return Optional.of(rows);
+  }
+}

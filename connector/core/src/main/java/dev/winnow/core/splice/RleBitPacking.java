@@ -1,0 +1,164 @@
+package dev.winnow.core.splice;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** Parquet's RLE/bit-packing hybrid encoding, a page at a time, and little-endian byte access. */
+final class RleBitPacking {
+  /** Bytes that a buffer needs past its content, so that values can be moved a word at a time. */
+  static final int SLACK = Long.BYTES;
+
+  private static final VarHandle INT =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final VarHandle LONG =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final int GROUP = 8;
+
+  private RleBitPacking() {}
+
+  static int intAt(byte[] bytes, int offset) {
+    return (int) INT.get(bytes, offset);
+  }
+
+  static long longAt(byte[] bytes, int offset) {
+    return (long) LONG.get(bytes, offset);
+  }
+
+  static void putInt(byte[] bytes, int offset, int value) {
+    INT.set(bytes, offset, value);
+  }
+
+  static void putLong(byte[] bytes, int offset, long value) {
+    LONG.set(bytes, offset, value);
+  }
+
+  /**
+   * Compares unsigned bytes a word at a time, as the JDK does only on some processors. Both arrays
+   * need {@link #SLACK}.
+   */
+  static int compare(
+      byte[] left, int leftFrom, int leftLength, byte[] right, int rightFrom, int rightLength) {
+    int shared = Math.min(leftLength, rightLength);
+    for (int at = 0; at < shared; at += Long.BYTES) {
+      long a = longAt(left, leftFrom + at);
+      long b = longAt(right, rightFrom + at);
+      if (a != b) {
+        int shift = Long.numberOfTrailingZeros(a ^ b) & -Byte.SIZE;
+        if (at + shift / Byte.SIZE < shared) {
+          return (int) (a >>> shift & 0xff) - (int) (b >>> shift & 0xff);
+        }
+      }
+    }
+    return leftLength - rightLength;
+  }
+
+  static int widthOf(int max) {
+    return Integer.SIZE - Integer.numberOfLeadingZeros(max);
+  }
+
+  /** The most bytes that {@link #encode} writes for a number of values. */
+  static int bound(int count, int width) {
+    return (count / GROUP + 1) * (width + 2) + 2 * SLACK;
+  }
+
+  static int[] decode(byte[] in, int offset, int width, int count) {
+    int[] values = new int[count];
+    int at = offset;
+    for (int done = 0; done < count; ) {
+      int header = 0;
+      int shift = 0;
+      byte next;
+      do {
+        next = in[at++];
+        header |= (next & 0x7f) << shift;
+        shift += 7;
+      } while (next < 0);
+      int length = header >>> 1;
+      if ((header & 1) == 0) {
+        int end = Math.min(count, done + length);
+        Arrays.fill(values, done, end, (int) (longAt(in, at) & ((1L << width) - 1)));
+        at += (width + 7) / 8;
+        done = end;
+      } else {
+        int end = Math.min(count, done + length * GROUP);
+        unpack(in, at, width, values, done, end);
+        at += length * width;
+        done = end;
+      }
+    }
+    return values;
+  }
+
+  static void unpack(byte[] in, int offset, int width, int[] values, int from, int to) {
+    long mask = (1L << width) - 1;
+    long bit = 0;
+    for (int i = from; i < to; i++, bit += width) {
+      values[i] = (int) ((longAt(in, offset + (int) (bit >>> 3)) >>> (bit & 7)) & mask);
+    }
+  }
+
+  /** Returns the offset after the last byte written. */
+  static int encode(int[] values, int count, int width, byte[] out, int offset) {
+    int at = offset;
+    int unwritten = 0;
+    for (int i = 0; i < count; ) {
+      int end = i + 1;
+      while (end < count && values[end] == values[i]) {
+        end++;
+      }
+      if (end - i < GROUP) {
+        i += GROUP;
+      } else {
+        at = packedRun(values, unwritten, i, width, out, at);
+        at = varint((end - i) << 1, out, at);
+        putInt(out, at, values[i]);
+        at += (width + 7) / 8;
+        unwritten = end;
+        i = end;
+      }
+    }
+    return packedRun(values, unwritten, count, width, out, at);
+  }
+
+  private static int packedRun(int[] values, int from, int to, int width, byte[] out, int offset) {
+    if (from == to) {
+      return offset;
+    }
+    int groups = (to - from + GROUP - 1) / GROUP;
+    int start = varint(groups << 1 | 1, out, offset);
+    int end = start + groups * width;
+    Arrays.fill(out, pack(values, from, to, width, out, start), end, (byte) 0);
+    return end;
+  }
+
+  /** Returns the offset after the last byte written. */
+  static int pack(int[] values, int from, int to, int width, byte[] out, int offset) {
+    int at = offset;
+    long pending = 0;
+    int bits = 0;
+    for (int i = from; i < to; i++) {
+      pending |= (long) values[i] << bits;
+      bits += width;
+      if (bits >= Integer.SIZE) {
+        putInt(out, at, (int) pending);
+        at += Integer.BYTES;
+        pending >>>= Integer.SIZE;
+        bits -= Integer.SIZE;
+      }
+    }
+    putInt(out, at, (int) pending);
+    return at + (bits + 7) / 8;
+  }
+
+  private static int varint(int value, byte[] out, int offset) {
+    int at = offset;
+    int rest = value;
+    for (; rest > 0x7f; rest >>>= 7) {
+      out[at++] = (byte) (rest | 0x80);
+    }
+    out[at] = (byte) rest;
+    return at + 1;
+  }
+}

@@ -1,0 +1,76 @@
+package dev.winnow.core.splice;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.ColumnWriteStore;
+import org.apache.parquet.column.ColumnWriter;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.schema.MessageType;
+
+/** A row group of new rows, in memory, as Parquet's record writers fill it. */
+public final class RowGroupWriter implements ColumnWriteStore {
+  private final Map<ColumnDescriptor, ColumnEncoder> columns = new LinkedHashMap<>();
+  private long rows;
+
+  RowGroupWriter(MessageType schema, Set<String> bloomFiltered, PageCodec codec) {
+    schema
+        .getColumns()
+        .forEach(
+            column ->
+                columns.put(
+                    column,
+                    new ColumnEncoder(column, bloomFiltered.contains(column.getPath()[0]), codec)));
+  }
+
+  public long rows() {
+    return rows;
+  }
+
+  void writeTo(ParquetFileWriter writer) throws IOException {
+    writer.startBlock(rows);
+    for (ColumnEncoder column : columns.values()) {
+      column.writeTo(writer);
+    }
+    writer.endBlock();
+  }
+
+  @Override
+  public ColumnWriter getColumnWriter(ColumnDescriptor column) {
+    return requireNonNull(columns.get(column));
+  }
+
+  @Override
+  public void endRecord() {
+    rows++;
+  }
+
+  @Override
+  public long getBufferedSize() {
+    return columns.values().stream().mapToLong(ColumnEncoder::getBufferedSizeInMemory).sum();
+  }
+
+  @Override
+  public long getAllocatedSize() {
+    return getBufferedSize();
+  }
+
+  @Override
+  public String memUsageString() {
+    return getBufferedSize() + " bytes";
+  }
+
+  @Override
+  public void flush() {
+    // Each column ends its own pages.
+  }
+
+  @Override
+  public void close() {
+    // Nothing is held but the heap.
+  }
+}

@@ -1,0 +1,83 @@
+package dev.winnow.spark.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.storage.Directory;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The reader factory of a scan. A task reads its splits one after another.
+ *
+ * @param schema what the query asked for, position columns included
+ * @param stored the same without the position columns, by the names in the files
+ * @param time the time column, by its name in the files
+ * @param keys filters whose values no log may show
+ */
+record SegmentReaderFactory(
+    Directory directory,
+    StructType schema,
+    StructType stored,
+    StructField time,
+    List<Filter> filters,
+    List<Filter> keys)
+    implements PartitionReaderFactory {
+
+  @Override
+  public boolean supportColumnarReads(InputPartition partition) {
+    return true;
+  }
+
+  List<Filter> allFilters() {
+    return Stream.concat(keys.stream(), filters.stream()).toList();
+  }
+
+  @Override
+  public PartitionReader<InternalRow> createReader(InputPartition partition) {
+    throw new UnsupportedOperationException("Segments are read in batches");
+  }
+
+  @Override
+  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+    Iterator<Split> splits = ((SegmentScan.Task) partition).splits().iterator();
+    return new PartitionReader<>() {
+      private @Nullable SplitReader current;
+
+      @Override
+      public boolean next() throws IOException {
+        while (current == null || !current.next()) {
+          close();
+          if (!splits.hasNext()) {
+            return false;
+          }
+          current = new SplitReader(SegmentReaderFactory.this, splits.next());
+        }
+        return true;
+      }
+
+      @Override
+      public ColumnarBatch get() {
+        return requireNonNull(current).batch();
+      }
+
+      @Override
+      public void close() throws IOException {
+        if (current != null) {
+          current.close();
+          current = null;
+        }
+      }
+    };
+  }
+}

@@ -1,0 +1,93 @@
+package dev.winnow.spark.schema;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.model.TableState;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructField;
+
+/**
+ * Keeps a ledger on the column whose values it holds. On any other it would drop strangers' rows
+ * and let the erased back in, so while it has entries that column is the subject, or none is.
+ */
+public final class LedgerSubject {
+  private LedgerSubject() {}
+
+  /** Makes the ledger's column the subject of a definition that has it, and refuses any other. */
+  public static TableMetadata asSubject(TableState state, TableMetadata definition) {
+    Optional<StructField> last = of(state);
+    if (last.isEmpty()) {
+      return definition;
+    }
+    Optional<String> column = nameIn(state, definition, last.get());
+    Optional<String> subject = definition.settings().subject();
+    if (subject.isPresent() && column.filter(subject.get()::equalsIgnoreCase).isEmpty()) {
+      throw refusal(last.get().name());
+    }
+    return subject.isPresent() || column.isEmpty()
+        ? definition
+        : definition.withProperty(TableProperties.SUBJECT, column.get());
+  }
+
+  /** The same for an earlier definition that comes back, whose own subject gives way. */
+  public static TableMetadata inPlaceOfSubject(TableState state, TableMetadata earlier) {
+    return asSubject(
+        state, of(state).isEmpty() ? earlier : earlier.withoutProperty(TableProperties.SUBJECT));
+  }
+
+  /** Refuses to unset the subject. */
+  public static void requireKept(TableState state, TableMetadata before, TableMetadata after) {
+    Optional<String> subject =
+        before.settings().subject().filter(name -> Columns.of(after).find(name).isPresent());
+    if (state.ledger().isPresent() && subject.isPresent() && after.settings().subject().isEmpty()) {
+      throw refusal(subject.get());
+    }
+  }
+
+  /** The column as it was when it last was the subject, if the ledger has entries. */
+  static Optional<StructField> of(TableState state) {
+    return state
+        .ledger()
+        .flatMap(
+            path ->
+                state.definitions().stream()
+                    .filter(known -> known.settings().subject().isPresent())
+                    .reduce((earlier, later) -> later)
+                    .map(
+                        known ->
+                            Columns.of(known).require(known.settings().subject().orElseThrow())));
+  }
+
+  /** Every name that the ledger's column has had. */
+  public static Set<String> names(TableState state) {
+    return of(state).map(column -> new ColumnLineage(state).namesOf(column)).orElse(Set.of());
+  }
+
+  /** The same for any column of the table's last definition. */
+  public static Set<String> namesOf(TableState state, String column) {
+    ColumnLineage lineage = new ColumnLineage(state);
+    return lineage.namesOf(Columns.of(lineage.nameable(name -> false)).require(column));
+  }
+
+  private static Optional<String> nameIn(
+      TableState state, TableMetadata definition, StructField column) {
+    ColumnLineage lineage = new ColumnLineage(state);
+    Columns columns = Columns.of(definition);
+    return Stream.of(columns.annotated().fields())
+        .filter(field -> lineage.areRelated(field, column))
+        .findFirst()
+        .or(() -> columns.find(column.name()))
+        .map(StructField::name);
+  }
+
+  private static InvalidInputException refusal(String column) {
+    return new InvalidInputException(
+        "Cannot change the subject",
+        "the ledger keeps purged values of '" + column + "' out",
+        "Keep a column of that name as the subject, which ALTER TABLE can then rename; or reinstate"
+            + " them first");
+  }
+}

@@ -1,0 +1,334 @@
+package dev.winnow.spark.schema;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.Names;
+import dev.winnow.core.model.ReservedNames;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.time.Granularity;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.RowOrdering;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.connector.catalog.CatalogV2Util;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
+import scala.Option;
+
+/** Makes and alters table definitions, and refuses those that could not work. */
+public final class MetadataChanges {
+  public static final String DEFAULT_TIME_COLUMN = "__time";
+
+  private static final Map<String, String> GRANULARITIES =
+      Map.of("hours", "hour", "days", "day", "months", "month", "years", "year");
+  private static final Set<String> SPARK_PROPERTIES =
+      Set.of(TableCatalog.PROP_PROVIDER, TableCatalog.PROP_OWNER, TableCatalog.PROP_LOCATION);
+
+  private MetadataChanges() {}
+
+  /** A definition from Spark's DDL. */
+  public static TableMetadata create(
+      TableState state,
+      StructType schema,
+      Transform[] partitioning,
+      Map<String, String> properties) {
+    Names.requireKnown(
+        "table option",
+        properties.keySet().stream()
+            .filter(name -> name.startsWith(TableCatalog.OPTION_PREFIX))
+            .map(name -> name.substring(TableCatalog.OPTION_PREFIX.length()))
+            .toList(),
+        TableProperties.names());
+    Map<String, String> own = new HashMap<>(properties);
+    own.keySet()
+        .removeIf(
+            name -> SPARK_PROPERTIES.contains(name) || name.startsWith(TableCatalog.OPTION_PREFIX));
+    if (partitioning.length == 0) {
+      return create(state, schema, DEFAULT_TIME_COLUMN, own);
+    }
+    Transform transform = partitioning[0];
+    String granularity = GRANULARITIES.get(transform.name());
+    if (partitioning.length > 1
+        || granularity == null
+        || transform.references()[0].fieldNames().length > 1) {
+      throw new InvalidInputException(
+          "Cannot partition by "
+              + Stream.of(partitioning).map(Transform::describe).collect(Collectors.joining(", ")),
+          "a table is partitioned by one top-level time column alone",
+          "Use hours, days, months or years of that column, and the cluster-by property for"
+              + " others");
+    }
+    // Days stand for any granularity that Spark has no word for.
+    String given = own.computeIfAbsent(TableProperties.GRANULARITY, name -> granularity);
+    if (!granularity.equals("day")
+        && !Granularity.parse(given, ZoneOffset.UTC).name().equals(granularity)) {
+      throw new InvalidInputException(
+          "Cannot partition by " + transform.describe(),
+          TableProperties.GRANULARITY + " is " + given,
+          "Leave out the property, or partition by days");
+    }
+    return create(state, schema, transform.references()[0].fieldNames()[0], own);
+  }
+
+  public static TableMetadata create(
+      TableState state, StructType schema, String timeColumn, Map<String, String> properties) {
+    String incarnation = UUID.randomUUID().toString();
+    StructType annotated =
+        new ColumnIds(state, incarnation)
+            .assign(CharVarcharUtils.replaceCharVarcharWithStringInSchema(schema));
+    StructField time =
+        Columns.find(annotated, timeColumn)
+            .orElseThrow(
+                () ->
+                    new InvalidInputException(
+                        "Cannot create the table",
+                        "it has no time column '"
+                            + timeColumn
+                            + "' among "
+                            + String.join(", ", schema.fieldNames()),
+                        "Name one with PARTITIONED BY (days(column)), or with the write option"
+                            + " time-column"));
+    properties.keySet().forEach(ReservedNames::requireUsable);
+    return checked(
+        InheritedProperties.onCreate(
+            state, new TableMetadata(incarnation, annotated.json(), Columns.id(time), properties)));
+  }
+
+  public static TableMetadata alter(
+      TableState state, TableMetadata current, List<TableChange> changes) {
+    changes.forEach(MetadataChanges::requireSupported);
+    for (TableChange change : changes) {
+      if (change instanceof TableChange.RemoveProperty unset
+          && !current.properties().containsKey(unset.property())) {
+        ReservedNames.requireUsable(unset.property());
+      }
+    }
+    StructType changed =
+        CatalogV2Util.applySchemaChanges(
+            NestedCharVarchar.inTypes(Columns.of(current).annotated()),
+            Catalyst.seq(changes),
+            Option.apply("parquet"),
+            "ALTER TABLE");
+    TableMetadata altered =
+        withColumns(
+            current,
+            new ColumnIds(state, current.incarnation())
+                .assign(CharVarcharUtils.replaceCharVarcharWithStringInSchema(changed))
+                .json());
+    TableMetadata result =
+        altered.withProperties(
+            CatalogV2Util.applyPropertiesChanges(altered.properties(), Catalyst.seq(changes)));
+    LedgerSubject.requireKept(state, altered, result);
+    return checked(LedgerSubject.asSubject(state, result));
+  }
+
+  /** A definition for one write or one job, with some properties of its own. */
+  public static TableMetadata overridden(TableMetadata definition, Map<String, String> overrides) {
+    Map<String, String> properties = new HashMap<>(definition.properties());
+    properties.putAll(overrides);
+    return checked(definition.withProperties(properties));
+  }
+
+  /** Refuses to strip or drop a column by which a keyed table tells its rows apart. */
+  public static void requireNotOfKey(TableMetadata definition, List<String> names) {
+    Columns columns = Columns.of(definition);
+    List<Integer> key = columns.ids(deciding(definition));
+    for (String name : names) {
+      if (key.contains(Columns.id(columns.path(name).get(0)))) {
+        throw new InvalidInputException(
+            "Cannot strip or drop '" + name + "'",
+            "it is the table's key.latest-by, or part of its key",
+            "Delete or purge the rows, or change the table's kind");
+      }
+    }
+  }
+
+  private static List<String> deciding(TableMetadata definition) {
+    TableProperties settings = definition.settings();
+    return Stream.concat(
+            settings.key().stream(), settings.columns(TableProperties.LATEST_BY).stream())
+        .toList();
+  }
+
+  /** Changes the columns. Properties that name one follow it when it is renamed, or let it go. */
+  public static TableMetadata withColumns(TableMetadata current, String schema) {
+    Columns before = Columns.of(current);
+    Columns after = Columns.of(current.withSchema(schema));
+    requireNotOfKey(
+        current,
+        deciding(current).stream()
+            .filter(name -> after.pathById(before.path(name)).isEmpty())
+            .toList());
+    Map<String, String> properties = new HashMap<>(current.properties());
+    for (String property : TableProperties.NAMING_COLUMNS) {
+      String names =
+          current.settings().columns(property).stream()
+              .map(before::path)
+              .flatMap(path -> after.pathById(path).stream())
+              .map(path -> path.stream().map(StructField::name).collect(Collectors.joining(".")))
+              .collect(Collectors.joining(","));
+      properties.computeIfPresent(property, (name, old) -> names.isEmpty() ? null : names);
+    }
+    if (!properties.containsKey(TableProperties.STRIP_COLUMNS)) {
+      properties.remove(TableProperties.STRIP_AFTER);
+    }
+    return current.withSchema(schema).withProperties(properties);
+  }
+
+  private static void requireSupported(TableChange change) {
+    if (change instanceof TableChange.SetProperty set) {
+      ReservedNames.requireUsable(set.property());
+    }
+    if (change instanceof TableChange.UpdateColumnType update) {
+      throw new InvalidInputException(
+          "Cannot change the type of " + String.join(".", update.fieldNames()),
+          "segments are immutable",
+          "Add a column of the new type, or replace the table");
+    }
+    if (change instanceof TableChange.AddColumn add && add.defaultValue() != null) {
+      throw new InvalidInputException(
+          "Cannot add " + String.join(".", add.fieldNames()) + " with a default",
+          "the rows that are there would not get it",
+          "Add it without one, and use UPDATE");
+    }
+    if (change instanceof TableChange.AddColumn add && !add.isNullable()) {
+      throw new InvalidInputException(
+          "Cannot add " + String.join(".", add.fieldNames()) + " as NOT NULL",
+          "the rows that are there have no value for it",
+          "Add it without NOT NULL");
+    }
+    if (!(change instanceof TableChange.ColumnChange
+        || change instanceof TableChange.SetProperty
+        || change instanceof TableChange.RemoveProperty)) {
+      throw new InvalidInputException(
+          "Cannot apply " + change.getClass().getSimpleName(),
+          "only columns and properties can be altered",
+          "See the table properties in the manual");
+    }
+  }
+
+  public static TableMetadata checked(TableMetadata definition) {
+    Columns columns = Columns.of(definition);
+    TableProperties settings = definition.settings();
+    settings.validate();
+    checkStorable("the table", columns.annotated());
+    if (columns.byId(definition.timeColumn()).isEmpty()) {
+      throw new InvalidInputException(
+          "Cannot drop the time column", "every row needs a time", "Keep it, or replace the table");
+    }
+    TimeColumn time = columns.time();
+    if (!TimeColumn.accepts(time.type())) {
+      throw new InvalidInputException(
+          "Cannot use '" + time.name() + "' as the time column",
+          "it is " + time.type().sql(),
+          "Cast it to TIMESTAMP");
+    }
+    if (!(time.type() instanceof TimestampType)
+        && !settings.zone().normalized().equals(ZoneOffset.UTC)) {
+      throw new InvalidInputException(
+          "Cannot cut chunks in " + settings.zone(),
+          "the time column is " + time.type().sql() + ", which has no zone",
+          "Leave out " + TableProperties.TIME_ZONE + ", or make the column a TIMESTAMP");
+    }
+    requireNotOfKey(definition, settings.columns(TableProperties.STRIP_COLUMNS));
+    for (String name :
+        Stream.of(settings.clusterBy(), settings.key(), settings.columns(TableProperties.LATEST_BY))
+            .flatMap(List::stream)
+            .toList()) {
+      if (!RowOrdering.isOrderable(columns.require(name).dataType())) {
+        throw new InvalidInputException(
+            "Cannot cluster or key by '" + name + "'",
+            "its type has no order",
+            "Choose another column");
+      }
+    }
+    StripTarget.resolve(
+        columns, settings.columns(TableProperties.STRIP_COLUMNS), settings.stripMethod());
+    settings.subject().map(columns::require).ifPresent(MetadataChanges::checkSubject);
+    return definition;
+  }
+
+  private static void checkSubject(StructField field) {
+    DataType type = field.dataType();
+    // The ledger compares bytes, and would let in another spelling that a collation takes for the
+    // same.
+    if (!(type.equals(DataTypes.StringType)
+        || type instanceof IntegralType
+        || (type instanceof DecimalType decimal && decimal.scale() == 0))) {
+      throw new InvalidInputException(
+          "Cannot use '" + field.name() + "' as the subject",
+          "it is " + type.sql(),
+          "Choose a column of strings without a collation, or of whole numbers");
+    }
+  }
+
+  private static void checkStorable(String name, DataType type) {
+    String problem = "Cannot store " + name;
+    if (type instanceof StructType struct) {
+      if (struct.isEmpty()) {
+        throw new InvalidInputException(
+            problem, "it has no fields", "Give it one, or leave it out");
+      }
+      Set<String> seen = new HashSet<>();
+      for (StructField field : struct.fields()) {
+        String lower = field.name().toLowerCase(Locale.ROOT);
+        if (!seen.add(lower) || lower.isEmpty() || lower.startsWith(Columns.RESERVED_PREFIX)) {
+          throw new InvalidInputException(
+              problem,
+              "the name '"
+                  + field.name()
+                  + "' is empty, used twice, or starts with "
+                  + Columns.RESERVED_PREFIX,
+              "Rename it");
+        }
+        checkStorable("the column '" + field.name() + "'", field.dataType());
+      }
+    } else if (type instanceof ArrayType array) {
+      checkStorable(name, array.elementType());
+    } else if (type instanceof MapType map) {
+      checkStorable(name, map.keyType());
+      checkStorable(name, map.valueType());
+    } else if (type instanceof NullType || !new ParquetFileFormat().supportDataType(type)) {
+      throw new InvalidInputException(
+          problem, "Parquet has no type for " + type.sql(), "Cast it to another type");
+    }
+  }
+
+  /** The definition's granularity as Spark spells partitioning, where Spark has a word for it. */
+  public static Transform[] partitioning(TableMetadata definition) {
+    String granularity = definition.settings().granularity().name();
+    String transform = GRANULARITIES.containsKey(granularity + "s") ? granularity + "s" : "days";
+    String time = QuotingUtils.quoteIfNeeded(Columns.of(definition).time().name());
+    return new Transform[] {
+      switch (transform) {
+        case "hours" -> Expressions.hours(time);
+        case "months" -> Expressions.months(time);
+        case "years" -> Expressions.years(time);
+        default -> Expressions.days(time);
+      }
+    };
+  }
+}

@@ -1,0 +1,207 @@
+package dev.winnow.spark.schema;
+
+import dev.winnow.core.model.ColumnHistory;
+import dev.winnow.core.model.TableMetadata;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.VariantType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which of an incarnation's stored fields each name in a request means, and which others it
+ * may mean.
+ */
+public final class SchemaMappings {
+  private final ColumnLineage lineage;
+  private final StructType asked;
+  private final TableMetadata stored;
+  private final StructType storedType;
+  private final SchemaMapping primary;
+
+  /** Takes a definition from {@link ColumnLineage#nameable}. */
+  public SchemaMappings(ColumnLineage lineage, TableMetadata asked, String incarnation) {
+    this.lineage = lineage;
+    this.asked = Columns.of(asked).annotated();
+    this.stored = lineage.stored(incarnation);
+    this.storedType = Columns.of(stored).annotated();
+    this.primary = with(Map.of());
+  }
+
+  /** The definition by which the incarnation's files are read. */
+  public TableMetadata stored() {
+    return stored;
+  }
+
+  /** What the names certainly mean. */
+  public SchemaMapping primary() {
+    return primary;
+  }
+
+  /** Whether some rows of a file may have no stored field for an asked one. */
+  public boolean mayLack(ColumnHistory provenance, StructField field) {
+    return primary
+        .source(field)
+        .map(source -> lineage.mayLack(provenance, Columns.last(source)))
+        .orElse(true);
+  }
+
+  /** The same, but with other stored fields for some asked ones. */
+  public SchemaMapping with(Map<List<StructField>, List<StructField>> chosen) {
+    Map<Integer, List<StructField>> sources = new HashMap<>();
+    chosen.forEach((path, own) -> sources.put(Columns.id(Columns.last(path)), own));
+    bind(asked, List.of(), sources);
+    return new SchemaMapping(asked, sources, SchemaMapping.Mode.OWN_TYPES);
+  }
+
+  /**
+   * A field is itself where the files have it. In another incarnation it is its namesake, as in a
+   * query on that version, or else what it has been renamed from.
+   */
+  private void bind(
+      DataType parent,
+      @Nullable List<StructField> parentPath,
+      Map<Integer, List<StructField>> sources) {
+    List<List<StructField>> free =
+        new ArrayList<>(parentPath == null ? List.of() : inside(parentPath));
+    List<BiPredicate<StructField, StructField>> rules =
+        List.of(
+            (field, own) -> Columns.id(field) == Columns.id(own),
+            (field, own) -> own.name().equalsIgnoreCase(field.name()) && !isAnother(field, own),
+            lineage::areRelated);
+    for (BiPredicate<StructField, StructField> rule : rules) {
+      for (StructField field : Columns.children(parent)) {
+        sources.computeIfAbsent(
+            Columns.id(field),
+            id ->
+                free.stream()
+                    .filter(path -> rule.test(field, Columns.last(path)))
+                    .findFirst()
+                    .orElse(null));
+        free.remove(sources.get(Columns.id(field)));
+      }
+    }
+    Columns.children(parent)
+        .forEach(field -> bind(field.dataType(), sources.get(Columns.id(field)), sources));
+  }
+
+  /** Whether a stored field lives on in the table as some other column. */
+  private boolean isAnother(StructField field, StructField own) {
+    return lineage.isLive(own) && !lineage.areRelated(field, own);
+  }
+
+  private List<List<StructField>> inside(List<StructField> parent) {
+    return Columns.children(parent.isEmpty() ? storedType : Columns.last(parent).dataType())
+        .stream()
+        .map(field -> Stream.concat(parent.stream(), Stream.of(field)).toList())
+        .toList();
+  }
+
+  /** The stored fields that have had any name that an asked field has had. */
+  public List<List<StructField>> namesakes(List<StructField> path) {
+    List<List<StructField>> found = List.of(List.of());
+    for (StructField field : path) {
+      found =
+          found.stream()
+              .flatMap(parent -> inside(parent).stream())
+              .filter(own -> lineage.shareAName(field, Columns.last(own)))
+              .toList();
+    }
+    return found;
+  }
+
+  /** Those of the namesakes that are not, or not inside, some other column of today's table. */
+  public List<List<StructField>> ownNamesakes(List<StructField> path) {
+    return namesakes(path).stream()
+        .filter(
+            own ->
+                IntStream.range(0, path.size()).noneMatch(i -> isAnother(path.get(i), own.get(i))))
+        .toList();
+  }
+
+  /**
+   * The stored fields that may hold an asked field's values in a file that lacks it, as after
+   * {@code SELECT e AS mail}, which the log does not see.
+   */
+  public List<List<StructField>> renamedFrom(List<StructField> path) {
+    StructField field = Columns.last(path);
+    List<List<StructField>> candidates =
+        isInStructs(path)
+            ? Columns.pathsIn(storedType).stream().filter(SchemaMappings::isInStructs).toList()
+            : primary.source(path.get(path.size() - 2)).map(this::inside).orElse(List.of());
+    Predicate<StructField> mayBeRename =
+        lineage.mayBeRenamesOf(field, type -> holdAlike(field.dataType(), type));
+    return candidates.stream()
+        .filter(
+            own ->
+                Columns.id(own.get(0)) != stored.timeColumn()
+                    && mayBeRename.test(Columns.last(own))
+                    && holdAlike(field.dataType(), Columns.last(own).dataType()))
+        .toList();
+  }
+
+  /** Whether a path passes through no array and no map. */
+  public static boolean isInStructs(List<StructField> path) {
+    return path.subList(0, path.size() - 1).stream()
+        .allMatch(field -> field.dataType() instanceof StructType);
+  }
+
+  /**
+   * The stored fields of today's columns that an asked field's values may have been copied from.
+   */
+  public List<List<StructField>> copiedFrom(List<StructField> path) {
+    StructField field = Columns.last(path);
+    return Columns.pathsIn(storedType).stream()
+        .filter(
+            own ->
+                isInStructs(own)
+                    && !(Columns.last(own).dataType() instanceof StructType)
+                    && isAnother(field, Columns.last(own))
+                    && holdAlike(field.dataType(), Columns.last(own).dataType()))
+        .toList();
+  }
+
+  /** A struct's fields are compared one by one, and so it is like nothing but another struct. */
+  private static boolean holdAlike(DataType first, DataType second) {
+    if (first instanceof StructType || second instanceof StructType) {
+      return first.getClass() == second.getClass();
+    }
+    return leaves(first)
+        .anyMatch(
+            one ->
+                leaves(second)
+                    .anyMatch(
+                        other ->
+                            one.getClass() == other.getClass()
+                                || Stream.of(one, other)
+                                    .allMatch(
+                                        type ->
+                                            type instanceof StringType
+                                                || type instanceof IntegralType)
+                                || one instanceof VariantType
+                                || other instanceof VariantType));
+  }
+
+  private static Stream<DataType> leaves(DataType type) {
+    if (type instanceof MapType map) {
+      return Stream.concat(leaves(map.keyType()), leaves(map.valueType()));
+    }
+    return type instanceof ArrayType array
+        ? leaves(array.elementType())
+        : type instanceof StructType struct
+            ? Stream.of(struct.fields()).flatMap(field -> leaves(field.dataType()))
+            : Stream.of(type);
+  }
+}

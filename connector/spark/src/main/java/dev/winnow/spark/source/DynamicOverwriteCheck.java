@@ -1,0 +1,62 @@
+package dev.winnow.spark.source;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.TimeColumn;
+import dev.winnow.spark.table.SegmentFormat;
+import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.write.WrittenFiles;
+import java.time.ZoneId;
+import java.util.List;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.TimestampType;
+
+/**
+ * Guards a dynamic overwrite by a session whose days are not the table's. Its day spans two chunks,
+ * and replacing both would take half of the day before and of the day after.
+ */
+record DynamicOverwriteCheck(StoredTable table, TableMetadata definition) {
+  /** Refuses, and discards the files, if the chunks hold rows of a local day that gets none. */
+  void requireAllWritten(Column chunks, WrittenFiles written) {
+    TimeColumn time = Columns.of(definition).time();
+    ZoneId session =
+        DateTimeUtils.getZoneId(table.spark().sessionState().conf().sessionLocalTimeZone());
+    ZoneId own = definition.settings().zone();
+    if (!(time.type() instanceof TimestampType) || session.getRules().equals(own.getRules())) {
+      return;
+    }
+    Column day = functions.to_date(time.column()).cast(DataTypes.StringType).as("day");
+    SegmentFormat format = table.format();
+    List<Row> emptied =
+        format
+            .read(definition, table.snapshot().segments())
+            .filter(chunks)
+            .select(day)
+            .except(
+                format
+                    .read(
+                        definition, written.contents().stream().map(Segment::uncommitted).toList())
+                    .select(day))
+            .orderBy("day")
+            .takeAsList(1);
+    if (!emptied.isEmpty()) {
+      table.directory().discard(written.paths());
+      throw new InvalidInputException(
+          "Will not overwrite the chunks that get rows",
+          "they are cut in the time zone "
+              + own
+              + " and the session's is "
+              + session
+              + ", so rows of "
+              + emptied.get(0).getString(0)
+              + " would go, although that day gets none",
+          "Overwrite by a condition on the time, or set the session's time zone to the table's");
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package dev.winnow.jobs;
+
+import dev.winnow.core.ByteSize;
+import dev.winnow.core.erase.ErasureOutcome;
+import dev.winnow.core.erase.ErasureProtocol;
+import dev.winnow.core.erase.ErasureSpec;
+import dev.winnow.core.log.Transaction;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.Operation;
+import dev.winnow.core.rewrite.RewritePlan;
+import dev.winnow.core.rewrite.RewriteProtocol;
+import dev.winnow.core.rewrite.RewriteResult;
+import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.StoreTransaction;
+import dev.winnow.core.time.Interval;
+import dev.winnow.spark.execution.SparkExecutor;
+import dev.winnow.spark.table.StoredTable;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One job at work on one table.
+ *
+ * @param range holds the segments that it may change, and is all that it locks
+ */
+public record JobRun(StoredTable table, Operation operation, boolean dryRun, Interval range) {
+  public JobRun(StoredTable table, Attribution by, boolean dryRun) {
+    this(table, SparkExecutor.operation(table, by), dryRun, Interval.ETERNITY);
+  }
+
+  public Attribution by() {
+    return operation.by();
+  }
+
+  public JobRun within(Interval interval) {
+    return new JobRun(table, operation, dryRun, interval);
+  }
+
+  /** The same run, whose commits are refused by a check of the state that each would follow. */
+  public JobRun guardedBy(Consumer<TableState> check) {
+    return new JobRun(table, operation.guardedBy(check), dryRun, range);
+  }
+
+  /** Takes several steps under one lock. A dry run takes none. */
+  public <T> T locked(Supplier<T> steps) {
+    return dryRun ? steps.get() : table.store().locked(by(), range, steps);
+  }
+
+  /** The same run, for the history to call by another name. */
+  public JobRun as(String name) {
+    return new JobRun(
+        table,
+        new Operation(table.store(), operation.executor(), by().as(name), operation.guard()),
+        dryRun,
+        range);
+  }
+
+  /** Commits a change, or in a dry run only works out its result. */
+  public <T> Outcome<T> commit(Function<StoreTransaction, T> change) {
+    return dryRun ? table.store().preview(change) : operation.commit(change);
+  }
+
+  /** The same for a job that needs the commit log. */
+  public <T> Outcome<T> commitToLog(Function<Transaction, T> change) {
+    return commit(transaction -> change.apply((Transaction) transaction));
+  }
+
+  public RewriteResult rewrite(Function<Snapshot, RewritePlan> planner) {
+    Snapshot snapshot = table.snapshot();
+    return dryRun
+        ? RewriteResult.preview(planner.apply(snapshot), snapshot.state())
+        : RewriteProtocol.run(operation, snapshot.definition(), range, planner);
+  }
+
+  /** Carries out an erasure if it is confirmed, and otherwise previews it. */
+  public ErasureOutcome erase(ErasureSpec spec, boolean isConfirmed) {
+    ErasureProtocol protocol = new ErasureProtocol(operation, spec);
+    return isConfirmed ? protocol.erase() : protocol.preview();
+  }
+
+  /** The visible rows after this run's commit, or now if it made none. */
+  public long rowsAfter(@Nullable Long commit) {
+    return Segment.rows(
+        table.state().segments().stream()
+            .filter(segment -> commit == null ? segment.isUsed() : segment.usage().usedAt(commit))
+            .toList());
+  }
+
+  /** Deletes whatever has been condemned, and returns the paths. */
+  public Set<String> deleteCondemned() {
+    return dryRun ? Set.of() : operation.deleteCondemned();
+  }
+
+  /** A result's note, from its sentences. */
+  public String note(List<String> sentences) {
+    return Stream.concat(
+            dryRun ? Stream.of("Dry run: nothing was changed.") : Stream.empty(),
+            sentences.stream())
+        .filter(sentence -> !sentence.isEmpty())
+        .collect(Collectors.joining(" "));
+  }
+
+  public String note(String... sentences) {
+    return note(List.of(sentences));
+  }
+
+  /** Says plainly that what a job took out of view has not left the storage. */
+  public String stillStored(String what, Collection<Segment> retired) {
+    if (retired.isEmpty()) {
+      return "";
+    }
+    return "%s %s in storage, in %d unused %s (%s), until kill deletes them: after the buffer period of %s, or at once with PT0S."
+        .formatted(
+            what,
+            dryRun ? "would remain" : "remain",
+            retired.size(),
+            retired.size() == 1 ? "segment" : "segments",
+            ByteSize.format(Segment.bytes(retired)),
+            table.state().settings().bufferPeriod());
+  }
+}

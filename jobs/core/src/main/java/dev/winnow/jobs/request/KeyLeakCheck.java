@@ -1,0 +1,137 @@
+package dev.winnow.jobs.request;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.LetterCase;
+import dev.winnow.spark.schema.Columns;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructField;
+
+/**
+ * Looks for a request's values where the log would keep them: in free text, and in the names of
+ * fields.
+ */
+public final class KeyLeakCheck {
+  /** Shorter values turn up in any sentence. */
+  private static final int LEAST_CHARACTERS = 4;
+
+  private static final int MOST_CHARACTERS = 320;
+
+  /**
+   * A number is taken for a key, and not a ticket's, if chance would put it among the keys less
+   * often than one time in this many.
+   */
+  private static final double LONG_ODDS = 100_000;
+
+  private final Set<String> values;
+
+  /** How surely some text names a value. */
+  public enum Kind {
+    NONE,
+    /** A number, which could as well be that of a ticket. */
+    NUMBER,
+    /** Nothing but letters, which could as well be a word of the sentence. */
+    WORD,
+    PLAIN
+  }
+
+  public KeyLeakCheck(Set<String> values) {
+    this.values = values;
+  }
+
+  /** Refuses a reference that would keep one of a request's values in the log for good. */
+  public static void requireNoneIn(Attribution by, Request request, TableMetadata definition) {
+    if (by.reference() == null) {
+      return;
+    }
+    Set<String> texts = request.texts(definition);
+    if (new KeyLeakCheck(texts)
+        .found(by.reference(), 2)
+        .anyMatch(
+            value ->
+                kind(value) != Kind.NUMBER
+                    || Math.pow(10, value.length()) >= LONG_ODDS * texts.size())) {
+      throw new InvalidInputException(
+          "Cannot run " + by.operation(),
+          "the reference holds one of the "
+              + (request instanceof KeyRequest ? "keys" : "predicate's values")
+              + ", and would keep it in the log for good",
+          "Use a ticket's number");
+    }
+  }
+
+  /**
+   * A doubt for each column that has a field named by a requested value, as JSON whose keys are
+   * people gives. A table's own names are often its values too, so a nested name counts only if it
+   * is a key, a subject or an address, and a column's only if it is a subject that is no plain
+   * word, or an address.
+   */
+  public static List<Doubt> inFieldNames(TableState state, Request request, TableMetadata asked) {
+    Set<String> texts = request.texts(asked);
+    Set<String> subjects =
+        request.subjects(asked).stream()
+            .flatMap(some -> some.texts(asked).stream())
+            .collect(Collectors.toSet());
+    Predicate<List<StructField>> isValue =
+        path -> {
+          String name = LetterCase.fold(Columns.last(path).name());
+          return texts.contains(name)
+              && (LetterCase.isIgnoredIn(name)
+                  || (path.size() > 1
+                      ? request instanceof KeyRequest || subjects.contains(name)
+                      : subjects.contains(name) && !name.matches("[\\p{L}_ ]+")));
+        };
+    return state.definitions().stream()
+        .flatMap(definition -> Columns.pathsIn(Columns.of(definition).annotated()).stream())
+        .filter(isValue)
+        .map(
+            path ->
+                isValue.test(path.subList(0, 1)) ? "a column" : "a field in " + path.get(0).name())
+        .distinct()
+        .map(where -> new Doubt(Doubt.Kind.FIELD_NAME, where, "", 0))
+        .toList();
+  }
+
+  public Kind in(String text) {
+    return found(text, LEAST_CHARACTERS)
+        .map(KeyLeakCheck::kind)
+        .max(Comparator.naturalOrder())
+        .orElse(Kind.NONE);
+  }
+
+  private static Kind kind(String value) {
+    return value.matches("\\d+") ? Kind.NUMBER : value.matches("\\p{L}+") ? Kind.WORD : Kind.PLAIN;
+  }
+
+  /** Tries each stretch of whole words, so the time does not depend on the number of values. */
+  private Stream<String> found(String text, int leastCharacters) {
+    int[] edges =
+        IntStream.rangeClosed(0, text.length())
+            .filter(at -> !isWordAt(text, at - 1) || !isWordAt(text, at))
+            .toArray();
+    return IntStream.range(0, edges.length)
+        .boxed()
+        .flatMap(
+            from ->
+                IntStream.range(from + 1, edges.length)
+                    .takeWhile(to -> edges[to] - edges[from] <= MOST_CHARACTERS)
+                    .mapToObj(to -> text.substring(edges[from], edges[to])))
+        .filter(
+            stretch ->
+                stretch.length() >= leastCharacters
+                    && (values.contains(stretch) || values.contains(LetterCase.fold(stretch))));
+  }
+
+  private static boolean isWordAt(String text, int index) {
+    return index >= 0 && index < text.length() && Character.isLetterOrDigit(text.charAt(index));
+  }
+}

@@ -1,0 +1,330 @@
+package dev.winnow.jobs.request;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.Names;
+import dev.winnow.core.ledger.Subject;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.secret.LetterCase;
+import dev.winnow.core.secret.Secret;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.TimeColumn;
+import java.security.MessageDigest;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** A request by keys, which keep the types that they were given with. */
+public final class KeyRequest implements Request {
+  static final int MOST = 10_000_000;
+
+  private final List<String> names;
+  private final List<DataType> types;
+  private final List<Key> keys;
+  private final KeySpellings spellings;
+  private final String remark;
+
+  private KeyRequest(
+      List<String> names,
+      List<DataType> types,
+      List<Key> keys,
+      KeySpellings spellings,
+      String remark) {
+    this.names = names;
+    this.types = types;
+    this.keys = keys;
+    this.spellings = spellings;
+    this.remark = remark;
+  }
+
+  /**
+   * A user's keys, in order. An address or a UUID among them matches in any letter case.
+   *
+   * @param names empty for a bare list of the subject's values
+   * @param remark a sentence on how they were read, or nothing
+   */
+  static KeyRequest given(
+      SparkSession spark, List<String> names, List<DataType> types, List<Key> keys, String remark) {
+    if (keys.isEmpty()) {
+      throw new InvalidInputException(
+          "Cannot use the keys", "the list is empty", "Check where it came from");
+    }
+    for (Key key : keys) {
+      if (Stream.of(key.values())
+          .anyMatch(value -> value == null || UTF8String.EMPTY_UTF8.equals(value))) {
+        throw new InvalidInputException(
+            "Cannot use the keys",
+            "key " + (key.number() + 1) + " is null or empty",
+            "Take it out; to match nulls, use where");
+      }
+    }
+    return new KeyRequest(
+        names, types, requireFew(keys), new KeySpellings(spark, types, keys, true), remark);
+  }
+
+  /** The values that a predicate compares a column with, which match as they are spelt. */
+  static KeyRequest exact(SparkSession spark, String column, DataType type, List<Key> keys) {
+    return new KeyRequest(
+        List.of(column),
+        List.of(type),
+        requireFew(keys),
+        new KeySpellings(spark, List.of(type), keys, false),
+        "");
+  }
+
+  private static List<Key> requireFew(List<Key> keys) {
+    if (!keys.isEmpty() && keys.get(keys.size() - 1).number() >= MOST) {
+      throw new InvalidInputException(
+          "Cannot use the keys", "there are more than " + MOST, "Split them into several requests");
+    }
+    return keys;
+  }
+
+  public int count() {
+    return keys.isEmpty() ? 0 : keys.get(keys.size() - 1).number() + 1;
+  }
+
+  KeySpellings spellings() {
+    return spellings;
+  }
+
+  /** What was understood and found, for a result to repeat. */
+  public String describe(TableMetadata definition, long matched, boolean hasHashes) {
+    boolean isCaseless =
+        IntStream.range(0, types.size())
+            .anyMatch(column -> spellings.anyText(column, LetterCase::isIgnoredIn));
+    return "Read %d %s for %s, of which %d matched a row.%s%s"
+        .formatted(
+            count(),
+            count() == 1 ? "key" : "keys",
+            String.join(", ", Columns.names(columns(definition))),
+            matched,
+            remark.isEmpty() ? "" : " " + remark,
+            isCaseless && hasHashes
+                ? " Addresses and UUIDs that were hashed in format version 1 were sought in the"
+                    + " given and the lower-case spelling only."
+                : "");
+  }
+
+  @Override
+  public String identity() {
+    List<Function<Object, String>> printers = types.stream().map(KeyTypes::printer).toList();
+    MessageDigest sha = org.apache.commons.codec.digest.DigestUtils.getSha256Digest();
+    keys.stream()
+        .map(
+            key ->
+                IntStream.range(0, types.size())
+                    .mapToObj(i -> printers.get(i).apply(key.values()[i]))
+                    .collect(Collectors.joining("\0")))
+        .sorted()
+        .distinct()
+        .forEachOrdered(key -> sha.update((key + "\0\0").getBytes(UTF_8)));
+    return "keys " + names + " " + HexFormat.of().formatHex(sha.digest());
+  }
+
+  /** Takes a bare list for values of a keyed table's one key column, where it has no subject. */
+  public KeyRequest orByKey(TableMetadata definition) {
+    List<String> key = definition.settings().key();
+    if (!names.isEmpty() || key.size() != 1) {
+      return this;
+    }
+    if (!definition.settings().subject().orElse(key.get(0)).equalsIgnoreCase(key.get(0))) {
+      throw new InvalidInputException(
+          "Cannot use a bare list of keys",
+          "it could mean the table's key or its subject",
+          "Name the column with key_columns");
+    }
+    return new KeyRequest(key, types, keys, spellings, remark);
+  }
+
+  @Override
+  public boolean uses(String name) {
+    return names.stream().anyMatch(name::equalsIgnoreCase);
+  }
+
+  private List<StructField> columns(TableMetadata definition) {
+    Columns columns = Columns.of(definition);
+    if (names.isEmpty()) {
+      return List.of(
+          columns.require(
+              definition
+                  .settings()
+                  .subject()
+                  .orElseThrow(
+                      () ->
+                          new InvalidInputException(
+                              "Cannot use a bare list of keys",
+                              "the table has no subject",
+                              "Name their column with key_columns or a header, or set the subject"
+                                  + " property"))));
+    }
+    return names.stream()
+        .map(
+            name ->
+                columns
+                    .find(name)
+                    .orElseThrow(
+                        () -> unknownColumn(name, "the table", columns.names(), names.size())))
+        .toList();
+  }
+
+  /** Passing over a column would widen the key, so only the user may leave one out. */
+  static InvalidInputException unknownColumn(
+      String name, String owner, Collection<String> known, int width) {
+    InvalidInputException unknown = Names.unknown("column", name, owner, known);
+    return width == 1
+        ? unknown
+        : unknown.followedBy(
+            "If it is no part of the key, name the columns that are with key_columns"
+                + " (--key-columns)");
+  }
+
+  @Override
+  public List<List<StructField>> fields(TableMetadata definition) {
+    return columns(definition).stream().map(List::of).toList();
+  }
+
+  @Override
+  public void check(TableMetadata definition) {
+    checkRunnable(definition);
+    List<StructField> fields = columns(definition);
+    for (int column = 0; column < fields.size(); column++) {
+      Function<Object, Optional<Object>> converter =
+          spellings.converter(column, fields.get(column));
+      BitSet fitting = new BitSet();
+      for (Key key : keys) {
+        converter.apply(key.values()[column]).ifPresent(value -> fitting.set(key.number()));
+      }
+      if (fitting.cardinality() < count()) {
+        throw misfit(
+            fields.get(column),
+            "key " + (fitting.nextClearBit(0) + 1) + " is not of that type",
+            TimeColumn.accepts(fields.get(column).dataType())
+                ? "Write its date as 2024-01-31, which cannot be meant in two ways"
+                : "Mend it, or check the keys' header");
+      }
+    }
+  }
+
+  @Override
+  public void checkRunnable(TableMetadata definition) {
+    List<StructField> fields = columns(definition);
+    for (int column = 0; column < fields.size(); column++) {
+      StructField field = fields.get(column);
+      if (field.dataType() instanceof StringType && types.get(column) instanceof NumericType) {
+        throw misfit(
+            field, "they are numbers, and 7 could mean '7' or '007'", "Give them as strings");
+      }
+      if (!KeyTypes.isConvertible(types.get(column), field.dataType())) {
+        throw misfit(
+            field, "they are " + types.get(column).sql(), "Give keys of that type, or use where");
+      }
+    }
+  }
+
+  private static InvalidInputException misfit(StructField field, String cause, String remedy) {
+    return new InvalidInputException(
+        "Cannot match keys with the column '"
+            + field.name()
+            + "', which is "
+            + field.dataType().sql(),
+        cause,
+        remedy);
+  }
+
+  private KeyMatch against(
+      TableMetadata definition, Dataset<Row> rows, @Nullable Secret hashSecret) {
+    return spellings.against(
+        columns(definition).stream()
+            .map(field -> Columns.find(rows.schema(), field.name()).orElseThrow())
+            .toList(),
+        hashSecret,
+        false);
+  }
+
+  @Override
+  public MatchConditions test(TableMetadata definition, Dataset<Row> rows, LostValues lost) {
+    List<List<String>> paths = fields(definition).stream().map(Columns::names).toList();
+    Column equal = against(definition, rows, lost.hashSecret()).test();
+    Optional<Column> coarsened = lost.inAny(paths, rows.schema(), false, false);
+    // A collation takes spellings for the same that have other hashes.
+    List<List<String>> opaque =
+        paths.stream()
+            .filter(
+                path ->
+                    lost.hashSecret() == null
+                        || !Columns.find(rows.schema(), path.get(0))
+                            .orElseThrow()
+                            .dataType()
+                            .equals(DataTypes.StringType))
+            .toList();
+    Optional<Column> hashed = LostValues.hashedInAny(opaque, rows.schema());
+    return new MatchConditions(
+        coarsened.map(some -> MatchConditions.isNotTrue(some).and(equal)).orElse(equal),
+        coarsened.map(some -> equal),
+        hashed.map(equal::or),
+        opaque);
+  }
+
+  /** The numbers of the keys that some matching rows have. */
+  RoaringBitmap numbersIn(
+      TableMetadata definition, Dataset<Row> rows, @Nullable Secret hashSecret) {
+    return against(definition, rows, hashSecret).numbersIn(rows);
+  }
+
+  @Override
+  public List<KeyRequest> subjects(TableMetadata definition) {
+    return exceedsSubjects(definition) ? List.of() : List.of(this);
+  }
+
+  @Override
+  public boolean exceedsSubjects(TableMetadata definition) {
+    return definition
+        .settings()
+        .subject()
+        .filter(subject -> names.isEmpty() || (names.size() == 1 && uses(subject)))
+        .isEmpty();
+  }
+
+  /** These keys of the subject column, as ledgers spell them. */
+  Stream<Subject> asSubjects(TableMetadata definition) {
+    return spellings.asSubjects(columns(definition));
+  }
+
+  @Override
+  public Map<String, Set<String>> values(TableMetadata definition) {
+    List<StructField> fields = columns(definition);
+    Map<String, Set<String>> values = new HashMap<>();
+    for (int column = 0; column < fields.size(); column++) {
+      values.put(fields.get(column).name(), spellings.textsFor(column, fields.get(column)));
+    }
+    return values;
+  }
+
+  @Override
+  public boolean seeksOnlyValuesIn(String column) {
+    return true;
+  }
+}

@@ -1,0 +1,52 @@
+package dev.winnow.jobs.request;
+
+import static org.apache.spark.sql.functions.lit;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.functions;
+
+/**
+ * A request as conditions on rows, for each degree of certainty.
+ *
+ * @param certain true whatever the row's lost and hashed values were
+ * @param ifTrusted true if its NULLs and coarsened values are real ones; empty if that adds no row
+ * @param ifUnhashed may be true of the values behind its hashes; empty if that adds no row
+ * @param opaque the fields whose hashes it cannot see into
+ */
+public record MatchConditions(
+    Column certain,
+    Optional<Column> ifTrusted,
+    Optional<Column> ifUnhashed,
+    List<List<String>> opaque) {
+
+  /** The rows that a caller can ask to have erased on top of the certain ones, and those. */
+  Column plausible() {
+    return ifTrusted.orElse(certain);
+  }
+
+  Column possible() {
+    return ifUnhashed.orElse(plausible());
+  }
+
+  /** Joins two tests by AND or by OR. */
+  MatchConditions join(MatchConditions other, BinaryOperator<Column> operator) {
+    return new MatchConditions(
+        operator.apply(certain, other.certain),
+        ifTrusted
+            .or(() -> other.ifTrusted)
+            .map(some -> operator.apply(plausible(), other.plausible())),
+        ifUnhashed
+            .or(() -> other.ifUnhashed)
+            .map(some -> operator.apply(possible(), other.possible())),
+        Stream.concat(opaque.stream(), other.opaque.stream()).distinct().toList());
+  }
+
+  /** True where a condition is false or NULL. */
+  static Column isNotTrue(Column condition) {
+    return functions.not(functions.coalesce(condition, lit(false)));
+  }
+}

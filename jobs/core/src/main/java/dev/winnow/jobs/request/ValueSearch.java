@@ -1,0 +1,56 @@
+package dev.winnow.jobs.request;
+
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.secret.KeyedHash;
+import dev.winnow.core.secret.LetterCase;
+import dev.winnow.core.secret.Secret;
+import dev.winnow.spark.read.RedactedInSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.VariantType;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request's values, for stored fields that the request itself cannot be put to.
+ *
+ * @param column the asked top-level column that they may have been moved or copied to
+ * @param stored the field that may hold them
+ */
+record ValueSearch(String column, List<StructField> stored) {
+  /**
+   * True where the field has one of the values, at any depth; empty unless the request asks only
+   * for those.
+   */
+  Optional<Column> foundIn(Request request, TableMetadata asked, @Nullable Secret hashSecret) {
+    Set<String> values = request.values(asked).getOrDefault(column, Set.of());
+    if (values.isEmpty() || !request.seeksOnlyValuesIn(column)) {
+      return Optional.empty();
+    }
+    KeyedHash hash = hashSecret == null ? null : new KeyedHash(hashSecret);
+    List<Object> forms =
+        values.stream()
+            .flatMap(
+                value ->
+                    Stream.concat(
+                        Stream.of(LetterCase.fold(value)),
+                        hash == null ? Stream.empty() : hash.forms(value).stream()))
+            .<Object>map(UTF8String::fromString)
+            .toList();
+    return NestedValues.along(
+        stored,
+        (value, type) ->
+            Optional.of(
+                type instanceof VariantType
+                    ? value.isNotNull()
+                    : RedactedInSet.isIn(
+                        KeyNormalizer.folded(DataTypes.StringType)
+                            .apply(value.cast(DataTypes.StringType)),
+                        forms)));
+  }
+}

@@ -1,0 +1,132 @@
+package dev.winnow.jobs.restore;
+
+import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.StripMethod;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.model.TableProperties;
+import dev.winnow.core.model.TableState;
+import dev.winnow.spark.execution.TableKinds;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.InheritedProperties;
+import dev.winnow.spark.schema.LedgerSubject;
+import dev.winnow.spark.schema.MetadataChanges;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The definitions that the jobs which undo go back to. None may switch off what protects the data.
+ */
+final class RestoredMetadata {
+  private RestoredMetadata() {}
+
+  /**
+   * An earlier definition whole, to undo the ALTER that followed it.
+   *
+   * @param staying the segments that the table will keep
+   */
+  static TableMetadata reverted(TableState state, TableMetadata then, List<Segment> staying) {
+    TableMetadata current = state.definition().orElseThrow();
+    LedgerSubject.requireKept(state, MetadataChanges.withColumns(current, then.schema()), then);
+    if (!TableKinds.isSame(current, then)) {
+      throw new InvalidInputException(
+          "Cannot revert a change of kind",
+          "the rows must be checked against it",
+          "Use ALTER TABLE");
+    }
+    Map<Integer, String> returning = Columns.of(then).namesById();
+    returning.keySet().removeAll(Columns.of(current).namesById().keySet());
+    returning.forEach(
+        (id, name) -> {
+          if (staying.stream()
+              .anyMatch(
+                  segment ->
+                      segment.content().provenance().stripped().containsKey(id)
+                          && segment
+                              .content()
+                              .provenance()
+                              .altered()
+                              .getOrDefault(id, Set.of())
+                              .contains(StripMethod.DROP.word()))) {
+            throw new InvalidInputException(
+                "Cannot bring back '" + name + "'",
+                "segments have been rewritten without it since",
+                "Use restore, or add it again as a new column");
+          }
+        });
+    return LedgerSubject.asSubject(state, allowingStripped(state, then));
+  }
+
+  /**
+   * The columns of an earlier definition under today's policy, with that of any column which comes
+   * back.
+   */
+  static TableMetadata restored(TableState state, TableMetadata then) {
+    TableMetadata earlier = allowingStripped(state, then);
+    Optional<TableMetadata> current =
+        state.definition().filter(now -> now.incarnation().equals(earlier.incarnation()));
+    if (current
+        .filter(now -> now.settings().kind().hidesRows() && !TableKinds.isSame(now, earlier))
+        .isPresent()) {
+      throw new InvalidInputException(
+          "Cannot restore that commit",
+          "the table did not have its present kind then",
+          "Make it standard, restore, and set the kind again");
+    }
+    return LedgerSubject.inPlaceOfSubject(
+        state,
+        current
+            .map(now -> withPolicyOf(now, earlier))
+            .orElseGet(() -> InheritedProperties.onRestore(state, earlier)));
+  }
+
+  private static TableMetadata withPolicyOf(TableMetadata current, TableMetadata earlier) {
+    TableMetadata result = MetadataChanges.withColumns(current, earlier.schema());
+    for (String property : List.of(TableProperties.SUBJECT, TableProperties.STRIP_COLUMNS)) {
+      List<String> returning =
+          earlier.settings().columns(property).stream()
+              .filter(
+                  name -> Columns.of(current).pathById(Columns.of(earlier).path(name)).isEmpty())
+              .toList();
+      List<String> kept = result.settings().columns(property);
+      if (!returning.isEmpty()
+          && (kept.isEmpty() || property.equals(TableProperties.STRIP_COLUMNS))) {
+        result =
+            result.withProperty(
+                property,
+                Stream.concat(kept.stream(), returning.stream()).collect(Collectors.joining(",")));
+      }
+    }
+    if (!result.settings().columns(TableProperties.STRIP_COLUMNS).isEmpty()
+        && !result.properties().containsKey(TableProperties.STRIP_AFTER)) {
+      result =
+          result.withProperty(
+              TableProperties.STRIP_AFTER,
+              earlier.settings().stripAfter().orElseThrow().toString());
+    }
+    return result;
+  }
+
+  /**
+   * A permanent strip, or the reclaiming of a dropped column, may have put nulls where that commit
+   * had none.
+   */
+  private static TableMetadata allowingStripped(TableState state, TableMetadata then) {
+    boolean stripped =
+        state.erasures().values().stream()
+                .anyMatch(erasure -> erasure.by().operation().equals("strip"))
+            || state.segments().stream()
+                .flatMap(segment -> segment.content().provenance().stripped().keySet().stream())
+                .distinct()
+                .anyMatch(id -> Columns.of(then).requires(id));
+    return stripped
+        ? then.withSchema(((StructType) DataType.fromJson(then.schema())).asNullable().json())
+        : then;
+  }
+}

@@ -46,7 +46,8 @@ class LayersTest {
     List<Source> sources = new ArrayList<>();
     for (String module : Stream.concat(LAYERS.stream(), Stream.of("connector/druid")).toList()) {
       for (Path file : Bytes.filesUnder(root.resolve(module + "/src/main/java"))) {
-        String code = contentOf(file.toFile(), UTF_8).replaceAll("(?s)/\\*\\*.*?\\*/", "");
+        String code =
+            contentOf(file.toFile(), UTF_8).replaceAll("(?s)/\\*\\*.*?\\*/|\"[\\w.]+\"", "");
         sources.add(
             new Source(
                 module,

@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -45,6 +44,10 @@ final class CommittedFiles {
   /** The files that earlier passes have searched or written. */
   private final Set<String> clean = new HashSet<>();
 
+  /** What the pass that is under way has searched, and what it offered to commit. */
+  private final Set<String> seen = new HashSet<>();
+
+  private ErasureCounts swapped = ErasureCounts.NONE;
   private @Nullable TableState first;
   private ErasureCounts tally = ErasureCounts.NONE;
 
@@ -64,27 +67,18 @@ final class CommittedFiles {
   }
 
   ErasureCounts preview(TableState state) {
-    Pass pass = new Pass(state, new HashSet<>());
+    Pass pass = new Pass(state);
     return pass.tally(
         pass.find(state.files()).stream().map(match -> tally(match.rows(), match.hiddenRows())));
   }
 
   /** Makes one pass, and returns whether it leaves no file that could hold a match. */
   boolean swap() {
-    Set<String> seen = new HashSet<>();
-    AtomicReference<Pass> last = new AtomicReference<>();
-    RewriteResult result =
-        RewriteProtocol.run(
-            operation,
-            state -> {
-              last.set(new Pass(state, seen));
-              return last.get();
-            });
+    RewriteResult result = RewriteProtocol.run(operation, Pass::new);
     clean.addAll(seen);
     result.written().forEach(file -> clean.add(file.file().path()));
-    tally = tally.plus(requireNonNull(last.get()).swapped);
-    return requireNonNull(last.get()).foundNothing
-        || unsearched(operation.store().state()).isEmpty();
+    tally = tally.plus(swapped);
+    return result.matches().isEmpty() || unsearched(operation.store().state()).isEmpty();
   }
 
   /** A file that was merely appended since the first pass began comes after this erasure. */
@@ -108,14 +102,11 @@ final class CommittedFiles {
   private final class Pass implements RewritePlan {
     private final TableState read;
     private final ErasurePlan plan;
-    private final Set<String> seen;
-    private ErasureCounts swapped = ErasureCounts.NONE;
-    private boolean foundNothing;
 
-    Pass(TableState read, Set<String> seen) {
+    Pass(TableState read) {
       this.read = read;
       this.plan = spec.planner().apply(read);
-      this.seen = seen;
+
       first = first == null ? read : first;
       doubts.put("", plan.metadataDoubts());
     }
@@ -159,7 +150,7 @@ final class CommittedFiles {
       plan.alsoCommit(transaction, steps);
       swapped =
           tally(steps.stream().map(step -> CommittedFiles.tally(step.rows(), step.hiddenRows())));
-      foundNothing = steps.isEmpty();
+
       journal.ifPresent(open -> open.count(transaction, swapped));
     }
 

@@ -10,13 +10,14 @@ import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.store.Store;
+import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.Interval;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,7 @@ public final class ErasureProtocol {
   private final Store<?> store;
   private final ErasureSpec spec;
   private final OrphanFiles orphans;
+  private ErasureCounts discarded = ErasureCounts.NONE;
 
   public ErasureProtocol(Operation operation, ErasureSpec spec) {
     this.operation = operation;
@@ -78,28 +80,17 @@ public final class ErasureProtocol {
       untilSettled(files::swap);
     } catch (Exception e) {
       // Spark's checked exceptions come through Scala undeclared.
-      journal
-          .filter(open -> operation.executor().isBadInput(e) && open.refuse())
-          .ifPresent(refused -> operation.deleteCondemned());
+      if (journal.isPresent() && operation.executor().isBadInput(e) && journal.get().refuse()) {
+        operation.deleteCondemned();
+      }
       throw e;
     }
 
-    List<ErasureCounts> tallies = new ArrayList<>(List.of(files.tally()));
-    untilSettled(
-        () -> {
-          operation.deleteCondemned();
-          store.state().settings().requireNoHold();
-          Map<String, Long> found = orphans.search();
-          if (!found.isEmpty()) {
-            tallies.add(discard(found, journal));
-          }
-          return orphans.areSettled();
-        });
+    untilSettled(() -> deleteOldFilesAndOrphans(journal));
 
     List<Doubt> doubts = doubts(files);
     if (journal.isEmpty()) {
-      return outcome(
-          before, null, tallies.stream().reduce(ErasureCounts.NONE, ErasureCounts::plus), doubts);
+      return outcome(before, null, files.tally().plus(discarded), doubts);
     }
     ErasureReceipt receipt = journal.get().close(explain(doubts));
     operation.deleteCondemned();
@@ -117,30 +108,35 @@ public final class ErasureProtocol {
     }
   }
 
+  /** Makes one pass, and returns whether it was the last that is needed. */
+  private boolean deleteOldFilesAndOrphans(Optional<ErasureJournal> journal) {
+    operation.deleteCondemned();
+    store.state().settings().requireNoHold();
+    Map<String, Long> found = orphans.search();
+    if (!found.isEmpty()) {
+      discarded =
+          discarded.plus(operation.commit(latest -> discard(latest, found, journal)).result());
+    }
+    return orphans.areSettled();
+  }
+
   /** A file that has been committed since it was listed belongs to a write after this erasure. */
-  private ErasureCounts discard(Map<String, Long> found, Optional<ErasureJournal> journal) {
-    return operation
-        .commit(
-            transaction -> {
-              transaction.state().settings().requireNoHold();
-              Set<String> named = transaction.state().namedFiles();
-              Map<String, Long> still = new TreeMap<>(found);
-              still.keySet().removeAll(named);
-              // An upload may yet end before it is aborted.
-              transaction.discard(
-                  List.of(),
-                  still.keySet().stream()
-                      .flatMap(
-                          path ->
-                              NoncurrentObject.isUpload(path)
-                                  ? Stream.of(path, NoncurrentObject.fileOf(path))
-                                  : Stream.of(path))
-                      .filter(path -> !named.contains(path) && !Layout.isLog(path))
-                      .toList());
-              journal.ifPresent(open -> open.count(transaction, OrphanFiles.tally(still)));
-              return OrphanFiles.tally(still);
-            })
-        .result();
+  private static ErasureCounts discard(
+      StoreTransaction transaction, Map<String, Long> found, Optional<ErasureJournal> journal) {
+    transaction.state().settings().requireNoHold();
+    Set<String> named = transaction.state().namedFiles();
+    Map<String, Long> orphans = new TreeMap<>(found);
+    orphans.keySet().removeAll(named);
+    Set<String> paths = new TreeSet<>(orphans.keySet());
+    // An upload may yet end before it is aborted.
+    orphans.keySet().stream()
+        .filter(NoncurrentObject::isUpload)
+        .map(NoncurrentObject::fileOf)
+        .forEach(paths::add);
+    paths.removeIf(path -> named.contains(path) || Layout.isLog(path));
+    transaction.discard(List.of(), paths);
+    journal.ifPresent(open -> open.count(transaction, OrphanFiles.tally(orphans)));
+    return OrphanFiles.tally(orphans);
   }
 
   private List<Doubt> doubts(CommittedFiles files) {

@@ -27,6 +27,11 @@ public record TableMetadata(
     return new TableProperties(properties);
   }
 
+  /** Whether another differs only in who created it. */
+  public boolean isSameTableAs(TableMetadata other) {
+    return other.equals(new TableMetadata(other.incarnation, schema, timeColumn, properties));
+  }
+
   /** Short enough for each segment to record. */
   public long schemaChecksum() {
     CRC32 crc = new CRC32();

@@ -72,24 +72,12 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
    */
   public static Outcome<WriteResult> create(
       Operation operation, PendingWrite write, boolean joinsOther) {
-    return new WriteCommitter(
-            operation,
-            write,
-            Set.of(),
-            latest ->
-                latest
-                    .definition()
-                    .filter(
-                        now ->
-                            joinsOther
-                                && now.equals(
-                                    new TableMetadata(
-                                        now.incarnation(),
-                                        write.definition().schema(),
-                                        write.definition().timeColumn(),
-                                        write.definition().properties())))
-                    .map(same -> Swap.replacing(latest.snapshot(), List.of())))
-        .run();
+    Function<TableState, Optional<Swap>> joining =
+        latest ->
+            joinsOther && latest.definition().filter(write.definition()::isSameTableAs).isPresent()
+                ? Optional.of(Swap.replacing(latest.snapshot(), List.of()))
+                : Optional.empty();
+    return new WriteCommitter(operation, write, Set.of(), joining).run();
   }
 
   private Outcome<WriteResult> run() {
@@ -119,13 +107,14 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
     List<Replacement> removed = swap.map(Swap::replacements).orElse(List.of());
     if (displaces) {
       swap.ifPresent(some -> some.requireCurrent(prepared));
+      List<Segment> used = swap.isPresent() ? prepared.used() : List.of();
       rows =
           operation.copying(
               into ->
                   Displacement.of(
                       operation.executor(),
                       write.definition(),
-                      swap.isPresent() ? prepared.used() : List.of(),
+                      used,
                       removed,
                       filter.files(),
                       into));

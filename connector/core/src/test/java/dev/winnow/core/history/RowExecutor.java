@@ -137,7 +137,9 @@ record RowExecutor(CommitLog log, TestClock clock, Scheduler scheduler, Runnable
 
   @Override
   public List<StoredFile> list() {
-    return log.directory().everything();
+    List<StoredFile> listing = log.directory().everything();
+    scheduler.mayStall();
+    return listing;
   }
 
   @Override

@@ -8,6 +8,7 @@ import dev.winnow.core.erase.UnreadableFiles;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewriteStep;
@@ -105,16 +106,18 @@ public final class PurgePlan extends SearchPlan {
     return KeyLeakCheck.inFieldNames(state, request, history.asked());
   }
 
-  /** A predicate can fail on a value, and must do so before the ledger has taken its subjects. */
+  /**
+   * A predicate that does more than list subjects can fail on a value, and must do so before the
+   * ledger has taken its subjects.
+   */
   @Override
   public void prepare() {
-    if (request instanceof PredicateRequest && !request.subjects(history.asked()).isEmpty()) {
-      List<Segment> files =
-          state.files().stream()
-              .limit(request.exceedsSubjects(history.asked()) ? Long.MAX_VALUE : 1)
-              .toList();
+    TableMetadata asked = history.asked();
+    if (request instanceof PredicateRequest
+        && request.exceedsSubjects(asked)
+        && !request.subjects(asked).isEmpty()) {
       UnreadableFiles.searchAround(
-          new SparkExecutor(table), table.directory(), files, this::rehearse);
+          new SparkExecutor(table), table.directory(), state.files(), this::rehearse);
     }
   }
 

@@ -8,6 +8,7 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.ingest.TableLoader;
+import dev.winnow.jobs.ingest.TableLoader.ReplaceScope;
 import dev.winnow.jobs.input.TypeWidening;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
@@ -49,29 +50,10 @@ public record ByNameLoader(
     JobRun run, TableState read, Map<String, String> layout, Map<String, String> newProperties) {
   private static final String TIME = MetadataChanges.DEFAULT_TIME_COLUMN;
 
-  /** Takes the rows, what they replace, and whether some were read from the table itself. */
-  public TableLoader.Result load(
-      Dataset<Row> rows, TableLoader.ReplaceScope replaced, boolean copies) {
+  /** Commits the rows. {@code copies} says whether any were read from the table itself. */
+  public TableLoader.Result load(Dataset<Row> rows, ReplaceScope replaced, boolean copies) {
     TableLifecycle.requireRoom(run.table().directory(), read);
-    Optional<String> timeName =
-        read.definition().map(definition -> Columns.of(definition).time().name());
-    StructType given =
-        DataTypes.createStructType(
-            Stream.of(rows.schema().asNullable().fields())
-                .filter(field -> !field.name().startsWith(Columns.RESERVED_PREFIX))
-                .filter(
-                    field ->
-                        field.name().equalsIgnoreCase(TIME)
-                            || timeName.filter(field.name()::equalsIgnoreCase).isEmpty())
-                .map(
-                    field ->
-                        DataTypes.createStructField(
-                            field.name(),
-                            field.dataType() instanceof NullType
-                                ? DataTypes.StringType
-                                : field.dataType(),
-                            true))
-                .toList());
+    StructType given = dataColumns(rows.schema());
     TableMetadata definition =
         read.definition()
             .map(known -> withNewColumns(known, given))
@@ -80,15 +62,11 @@ public record ByNameLoader(
     List<Column> selected = new ArrayList<>();
     Set<Integer> omitted = new HashSet<>();
     for (StructField column : columns.schema().fields()) {
-      Optional<StructField> source =
-          Columns.find(
-              rows.schema().asNullable(),
-              column.name().equals(columns.time().name()) ? TIME : column.name());
-      selected.add(
-          source
-              .map(field -> convert(field, column))
-              .orElse(lit(null).cast(column.dataType()))
-              .as(column.name()));
+      String name = column.name().equals(columns.time().name()) ? TIME : column.name();
+      Optional<StructField> source = Columns.find(rows.schema().asNullable(), name);
+      Column value =
+          source.isPresent() ? convert(source.get(), column) : lit(null).cast(column.dataType());
+      selected.add(value.as(column.name()));
       if (source.isEmpty()) {
         omitted.add(Columns.id(columns.require(column.name())));
       }
@@ -100,21 +78,33 @@ public record ByNameLoader(
         .load(rows.select(selected.toArray(Column[]::new)), replaced);
   }
 
+  /** Leaves out the reserved columns, and the table's own name for {@code __time}. */
+  private StructType dataColumns(StructType schema) {
+    String timeName = read.definition().map(known -> Columns.of(known).time().name()).orElse(TIME);
+    List<StructField> fields = new ArrayList<>();
+    for (StructField field : schema.asNullable().fields()) {
+      String name = field.name();
+      boolean repeatsTime = name.equalsIgnoreCase(timeName) && !name.equalsIgnoreCase(TIME);
+      if (!name.startsWith(Columns.RESERVED_PREFIX) && !repeatsTime) {
+        DataType type =
+            field.dataType() instanceof NullType ? DataTypes.StringType : field.dataType();
+        fields.add(DataTypes.createStructField(name, type, true));
+      }
+    }
+    return DataTypes.createStructType(fields);
+  }
+
   private TableMetadata withNewColumns(TableMetadata known, StructType given) {
     List<TableChange> added =
         Stream.of(given.fields())
-            .filter(
-                field ->
-                    !field.name().equalsIgnoreCase(TIME)
-                        && Columns.of(known).find(field.name()).isEmpty())
+            .filter(field -> !field.name().equalsIgnoreCase(TIME))
+            .filter(field -> Columns.of(known).find(field.name()).isEmpty())
             .map(field -> TableChange.addColumn(new String[] {field.name()}, field.dataType()))
             .toList();
     return added.isEmpty() ? known : MetadataChanges.alter(read, known, added);
   }
 
-  /**
-   * A string is parsed, and fails the load if it cannot be. No other conversion may lose anything.
-   */
+  /** Strings are parsed, and a bad one fails the load. No other cast may lose anything. */
   private static Column convert(StructField source, StructField column) {
     Column value = Catalyst.column(source.name());
     DataType from = source.dataType();
@@ -148,6 +138,7 @@ public record ByNameLoader(
     return left.to(both).union(right.to(both));
   }
 
+  /** Wraps each plain column in a list where the other rows have a list of that name. */
   private static Dataset<Row> withListsOf(Dataset<Row> other, Dataset<Row> rows) {
     Map<String, Column> lists = new HashMap<>();
     for (StructField field : rows.schema().fields()) {

@@ -18,7 +18,6 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -103,11 +102,11 @@ record CompactTask(Warehouse warehouse, JobRun run, JsonSpec task) {
                 .filter(known -> known.incarnation().equals(now.incarnation()))
                 .filter(known -> list.equals(known.properties().get(Rollup.METRICS_PROPERTY)))
                 .allMatch(known -> known.schema().equals(now.schema()));
-    if (!isKnown
-        && (own.rollup().merges()
-            || own.dimensions()
-                .omitted(Columns.of(now))
-                .anyMatch(field -> field.dataType() instanceof NumericType))) {
+    boolean dropsNumbers =
+        own.dimensions()
+            .omitted(Columns.of(now))
+            .anyMatch(field -> field.dataType() instanceof NumericType);
+    if (!isKnown && (own.rollup().merges() || dropsNumbers)) {
       throw task.get("metricsSpec")
           .refuse(
               "it is missing, and the table does not say which of its columns are metrics",
@@ -116,60 +115,52 @@ record CompactTask(Warehouse warehouse, JobRun run, JsonSpec task) {
     ArrayNode metrics = JsonNodeFactory.instance.arrayNode();
     for (String metric :
         isKnown ? snapshot.settings().columns(Rollup.METRICS_PROPERTY) : List.<String>of()) {
-      String name = metric.substring(0, Math.max(0, metric.lastIndexOf(':')));
-      metrics
-          .addObject()
-          .put("name", name)
-          .put("fieldName", name)
-          .put("type", metric.substring(metric.lastIndexOf(':') + 1));
+      int colon = metric.lastIndexOf(':');
+      String name = metric.substring(0, Math.max(0, colon));
+      String type = metric.substring(colon + 1);
+      metrics.addObject().put("name", name).put("fieldName", name).put("type", type);
     }
     return new JsonSpec("the table property " + Rollup.METRICS_PROPERTY, "$", metrics);
   }
 
   private Interval interval(Snapshot snapshot) {
+    JsonSpec io = task.get("ioConfig");
+    io.allowing("type", "inputSpec", "dropExisting", "allowNonAlignedInterval");
     JsonSpec input =
-        task.get("ioConfig")
-            .allowing("type", "inputSpec", "dropExisting", "allowNonAlignedInterval")
-            .get("inputSpec")
-            .allowing("type", "interval", "segments", "sha256OfSortedSegmentIds");
+        io.get("inputSpec").allowing("type", "interval", "segments", "sha256OfSortedSegmentIds");
     List<JsonSpec> given =
-        Stream.of(
-                task.get("interval"),
-                input.get("interval"),
-                task.get("segments"),
-                input.get("segments"))
+        Stream.of("interval", "segments")
+            .flatMap(key -> Stream.of(task.get(key), input.get(key)))
             .filter(JsonSpec::isPresent)
             .toList();
     if (given.size() != 1) {
       throw task.refuse(
           "it needs exactly one of ioConfig.inputSpec, interval and segments", "Give one");
     }
-    if (given.get(0).path().endsWith("interval")) {
-      return given.get(0).as(Interval::parse);
+    JsonSpec scope = given.get(0);
+    if (scope.path().endsWith("interval")) {
+      return scope.as(Interval::parse);
     }
     Map<String, Segment> used = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     snapshot.segments().forEach(segment -> used.put(segment.id(), segment));
     Set<Segment> named = new HashSet<>();
-    for (JsonSpec segment : given.get(0).list()) {
+    for (JsonSpec segment : scope.list()) {
       JsonSpec id = segment.node().isObject() ? segment.get("identifier") : segment;
-      named.add(
-          Optional.ofNullable(used.get(id.text()))
-              .orElseThrow(
-                  () ->
-                      id.refuse(
-                          "no used segment has this id", "Take ids from the table's segments")));
+      Segment found = used.get(id.text());
+      if (found == null) {
+        throw id.refuse("no used segment has this id", "Take ids from the table's segments");
+      }
+      named.add(found);
     }
     if (named.isEmpty()) {
-      throw given.get(0).refuse("it is empty", "Name the segments");
+      throw scope.refuse("it is empty", "Name the segments");
     }
     Interval span = span(named);
     for (Segment segment : snapshot.segments()) {
       if (span.overlaps(segment.interval()) && !named.contains(segment)) {
-        throw given
-            .get(0)
-            .refuse(
-                "it leaves out " + segment.id() + ", which lies among them",
-                "Name that too, or run a task for each part");
+        throw scope.refuse(
+            "it leaves out " + segment.id() + ", which lies among them",
+            "Name that too, or run a task for each part");
       }
     }
     return span;

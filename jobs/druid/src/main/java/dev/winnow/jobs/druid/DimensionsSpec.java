@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -62,12 +63,9 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
     excluded.addAll(spec.get("dimensionExclusions").texts());
     boolean typed = spec.get("useSchemaDiscovery").flag(false);
     boolean discovers = typed || listed.isEmpty() || spec.get("includeAllDimensions").flag(false);
-    return new DimensionsSpec(
-        listed,
-        excluded,
-        !discovers
-            ? Discovery.NONE
-            : (typed || readsTables || !spec.isPresent()) ? Discovery.TYPED : Discovery.AS_STRINGS);
+    Discovery discovery =
+        (typed || readsTables || !spec.isPresent()) ? Discovery.TYPED : Discovery.AS_STRINGS;
+    return new DimensionsSpec(listed, excluded, discovers ? discovery : Discovery.NONE);
   }
 
   private static Dimension dimension(JsonSpec spec) {
@@ -81,16 +79,10 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
         "createBitmapIndex",
         "formatVersion",
         "columnFormatSpec");
+    List<String> types = List.of("string", "long", "float", "double", "json", "auto");
     return new Dimension(
         spec.get("name").text(),
-        spec.get("type")
-            .optional()
-            .map(
-                type ->
-                    type.oneOf(
-                        "dimension type",
-                        List.of("string", "long", "float", "double", "json", "auto")))
-            .orElse("string"),
+        spec.get("type").isPresent() ? spec.get("type").oneOf("dimension type", types) : "string",
         spec.get("multiValueHandling").text("SORTED_ARRAY").toUpperCase(Locale.ROOT));
   }
 
@@ -99,21 +91,17 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
 
     Map<String, String> types =
         Map.of("string", "string", "long", "bigint", "float", "float", "double", "double");
-    boolean listedAreAlike =
-        listed.stream()
-            .allMatch(
-                one ->
-                    columns
-                        .find(one.name)
-                        .filter(
-                            field ->
-                                types
-                                    .getOrDefault(one.type, field.dataType().simpleString())
-                                    .equals(field.dataType().simpleString()))
-                        .isPresent());
-    return listedAreAlike
-        && discovery != Discovery.AS_STRINGS
-        && omitted(columns).findAny().isEmpty();
+    for (Dimension dimension : listed) {
+      String type = typeOf(columns, dimension).orElse(null);
+      if (type == null || !types.getOrDefault(dimension.type, type).equals(type)) {
+        return false;
+      }
+    }
+    return discovery != Discovery.AS_STRINGS && omitted(columns).findAny().isEmpty();
+  }
+
+  private static Optional<String> typeOf(Columns columns, Dimension dimension) {
+    return columns.find(dimension.name).map(field -> field.dataType().simpleString());
   }
 
   /** The columns of a table that would not come out. */
@@ -125,28 +113,17 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
 
   /** For a table's rows. A column of a type that Druid lacks, such as a date, stays as it is. */
   DimensionsSpec ofTable(Columns columns) {
-    return new DimensionsSpec(
-        listed.stream()
-            .map(
-                one ->
-                    columns
-                        .find(one.name)
-                        .filter(
-                            field ->
-                                one.type.equals("string")
-                                    && !field
-                                        .dataType()
-                                        .simpleString()
-                                        .matches(
-                                            "(array<)?(string|boolean|\\w*int|float|double)>?"))
-                        .map(field -> new Dimension(one.name, "auto", one.multiValueHandling))
-                        .orElse(one))
-            .toList(),
-        excluded,
-        discovery);
+    List<Dimension> dimensions = new ArrayList<>();
+    for (Dimension one : listed) {
+      String type = typeOf(columns, one).orElse("string");
+      boolean isInDruid = type.matches("(array<)?(string|boolean|\\w*int|float|double)>?");
+      boolean keepsType = one.type.equals("string") && !isInDruid;
+      dimensions.add(keepsType ? new Dimension(one.name, "auto", one.multiValueHandling) : one);
+    }
+    return new DimensionsSpec(dimensions, excluded, discovery);
   }
 
-  private boolean isListed(String name) {
+  boolean isListed(String name) {
     return listed.stream().anyMatch(one -> one.name.equalsIgnoreCase(name));
   }
 
@@ -160,7 +137,7 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
     anyCase.putAll(typed);
     List<Output> outputs = new ArrayList<>();
     for (Dimension dimension : listed) {
-      Field field = fields.find(dimension.name).orElse(Field.of(lit(null), DataTypes.StringType));
+      Field field = fields.find(dimension.name).orElse(Field.nulls());
       outputs.add(
           dimension.type.matches("json|auto")
               ? plain(dimension.name, anyCase.getOrDefault(dimension.name, field.text()))
@@ -178,7 +155,7 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
     return outputs;
   }
 
-  private static Output plain(String name, Column value) {
+  static Output plain(String name, Column value) {
     return new Output(name, value, lit(null).cast(DataTypes.StringType));
   }
 
@@ -189,29 +166,19 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
     if (!field.isMultiValue() || dimension.multiValueHandling.equals("ARRAY")) {
       return plain(dimension.name, field.text());
     }
-    return plain(
-        dimension.name,
-        functions.sort_array(
-            dimension.multiValueHandling.equals("SORTED_SET")
-                ? functions.array_distinct(field.text())
-                : field.text()));
+    boolean isSet = dimension.multiValueHandling.equals("SORTED_SET");
+    Column values = isSet ? functions.array_distinct(field.text()) : field.text();
+    return plain(dimension.name, functions.sort_array(values));
   }
 
-  /**
-   * A field as a long, a float or a double. Empty text is null; other text that is no number is a
-   * problem.
-   */
+  /** Converts to long, float or double. Blank text is null, and other non-numbers are problems. */
   static Output number(String name, Field field, String type) {
     Column number =
         Value.of(field).as(type.equals("long") ? Value.Kind.LONG : Value.Kind.DOUBLE).cast(type);
+    Column excerpt = functions.left(field.text(), lit(60));
     Column problem =
-        functions.concat(
-            lit("'"),
-            functions.left(field.text(), lit(60)),
-            lit("' in '" + name + "' is not a " + type));
-    return new Output(
-        name,
-        number,
-        functions.when(number.isNull().and(functions.trim(field.text()).notEqual("")), problem));
+        functions.concat(lit("'"), excerpt, lit("' in '" + name + "' is not a " + type));
+    Column isBad = number.isNull().and(functions.trim(field.text()).notEqual(""));
+    return new Output(name, number, functions.when(isBad, problem));
   }
 }

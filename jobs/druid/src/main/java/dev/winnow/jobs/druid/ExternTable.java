@@ -32,20 +32,13 @@ import org.apache.spark.sql.types.DataTypes;
 public final class ExternTable {
   private static final Map<String, DataType> TYPES =
       Map.of(
-          "varchar",
-          DataTypes.StringType,
-          "string",
-          DataTypes.StringType,
-          "complex<json>",
-          DataTypes.StringType,
-          "bigint",
-          DataTypes.LongType,
-          "long",
-          DataTypes.LongType,
-          "double",
-          DataTypes.DoubleType,
-          "float",
-          DataTypes.FloatType);
+          "varchar", DataTypes.StringType,
+          "string", DataTypes.StringType,
+          "complex<json>", DataTypes.StringType,
+          "bigint", DataTypes.LongType,
+          "long", DataTypes.LongType,
+          "double", DataTypes.DoubleType,
+          "float", DataTypes.FloatType);
 
   private ExternTable() {}
 
@@ -62,44 +55,39 @@ public final class ExternTable {
         throw source.refuse("EXTERN reads files", "Name the table in FROM");
       }
       RawInput raw = files.read(spark, anywhere, false);
-      UDF2<String, String, Boolean> check =
-          (place, problem) -> {
-            if (problem != null) {
-              throw new InvalidInputException(
-                  "Cannot read " + place, problem, "Mend or remove the line");
-            }
-            return true;
-          };
-      Dataset<Row> whole =
-          raw.rows()
-              .filter(
-                  functions
-                      .udf(check, DataTypes.BooleanType)
-                      .asNondeterministic()
-                      .apply(col(RawInput.PLACE), col(RawInput.PROBLEM)));
-      parts.add(
-          whole.select(
-              types.entrySet().stream()
-                  .map(column -> column(raw, column.getKey(), column.getValue()))
-                  .toArray(Column[]::new)));
+      List<Column> columns = new ArrayList<>();
+      types.forEach((name, type) -> columns.add(column(raw, name, type)));
+      parts.add(raw.rows().filter(failOnBadRecord()).select(columns.toArray(Column[]::new)));
     }
     return parts.stream().reduce(ByNameLoader::union).orElseThrow();
   }
 
+  private static Column failOnBadRecord() {
+    UDF2<String, String, Boolean> check =
+        (place, problem) -> {
+          if (problem != null) {
+            throw new InvalidInputException(
+                "Cannot read " + place, problem, "Mend or remove the line");
+          }
+          return true;
+        };
+    return functions
+        .udf(check, DataTypes.BooleanType)
+        .asNondeterministic()
+        .apply(col(RawInput.PLACE), col(RawInput.PROBLEM));
+  }
+
   private static Column column(RawInput raw, String name, String declared) {
     String word = declared.toLowerCase(Locale.ROOT).replaceAll("^array<(.*)>$| array$", "$1");
-    DataType type =
-        Optional.ofNullable(TYPES.get(word))
-            .orElseThrow(
-                () -> Names.unknown("type", declared, "EXTERN", new TreeSet<>(TYPES.keySet())));
+    DataType type = TYPES.get(word);
+    if (type == null) {
+      throw Names.unknown("type", declared, "EXTERN", new TreeSet<>(TYPES.keySet()));
+    }
     Optional<Field> field =
         Columns.find(raw.rows().schema(), name)
             .map(found -> Field.of(Catalyst.column(found.name()), found.dataType()));
     boolean isList = field.filter(Field::isMultiValue).isPresent();
-    return field
-        .map(Field::column)
-        .orElse(lit(null))
-        .cast(isList ? DataTypes.createArrayType(type) : type)
-        .as(name);
+    Column value = field.map(Field::column).orElse(lit(null));
+    return value.cast(isList ? DataTypes.createArrayType(type) : type).as(name);
   }
 }

@@ -22,35 +22,23 @@ final class Granularities {
     String type =
         spec.get("type").oneOf("granularity type", List.of("period", "duration", "all", "none"));
     spec.allowing("type", type, "timeZone", "origin");
-    ZoneId zone =
-        spec.get("timeZone")
-            .optional()
-            .map(name -> name.as(TimeFunctions::zone))
-            .orElse(ZoneOffset.UTC);
-    String origin =
-        spec.get("origin")
-            .optional()
-            .map(time -> "@" + Times.format(time.as(Times::parse)))
-            .orElse("");
+    JsonSpec timeZone = spec.get("timeZone");
+    ZoneId zone = timeZone.isPresent() ? timeZone.as(TimeFunctions::zone) : ZoneOffset.UTC;
+    JsonSpec start = spec.get("origin");
+    String origin = start.isPresent() ? "@" + Times.format(start.as(Times::parse)) : "";
     return switch (type) {
       case "period" -> spec.get("period").as(period -> Granularity.parse(period + origin, zone));
-      case "duration" ->
-          Granularity.parse(
-              "PT"
-                  + BigDecimal.valueOf(spec.get("duration").number(1), 3).toPlainString()
-                  + "S"
-                  + origin,
-              ZoneOffset.UTC);
+      case "duration" -> {
+        String seconds = BigDecimal.valueOf(spec.get("duration").number(1), 3).toPlainString();
+        yield Granularity.parse("PT" + seconds + "S" + origin, ZoneOffset.UTC);
+      }
       default -> Granularity.parse(type, zone);
     };
   }
 
-  /** The table properties that cut chunks by it. */
+  /** The table properties that make this the segment granularity. */
   static Map<String, String> properties(Granularity granularity) {
-    return Map.of(
-        TableProperties.GRANULARITY,
-        granularity.name(),
-        TableProperties.TIME_ZONE,
-        granularity.zone().equals(ZoneOffset.UTC) ? "UTC" : granularity.zone().getId());
+    String zone = granularity.zone().equals(ZoneOffset.UTC) ? "UTC" : granularity.zone().getId();
+    return Map.of(TableProperties.GRANULARITY, granularity.name(), TableProperties.TIME_ZONE, zone);
   }
 }

@@ -10,13 +10,13 @@ import dev.winnow.jobs.druid.filter.NativeFilter;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.MetadataChanges;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +38,7 @@ record IndexSpec(
     PartitionsSpec partitioning,
     long maxParseExceptions) {
 
-  /** What becomes of the rows that are there. */
+  /** What becomes of the table's existing rows. */
   enum Mode {
     APPEND,
     /** The chunks that get rows are replaced. */
@@ -49,23 +49,20 @@ record IndexSpec(
 
   static IndexSpec parse(JsonSpec spec) {
     spec.allowing("dataSchema", "ioConfig", "tuningConfig");
-    JsonSpec schema =
-        spec.get("dataSchema")
-            .required()
-            .allowing(
-                "dataSource",
-                "timestampSpec",
-                "dimensionsSpec",
-                "metricsSpec",
-                "granularitySpec",
-                "transformSpec");
-    JsonSpec io =
-        spec.get("ioConfig")
-            .required()
-            .allowing("type", "inputSource", "inputFormat", "appendToExisting", "dropExisting");
+    JsonSpec schema = spec.get("dataSchema").required();
+    schema.allowing(
+        "dataSource",
+        "timestampSpec",
+        "dimensionsSpec",
+        "metricsSpec",
+        "granularitySpec",
+        "transformSpec");
+    JsonSpec io = spec.get("ioConfig").required();
+    io.allowing("type", "inputSource", "inputFormat", "appendToExisting", "dropExisting");
     List<InputSource> sources =
         InputSource.parse(io.get("inputSource").required(), io.get("inputFormat"));
-    if (!sources.stream().allMatch(InputSource.OfTable.class::isInstance)) {
+    boolean readsFiles = sources.stream().anyMatch(InputSource.OfFiles.class::isInstance);
+    if (readsFiles) {
       schema.get("timestampSpec").required();
     }
     boolean appends = io.get("appendToExisting").flag(false);
@@ -74,16 +71,10 @@ record IndexSpec(
       throw io.refuse("appendToExisting and dropExisting are both true", "Choose one");
     }
     JsonSpec tuning = spec.get("tuningConfig");
-    IndexSpec index =
-        of(
-            sources,
-            schema,
-            appends ? Mode.APPEND : drops ? Mode.DROP_EXISTING : Mode.REPLACE,
-            tuning,
-            tuning.get("maxParseExceptions").optional().map(most -> most.number(0)).orElse(0L));
-    if (drops
-        && index.intervals == null
-        && !sources.stream().allMatch(InputSource.OfTable.class::isInstance)) {
+    JsonSpec most = tuning.get("maxParseExceptions");
+    Mode mode = appends ? Mode.APPEND : drops ? Mode.DROP_EXISTING : Mode.REPLACE;
+    IndexSpec index = of(sources, schema, mode, tuning, most.isPresent() ? most.number(0) : 0);
+    if (drops && index.intervals == null && readsFiles) {
       throw io.get("dropExisting")
           .refuse("it needs granularitySpec.intervals to say what to drop", "Add them");
     }
@@ -98,20 +89,16 @@ record IndexSpec(
       JsonSpec tuning,
       long maxParseExceptions) {
     boolean readsTables = sources.stream().anyMatch(InputSource.OfTable.class::isInstance);
-    JsonSpec granularity =
-        schema
-            .get("granularitySpec")
-            .allowing("type", "segmentGranularity", "queryGranularity", "rollup", "intervals");
-    granularity
-        .get("type")
-        .optional()
-        .ifPresent(type -> type.oneOf("granularitySpec type", List.of("uniform")));
+    JsonSpec granularity = schema.get("granularitySpec");
+    granularity.allowing("type", "segmentGranularity", "queryGranularity", "rollup", "intervals");
+    if (granularity.get("type").isPresent()) {
+      granularity.get("type").oneOf("granularitySpec type", List.of("uniform"));
+    }
     JsonSpec transform = schema.get("transformSpec").allowing("transforms", "filter");
     NativeFilter.of(transform.get("filter"), Fields.any());
     for (JsonSpec one : transform.get("transforms").list()) {
-      one.allowing("type", "name", "expression")
-          .get("type")
-          .oneOf("transform type", List.of("expression"));
+      one.allowing("type", "name", "expression");
+      one.get("type").oneOf("transform type", List.of("expression"));
       one.get("name").required();
       ExpressionParser.parse(one.get("expression"), Fields.any());
     }
@@ -125,6 +112,10 @@ record IndexSpec(
         granularity.get("intervals").list().stream()
             .map(interval -> interval.as(Interval::parse))
             .toList();
+    JsonSpec query = granularity.get("queryGranularity");
+    // A compact task may also have it at its top level.
+    JsonSpec segment =
+        granularity.get("segmentGranularity").optional().orElse(schema.get("segmentGranularity"));
     return new IndexSpec(
         sources,
         TimestampSpec.parse(schema.get("timestampSpec")),
@@ -134,18 +125,10 @@ record IndexSpec(
         new Rollup(
             metrics,
             granularity.get("rollup").flag(byDefault),
-            granularity
-                .get("queryGranularity")
-                .optional()
-                .map(Granularities::parse)
-                .orElse(Granularity.parse("none", ZoneOffset.UTC))),
-        // A compact task may also have it at its top level.
-        granularity
-            .get("segmentGranularity")
-            .optional()
-            .or(schema.get("segmentGranularity")::optional)
-            .map(Granularities::parse)
-            .orElse(null),
+            query.isPresent()
+                ? Granularities.parse(query)
+                : Granularity.parse("none", ZoneOffset.UTC)),
+        segment.isPresent() ? Granularities.parse(segment) : null,
         intervals.isEmpty() ? null : IntervalSet.of(intervals),
         mode,
         PartitionsSpec.parse(tuning),
@@ -157,11 +140,10 @@ record IndexSpec(
     List<Rollup.Metric> metrics = metricsSpec.list().stream().map(Rollup.Metric::parse).toList();
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     names.add(MetadataChanges.DEFAULT_TIME_COLUMN);
-    for (String name :
-        Stream.concat(
-                dimensions.listed().stream().map(DimensionsSpec.Dimension::name),
-                metrics.stream().map(Rollup.Metric::name))
-            .toList()) {
+    List<String> columns = new ArrayList<>();
+    dimensions.listed().forEach(dimension -> columns.add(dimension.name()));
+    metrics.forEach(metric -> columns.add(metric.name()));
+    for (String name : columns) {
       if (!names.add(name)) {
         throw schema.refuse("it has two columns called '" + name + "'", "Rename one");
       }
@@ -169,9 +151,7 @@ record IndexSpec(
     return metrics;
   }
 
-  /**
-   * A compact task's spec with its table's metrics, and its chunks unless the spec names others.
-   */
+  /** For a compact task: takes the table's metrics, and its granularity unless one is given. */
   IndexSpec inheriting(JsonSpec task, JsonSpec metricsSpec, Granularity chunks) {
     return new IndexSpec(
         sources,

@@ -1,10 +1,14 @@
 package dev.winnow.jobs.druid;
 
+import static dev.winnow.jobs.druid.RowTransformer.KEPT;
+import static dev.winnow.jobs.druid.RowTransformer.KEPT_BY_NULL;
+import static dev.winnow.jobs.druid.RowTransformer.OUTSIDE;
+import static dev.winnow.jobs.input.RawInput.PLACE;
+import static dev.winnow.jobs.input.RawInput.PROBLEM;
 import static org.apache.spark.sql.functions.col;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Snapshot;
-import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Granularity;
@@ -14,7 +18,7 @@ import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.filter.NativeFilter;
 import dev.winnow.jobs.ingest.TableLoader;
-import dev.winnow.jobs.input.RawInput;
+import dev.winnow.jobs.ingest.TableLoader.ReplaceScope;
 import dev.winnow.jobs.reindex.ReindexPlan;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
@@ -24,7 +28,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -36,6 +39,7 @@ import org.apache.spark.sql.functions;
  * reindex.
  */
 record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
+  private record Tally(long unparseable, long keptByNull, long outside) {}
 
   TaskJob.Result execute(String type) {
     TableState state = run.table().state();
@@ -65,16 +69,8 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
             .map(source -> read(source, spark, state, transformer))
             .reduce(ByNameLoader::union)
             .orElseThrow();
-    Row tally = check(parsed);
-    Dataset<Row> rows =
-        parsed
-            .filter(col(RowTransformer.KEPT))
-            .drop(
-                RawInput.PLACE,
-                RawInput.PROBLEM,
-                RowTransformer.KEPT,
-                RowTransformer.KEPT_BY_NULL,
-                RowTransformer.OUTSIDE);
+    Tally tally = check(parsed);
+    Dataset<Row> rows = parsed.filter(col(KEPT)).drop(PLACE, PROBLEM, KEPT, KEPT_BY_NULL, OUTSIDE);
     rows = spec.partitioning().arrange(spec.rollup().apply(rows, granularity), granularity);
     Map<String, String> layout = new HashMap<>(spec.layout());
     if (spec.mode() != IndexSpec.Mode.APPEND) {
@@ -91,13 +87,13 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
         run.dryRun(),
         done.rows(),
         done.rowsReplaced(),
-        tally.getLong(2),
-        tally.getLong(0),
-        tally.getLong(3),
+        tally.keptByNull,
+        tally.unparseable,
+        tally.outside,
         done.rowsBlocked(),
         done.segments(),
         0,
-        run.note(done.note(), keptNote(tally.getLong(2))));
+        run.note(done.note(), keptNote(tally.keptByNull)));
   }
 
   private boolean isOwnTable(InputSource source) {
@@ -121,28 +117,17 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
 
   private TaskJob.Result filterInPlace(String type, InputSource.OfTable source, IntervalSet range) {
     StoredTable table = run.table().in(StrictSession.inUtc(warehouse.spark()));
-    Function<TableMetadata, NativeFilter> filter =
-        definition ->
-            NativeFilter.of(source.filter(), Fields.of(Columns.of(definition)))
-                .and(NativeFilter.of(spec.filter(), Fields.of(Columns.of(definition))));
     Snapshot first = table.snapshot();
     Column inRange = Columns.of(first.definition()).time().within(range);
-    long keptByNull =
-        table
-            .format()
-            .read(first.definition(), first.segments())
-            .filter(inRange.and(filter.apply(first.definition()).keptByNull()))
-            .count();
+    Dataset<Row> rows = table.format().read(first.definition(), first.segments());
+    long keptByNull = rows.filter(inRange.and(filter(source, first).keptByNull())).count();
+    JobRun rewriting = new JobRun(table, run.by(), run.dryRun());
     RewriteResult done =
-        new JobRun(table, run.by(), run.dryRun())
-            .rewrite(
-                snapshot ->
-                    new ReindexPlan(
-                        table,
-                        snapshot.definition(),
-                        functions.not(filter.apply(snapshot.definition()).keeps()),
-                        range,
-                        spec.layout()));
+        rewriting.rewrite(
+            snapshot -> {
+              Column removed = functions.not(filter(source, snapshot).keeps());
+              return new ReindexPlan(table, snapshot.definition(), removed, range, spec.layout());
+            });
     return new TaskJob.Result(
         type,
         table.name(),
@@ -157,6 +142,11 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
         done.written().size(),
         0,
         run.note(run.stillStored("The old rows", done.retired()), keptNote(keptByNull)));
+  }
+
+  private NativeFilter filter(InputSource.OfTable source, Snapshot snapshot) {
+    Fields fields = Fields.of(Columns.of(snapshot.definition()));
+    return NativeFilter.of(source.filter(), fields).and(NativeFilter.of(spec.filter(), fields));
   }
 
   private static String keptNote(long rows) {
@@ -174,59 +164,49 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
       return transformer.ofFiles(
           files.read(spark, warehouse.directory(), spec.maxParseExceptions() > 0), files);
     }
-    InputSource.OfTable some = (InputSource.OfTable) source;
-    StoredTable table = some.name().as(warehouse::existing).in(spark);
+    InputSource.OfTable ofTable = (InputSource.OfTable) source;
+    StoredTable table = ofTable.name().as(warehouse::existing).in(spark);
     Snapshot snapshot =
         isOwnTable(source) && own.definition().isPresent() ? own.snapshot() : table.snapshot();
     Columns columns = Columns.of(snapshot.definition());
-    return transformer.ofTable(
-        table
-            .format()
-            .read(snapshot.definition(), snapshot.segments())
-            .filter(columns.time().within(some.interval())),
-        columns,
-        some,
-        table.name());
+    Dataset<Row> rows = table.format().read(snapshot.definition(), snapshot.segments());
+    Column inInterval = columns.time().within(ofTable.interval());
+    return transformer.ofTable(rows.filter(inInterval), columns, ofTable, table.name());
   }
 
-  /**
-   * Counts the unparseable rows, the first of them, the rows kept by a null, and those outside the
-   * intervals.
-   */
-  private Row check(Dataset<Row> parsed) {
-    Column problem = col(RawInput.PROBLEM);
-    Row tally =
-        parsed
-            .select(
-                functions.count(problem),
-                functions.first(
-                    functions.when(
-                        problem.isNotNull(), functions.struct(col(RawInput.PLACE), problem)),
-                    true),
-                functions.count_if(col(RowTransformer.KEPT_BY_NULL)),
-                functions.count_if(col(RowTransformer.OUTSIDE)))
-            .first();
-    if (tally.getLong(0) > spec.maxParseExceptions()) {
+  /** Fails if more rows are unparseable than the spec allows, and names the first. */
+  private Tally check(Dataset<Row> parsed) {
+    Column problem = col(PROBLEM);
+    Column located = functions.when(problem.isNotNull(), functions.struct(col(PLACE), problem));
+    Column[] aggregates = {
+      functions.count(problem),
+      functions.count_if(col(KEPT_BY_NULL)),
+      functions.count_if(col(OUTSIDE)),
+      functions.first(located, true)
+    };
+    Row row = parsed.select(aggregates).first();
+    Tally tally = new Tally(row.getLong(0), row.getLong(1), row.getLong(2));
+    if (tally.unparseable > spec.maxParseExceptions()) {
       throw new InvalidInputException(
-          "Cannot read " + tally.getStruct(1).getString(0),
-          tally.getStruct(1).getString(1),
+          "Cannot read " + row.getStruct(3).getString(0),
+          row.getStruct(3).getString(1),
           "Mend it, or raise tuningConfig.maxParseExceptions to "
-              + tally.getLong(0)
+              + tally.unparseable
               + " to let such rows pass");
     }
     return tally;
   }
 
   /** What was read from the table itself is replaced exactly; the rest of its chunks stays. */
-  private TableLoader.ReplaceScope replaced(IntervalSet accepted, IntervalSet ownRange) {
+  private ReplaceScope replaced(IntervalSet accepted, IntervalSet ownRange) {
     if (spec.mode() == IndexSpec.Mode.APPEND) {
-      return TableLoader.ReplaceScope.NOTHING;
+      return ReplaceScope.NOTHING;
     }
     IntervalSet dropped =
         (spec.mode() != IndexSpec.Mode.DROP_EXISTING || spec.intervals() == null)
             ? IntervalSet.NONE
             : ownRange.isEmpty() ? accepted : spec.intervals();
-    return TableLoader.ReplaceScope.byChunks(
+    return ReplaceScope.byChunks(
         chunks ->
             IntervalSet.of(chunks.stream().filter(chunk -> !ownRange.overlaps(chunk)).toList())
                 .union(ownRange)

@@ -11,17 +11,18 @@ import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.RawInput;
 import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
+import java.net.URI;
 import java.nio.file.FileSystems;
+import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.function.BiConsumer;
+import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.regex.PatternSyntaxException;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.io.FilenameUtils;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 sealed interface InputSource {
 
-  /** Some of a table of this warehouse. */
+  /** An interval of a table in this warehouse, and a filter on its rows. */
   record OfTable(JsonSpec name, Interval interval, JsonSpec filter) implements InputSource {}
 
   /** Files, or text inside the spec. They are listed only once the whole spec has been checked. */
@@ -51,65 +52,37 @@ sealed interface InputSource {
         return List.of(Source.inline(anywhere, source.get("data").text(), format));
       }
       List<Source> files = new ArrayList<>();
-      Function<String, List<Source>> at =
+      Function<String, List<Source>> filesAt =
           location ->
               SourceFiles.list(anywhere, location.replaceFirst("^s3://", "s3a://"), format).files();
-      BiConsumer<JsonSpec, Predicate<Source>> add =
-          (location, wanted) -> location.as(at).stream().filter(wanted).forEach(files::add);
-      source
-          .get("baseDir")
-          .optional()
-          .ifPresent(
-              base ->
-                  add.accept(
-                      base,
-                      file ->
-                          org.apache.commons.io.FilenameUtils.wildcardMatch(
-                              file.path().getName(), source.get("filter").text())));
-      Stream.of("files", "uris")
-          .flatMap(field -> source.get(field).list().stream())
-          .forEach(location -> add.accept(location, file -> true));
-      source
-          .get("prefixes")
-          .list()
-          .forEach(
-              prefix ->
-                  files.addAll(
-                      prefix.as(
-                          text -> at.apply(text.matches(".*/|\\w+://[^/]*") ? text : text + "*"))));
-      source
-          .get("objects")
-          .list()
-          .forEach(
-              object ->
-                  files.addAll(
-                      object
-                          .get("path")
-                          .as(
-                              path ->
-                                  at.apply("s3://" + object.get("bucket").text() + "/" + path))));
+      if (source.get("baseDir").isPresent()) {
+        files.addAll(source.get("baseDir").as(filesAt));
+        String filter = source.get("filter").text();
+        files.removeIf(file -> !FilenameUtils.wildcardMatch(file.path().getName(), filter));
+      }
+      source.get("files").list().forEach(file -> files.addAll(file.as(filesAt)));
+      source.get("uris").list().forEach(uri -> files.addAll(uri.as(filesAt)));
+      for (JsonSpec prefix : source.get("prefixes").list()) {
+        boolean isDirectory = prefix.text().matches(".*/|\\w+://[^/]*");
+        files.addAll(prefix.as(text -> filesAt.apply(isDirectory ? text : text + "*")));
+      }
+      for (JsonSpec object : source.get("objects").list()) {
+        Function<String, String> uri = key -> "s3://" + object.get("bucket").text() + "/" + key;
+        files.addAll(object.get("path").as(uri.andThen(filesAt)));
+      }
       JsonSpec paths = source.get("paths");
       (paths.node().isTextual() ? List.of(paths.text().split(",")) : paths.texts())
-          .forEach(path -> files.addAll(at.apply(path.strip())));
-      source
-          .get("objectGlob")
-          .optional()
-          .map(glob -> glob.as(InputSource::glob))
-          .ifPresent(
-              glob ->
-                  files.removeIf(
-                      file ->
-                          !glob.matches(
-                              java.nio.file.Path.of(file.path().toUri().getPath().substring(1)))));
+          .forEach(path -> files.addAll(filesAt.apply(path.strip())));
+      if (source.get("objectGlob").isPresent()) {
+        PathMatcher glob = source.get("objectGlob").as(InputSource::glob);
+        files.removeIf(file -> !glob.matches(Path.of(file.path().toUri().getPath().substring(1))));
+      }
       if (files.isEmpty()) {
         throw source.refuse("no file matches it", "Check its paths and its filter");
       }
-      return List.copyOf(
-          files.stream()
-              .collect(
-                  Collectors.toMap(
-                      Source::path, file -> file, (first, again) -> first, LinkedHashMap::new))
-              .values());
+      Map<URI, Source> distinct = new LinkedHashMap<>();
+      files.forEach(file -> distinct.putIfAbsent(file.path().toUri(), file));
+      return List.copyOf(distinct.values());
     }
   }
 
@@ -122,10 +95,8 @@ sealed interface InputSource {
   }
 
   static List<InputSource> parse(JsonSpec source, JsonSpec format) {
-    String type =
-        source
-            .get("type")
-            .oneOf("input source", List.of("local", "inline", "s3", "hdfs", "druid", "combining"));
+    List<String> types = List.of("local", "inline", "s3", "hdfs", "druid", "combining");
+    String type = source.get("type").oneOf("input source", types);
     switch (type) {
       case "combining" -> {
         List<JsonSpec> delegates = source.allowing("type", "delegates").get("delegates").list();
@@ -137,28 +108,21 @@ sealed interface InputSource {
       case "druid" -> {
         source.allowing("type", "dataSource", "interval", "filter");
         NativeFilter.of(source.get("filter"), Fields.any());
-        return List.of(
-            new OfTable(
-                source.get("dataSource").required(),
-                source.get("interval").as(Interval::parse),
-                source.get("filter")));
+        JsonSpec name = source.get("dataSource").required();
+        Interval interval = source.get("interval").as(Interval::parse);
+        return List.of(new OfTable(name, interval, source.get("filter")));
       }
-      case "local" ->
-          source
-              .allowing("type", "baseDir", "filter", "files")
-              .get("baseDir")
-              .optional()
-              .ifPresent(base -> source.get("filter").required());
+      case "local" -> {
+        if (source.allowing("type", "baseDir", "filter", "files").get("baseDir").isPresent()) {
+          source.get("filter").required();
+        }
+      }
       case "inline" -> source.allowing("type", "data").get("data").required();
       case "s3" -> source.allowing("type", "uris", "prefixes", "objects", "objectGlob");
       default -> source.allowing("type", "paths").get("paths").required();
     }
-    Format kind =
-        Format.of(
-            format
-                .required()
-                .get("type")
-                .oneOf("input format", Stream.of(Format.values()).map(Format::word).toList()));
+    List<String> formats = Stream.of(Format.values()).map(Format::word).toList();
+    Format kind = Format.of(format.required().get("type").oneOf("input format", formats));
     if (kind == Format.PARQUET && type.equals("inline")) {
       throw format.refuse("Parquet cannot be inline", "Use a file");
     }
@@ -207,12 +171,7 @@ sealed interface InputSource {
           "its delimiter is not one character, or its listDelimiter is empty", "Mend it");
     }
     long skipped = format.get("skipHeaderRows").optional().map(rows -> rows.number(0)).orElse(0L);
-    return new CsvDialect(
-        separator.charAt(0),
-        false,
-        (int) Math.min(skipped, Integer.MAX_VALUE),
-        0,
-        columns,
-        listDelimiter);
+    int skippedLines = (int) Math.min(skipped, Integer.MAX_VALUE);
+    return new CsvDialect(separator.charAt(0), false, skippedLines, 0, columns, listDelimiter);
   }
 }

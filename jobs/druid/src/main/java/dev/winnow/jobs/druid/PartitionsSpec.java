@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 
@@ -38,15 +39,9 @@ record PartitionsSpec(boolean isHashed, List<JsonSpec> dimensions, OptionalLong 
       return new PartitionsSpec(
           false, List.of(), first(tuning, "maxRowsPerSegment", "targetPartitionSize"), 0);
     }
+    List<String> types = List.of("dynamic", "hashed", "single_dim", "dimension", "range");
     String type =
-        spec.get("type")
-            .optional()
-            .map(
-                name ->
-                    name.oneOf(
-                        "partitioning",
-                        List.of("dynamic", "hashed", "single_dim", "dimension", "range")))
-            .orElse("hashed");
+        spec.get("type").isPresent() ? spec.get("type").oneOf("partitioning", types) : "hashed";
     OptionalLong rows =
         first(
             spec,
@@ -82,7 +77,7 @@ record PartitionsSpec(boolean isHashed, List<JsonSpec> dimensions, OptionalLong 
     return !isHashed && dimensions.isEmpty();
   }
 
-  /** The table properties that do what this says, but for hashing. */
+  /** The equivalent table properties. Hashing has none. */
   Map<String, String> properties() {
     Map<String, String> properties = new HashMap<>();
     if (!isHashed) {
@@ -98,37 +93,23 @@ record PartitionsSpec(boolean isHashed, List<JsonSpec> dimensions, OptionalLong 
 
   /** Gives hashed rows their shard, so that rows with the same dimensions share a segment. */
   Dataset<Row> arrange(Dataset<Row> frame, Granularity granularity) {
-    List<Column> keys =
-        dimensions.stream()
-            .map(
-                name ->
-                    name.as(
-                        text ->
-                            Columns.find(frame.schema(), text)
-                                .orElseThrow(
-                                    () ->
-                                        Names.unknown(
-                                            "column",
-                                            text,
-                                            "the output",
-                                            List.of(frame.columns())))))
-            .map(field -> Catalyst.column(field.name()))
-            .toList();
+    List<Column> keys = dimensions.stream().map(name -> name.as(text -> key(frame, text))).toList();
     if (!isHashed) {
       return frame;
     }
     Column hash =
         functions.hash(keys.isEmpty() ? new Column[] {col("*")} : keys.toArray(Column[]::new));
     Column chunk = Rollup.floor(col(MetadataChanges.DEFAULT_TIME_COLUMN), granularity);
+    Column chunkRows = functions.count(lit(1)).over(Window.partitionBy(chunk));
     Column count =
-        shards > 0
-            ? lit(shards)
-            : functions.ceil(
-                functions
-                    .count(lit(1))
-                    .over(org.apache.spark.sql.expressions.Window.partitionBy(chunk))
-                    .divide(rows.orElse(DEFAULT_ROWS)));
+        shards > 0 ? lit(shards) : functions.ceil(chunkRows.divide(rows.orElse(DEFAULT_ROWS)));
     return frame.withColumn(
         WriteDistribution.SHARD, functions.pmod(hash, count).cast(DataTypes.IntegerType));
+  }
+
+  private static Column key(Dataset<Row> frame, String name) {
+    return Columns.find(frame.schema(), name)
+        .map(field -> Catalyst.column(field.name()))
+        .orElseThrow(() -> Names.unknown("column", name, "the output", List.of(frame.columns())));
   }
 }

@@ -64,7 +64,7 @@ record Rollup(List<Metric> metrics, boolean merges, Granularity queryGranularity
               : ExpressionParser.parse(expression, fields).field();
       String valueType = type.replaceFirst("[A-Z].*", "");
       return valueType.equals("string")
-          ? new DimensionsSpec.Output(name, source.text(), lit(null).cast(DataTypes.StringType))
+          ? DimensionsSpec.plain(name, source.text())
           : DimensionsSpec.number(name, source, valueType);
     }
 
@@ -82,7 +82,7 @@ record Rollup(List<Metric> metrics, boolean merges, Granularity queryGranularity
     }
   }
 
-  /** The aggregators that merge what these have made: counts are summed. */
+  /** The value of {@link #METRICS_PROPERTY}: the combining aggregators, so counts are summed. */
   String combining() {
     return metrics.stream()
         .map(metric -> metric.name + ":" + (metric.type.equals("count") ? "longSum" : metric.type))
@@ -93,9 +93,7 @@ record Rollup(List<Metric> metrics, boolean merges, Granularity queryGranularity
   boolean uses(String field) {
     return metrics.stream()
         .anyMatch(
-            metric ->
-                metric.name.equalsIgnoreCase(field)
-                    || metric.field.text("").equalsIgnoreCase(field));
+            one -> one.name.equalsIgnoreCase(field) || one.field.text("").equalsIgnoreCase(field));
   }
 
   boolean changesNothing() {

@@ -1,10 +1,14 @@
 package dev.winnow.jobs.druid;
 
+import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.when;
 
 import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.time.IntervalSet;
+import dev.winnow.jobs.druid.DimensionsSpec.Dimension;
+import dev.winnow.jobs.druid.DimensionsSpec.Output;
 import dev.winnow.jobs.druid.expression.ExpressionParser;
 import dev.winnow.jobs.druid.expression.Field;
 import dev.winnow.jobs.druid.expression.Fields;
@@ -21,6 +25,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -57,13 +62,12 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
         .forEach(column -> typed.put(column, Catalyst.column(column)));
     if (spec.sources().size() == 1) {
       // A misspelt name would empty the column that was meant.
-      spec.dimensions().listed().stream()
-          .map(DimensionsSpec.Dimension::name)
-          .filter(
-              listed ->
-                  spec.transforms().stream()
-                      .noneMatch(one -> one.get("name").text().equalsIgnoreCase(listed)))
-          .forEach(fields::require);
+      for (Dimension listed : spec.dimensions().listed()) {
+        if (spec.transforms().stream()
+            .noneMatch(one -> one.get("name").text().equalsIgnoreCase(listed.name()))) {
+          fields.require(listed.name());
+        }
+      }
     }
     return finish(
         raw.rows(),
@@ -104,17 +108,13 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
     boolean mayBeAbsent = timestamps.missingValue() != null || raw.types().isEmpty();
     Field time =
         mayBeAbsent
-            ? fields.find(timestamps.column()).orElse(Field.of(lit(null), DataTypes.StringType))
+            ? fields.find(timestamps.column()).orElse(Field.nulls())
             : fields.require(timestamps.column());
-    Column millis =
-        timestamps.millis(
-            time,
-            Columns.find(raw.types(), timestamps.column())
-                .filter(field -> TimeColumn.accepts(field.dataType()))
-                .isPresent());
-    Dataset<Row> rows = raw.rows().withColumn(INPUT_TIME, timestamp(millis));
+    Optional<StructField> timeField = Columns.find(raw.types(), timestamps.column());
+    boolean isTime = timeField.isPresent() && TimeColumn.accepts(timeField.get().dataType());
+    Column millis = timestamps.millis(time, isTime);
     return finish(
-        rows,
+        raw.rows().withColumn(INPUT_TIME, timestamp(millis)),
         spec.dimensions(),
         TIME,
         col(INPUT_TIME),
@@ -126,13 +126,14 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
 
   /** Null outside the years that a row can have. */
   private static Column timestamp(Column millis) {
-    return functions.when(
+    return when(
         millis.geq(TimeColumn.ROW_TIMES.start()).and(millis.lt(TimeColumn.ROW_TIMES.end())),
         functions.timestamp_millis(millis));
   }
 
   /**
-   * A transform sees the input's fields and never another transform, but may take a field's place.
+   * Applies all but the timestampSpec. A transform sees the input's fields, never another
+   * transform, but may take a field's place.
    */
   private Dataset<Row> finish(
       Dataset<Row> rows,
@@ -160,62 +161,38 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
     Fields fields = input.with(transformed);
     NativeFilter filter =
         sourceFilter.and(NativeFilter.of(spec.filter(), withDeclaredNumbers(fields)));
-    typed
-        .keySet()
-        .removeIf(
-            name ->
-                spec.rollup().uses(name)
-                    && spec.dimensions().listed().stream()
-                        .noneMatch(one -> one.name().equalsIgnoreCase(name)));
-    List<DimensionsSpec.Output> outputs = new ArrayList<>(dimensions.outputs(fields, typed));
+    typed.keySet().removeIf(name -> spec.rollup().uses(name) && !spec.dimensions().isListed(name));
+    List<Output> outputs = new ArrayList<>(dimensions.outputs(fields, typed));
     spec.rollup().metrics().forEach(metric -> outputs.add(metric.input(fields)));
 
-    Column noTime =
-        functions.when(
-            time.isNull(),
-            functions.coalesce(
-                functions.concat(
-                    lit("'"), functions.left(timeText, lit(60)), lit("' is not a time")),
-                lit("it has no time")));
+    Column notATime =
+        functions.concat(lit("'"), functions.left(timeText, lit(60)), lit("' is not a time"));
+    Column noTime = when(time.isNull(), coalesce(notATime, lit("it has no time")));
     Column inside = new TimeColumn(TIME, DataTypes.TimestampType).within(accepted, time);
-    Column passes =
-        functions
-            .when(col(RawInput.PROBLEM).isNull().and(time.isNotNull()), filter.keeps())
-            .otherwise(false);
-    Column badValue =
-        functions.when(
-            passes.and(inside),
-            functions.coalesce(
-                Stream.concat(
-                        outputs.stream().map(DimensionsSpec.Output::problem), Stream.of(lit(null)))
-                    .toArray(Column[]::new)));
+    Column isParsed = col(RawInput.PROBLEM).isNull().and(time.isNotNull());
+    Column passes = when(isParsed, filter.keeps()).otherwise(false);
+    Column kept = passes.and(inside);
+    Stream<Column> problems =
+        Stream.concat(outputs.stream().map(Output::problem), Stream.of(lit(null)));
+    Column badValue = when(kept, coalesce(problems.toArray(Column[]::new)));
     List<Column> selected = new ArrayList<>(List.of(time.as(TIME)));
     outputs.forEach(output -> selected.add(output.value().as(output.name())));
-    selected.addAll(
-        List.of(
-            col(RawInput.PLACE),
-            functions.coalesce(col(RawInput.PROBLEM), noTime, badValue).as(RawInput.PROBLEM),
-            passes.and(inside).as(KEPT),
-            passes.and(inside).and(filter.keptByNull()).as(KEPT_BY_NULL),
-            passes.and(functions.not(inside)).as(OUTSIDE)));
+    selected.add(col(RawInput.PLACE));
+    selected.add(coalesce(col(RawInput.PROBLEM), noTime, badValue).as(RawInput.PROBLEM));
+    selected.add(kept.as(KEPT));
+    selected.add(kept.and(filter.keptByNull()).as(KEPT_BY_NULL));
+    selected.add(passes.and(functions.not(inside)).as(OUTSIDE));
     return rows.select(selected.toArray(Column[]::new));
   }
 
-  /**
-   * A bound on a dimension that the spec declares a number compares numbers, whatever else the file
-   * holds.
-   */
+  /** Marks the dimensions that are declared numeric, so that a bound compares them as numbers. */
   private Fields withDeclaredNumbers(Fields fields) {
     Map<String, Field> numeric = new HashMap<>();
-    for (DimensionsSpec.Dimension dimension : spec.dimensions().listed()) {
-      fields
-          .find(dimension.name())
-          .filter(field -> dimension.type().matches("long|float|double"))
-          .ifPresent(
-              field ->
-                  numeric.put(
-                      dimension.name(),
-                      new Field(field.column(), field.type(), field.text(), true)));
+    for (Dimension dimension : spec.dimensions().listed()) {
+      Field field = fields.find(dimension.name()).orElse(null);
+      if (field != null && dimension.type().matches("long|float|double")) {
+        numeric.put(dimension.name(), new Field(field.column(), field.type(), field.text(), true));
+      }
     }
     return fields.with(numeric);
   }

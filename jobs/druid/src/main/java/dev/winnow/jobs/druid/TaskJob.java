@@ -17,7 +17,6 @@ import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -70,25 +69,16 @@ public final class TaskJob extends Job<TaskJob.Result> {
             .required();
     String type =
         task.get("type").oneOf("task type", List.of("index_parallel", "index", "compact", "kill"));
-    Function<StoredTable, JobRun> runOn =
-        table -> arguments.runOn(table).as(type.startsWith("index") ? "index" : type);
+    if (type.startsWith("index")) {
+      JsonSpec spec = allowing(task, "spec").get("spec").required();
+      IndexSpec index = IndexSpec.parse(spec);
+      StoredTable table = spec.get("dataSchema").get("dataSource").as(warehouse::table);
+      return List.of(
+          new IndexTask(warehouse, arguments.runOn(table).as("index"), index).execute(type));
+    }
+    JobRun run = arguments.runOn(task.get("dataSource").as(warehouse::existing)).as(type);
     return List.of(
-        switch (type) {
-          case "kill" -> kill(task, runOn.apply(task.get("dataSource").as(warehouse::existing)));
-          case "compact" ->
-              new CompactTask(
-                      warehouse, runOn.apply(task.get("dataSource").as(warehouse::existing)), task)
-                  .execute();
-          default -> {
-            JsonSpec spec = allowing(task, "spec").get("spec").required();
-            IndexSpec index = IndexSpec.parse(spec);
-            yield new IndexTask(
-                    warehouse,
-                    runOn.apply(spec.get("dataSchema").get("dataSource").as(warehouse::table)),
-                    index)
-                .execute(type);
-          }
-        });
+        type.equals("kill") ? kill(task, run) : new CompactTask(warehouse, run, task).execute());
   }
 
   /** Refuses any field but those of every task and the given ones. */
@@ -97,7 +87,7 @@ public final class TaskJob extends Job<TaskJob.Result> {
     return task.allowing(Stream.concat(common, Stream.of(fields)).toArray(String[]::new));
   }
 
-  /** As in Druid, at once: a spec has no buffer period. */
+  /** Kills at once, as in Druid: a spec has no buffer period. */
   private static Result kill(JsonSpec task, JobRun run) {
     allowing(
         task,
@@ -113,26 +103,19 @@ public final class TaskJob extends Job<TaskJob.Result> {
               "Druid has withdrawn it, because it destroys used segments in one step",
               "Run mark_unused first");
     }
+    Interval interval = task.get("interval").as(Interval::parse);
+    JsonSpec versions = task.get("versions");
+    JsonSpec unusedBy = task.get("maxUsedStatusLastUpdatedTime");
     Kill kill =
         new Kill(
             new SegmentSelection(
-                task.get("interval").as(Interval::parse),
-                task.get("versions").optional().map(JsonSpec::texts).map(Set::copyOf).orElse(null),
-                null),
-            task.get("maxUsedStatusLastUpdatedTime")
-                .optional()
-                .map(time -> time.as(Times::parse))
-                .orElse(Long.MAX_VALUE),
+                interval, versions.isPresent() ? Set.copyOf(versions.texts()) : null, null),
+            unusedBy.isPresent() ? unusedBy.as(Times::parse) : Long.MAX_VALUE,
             IsoPeriod.parse("PT0S"));
-    KillJob.Result result =
-        KillJob.kill(
-            run,
-            kill,
-            task.get("limit").optional().map(limit -> limit.number(1)).orElse(Long.MAX_VALUE),
-            task.get("batchSize")
-                .optional()
-                .map(size -> size.number(1))
-                .orElse(KillJob.defaultBatchSize(run)));
+    long limit = task.get("limit").isPresent() ? task.get("limit").number(1) : Long.MAX_VALUE;
+    JsonSpec batch = task.get("batchSize");
+    long batchSize = batch.isPresent() ? batch.number(1) : KillJob.defaultBatchSize(run);
+    KillJob.Result result = KillJob.kill(run, kill, limit, batchSize);
     return new Result(
         "kill",
         result.table(),

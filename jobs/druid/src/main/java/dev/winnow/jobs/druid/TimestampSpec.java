@@ -28,37 +28,26 @@ record TimestampSpec(String column, String format, @Nullable Long missingValue)
 
   static TimestampSpec parse(JsonSpec spec) {
     spec.allowing("column", "format", "missingValue");
-    String format =
-        spec.get("format")
-            .optional()
-            .map(
-                given ->
-                    given.as(
-                        text ->
-                            text.matches("(?i)auto|iso|posix|ruby|millis|micro|nano")
-                                ? text.toLowerCase(Locale.ROOT)
-                                : TimeFunctions.checkedPattern(text)))
-            .orElse("auto");
+    JsonSpec format = spec.get("format");
+    JsonSpec missing = spec.get("missingValue");
+    String checked = format.isPresent() ? format.as(TimestampSpec::checkedFormat) : "auto";
+    String column = spec.get("column").text("timestamp");
     return new TimestampSpec(
-        spec.get("column").text("timestamp"),
-        format,
-        spec.get("missingValue").optional().map(time -> time.as(Times::parse)).orElse(null));
+        column, checked, missing.isPresent() ? missing.as(Times::parse) : null);
   }
 
-  /**
-   * Each row's milliseconds, or null where it has none. A column that is a time already is taken as
-   * it is.
-   */
+  private static String checkedFormat(String text) {
+    boolean isName = text.matches("(?i)auto|iso|posix|ruby|millis|micro|nano");
+    return isName ? text.toLowerCase(Locale.ROOT) : TimeFunctions.checkedPattern(text);
+  }
+
+  /** Each row's time in milliseconds, or null. A field of a time type is not parsed. */
   Column millis(Field field, boolean isTime) {
+    UDF1<String, Long> read = this::read;
     Column parsed =
-        isTime
-            ? field.column()
-            : functions
-                .udf((UDF1<String, Long>) this::read, DataTypes.LongType)
-                .apply(field.text());
-    return functions
-        .when(field.column().isNull(), lit(missingValue).cast(DataTypes.LongType))
-        .otherwise(parsed);
+        isTime ? field.column() : functions.udf(read, DataTypes.LongType).apply(field.text());
+    Column ifMissing = lit(missingValue).cast(DataTypes.LongType);
+    return functions.when(field.column().isNull(), ifMissing).otherwise(parsed);
   }
 
   private @Nullable Long read(@Nullable String written) {

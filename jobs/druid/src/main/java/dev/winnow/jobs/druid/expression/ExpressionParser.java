@@ -1,5 +1,7 @@
 package dev.winnow.jobs.druid.expression;
 
+import static dev.winnow.jobs.druid.expression.Functions.scalar;
+
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.json.JsonSpec;
 import dev.winnow.jobs.druid.expression.Value.Kind;
@@ -11,7 +13,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.text.StringEscapeUtils;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 
 /**
@@ -24,7 +28,7 @@ public final class ExpressionParser {
           "\\s*+(?<token>(?:\\d++\\.?\\d*+)(?:[eE][+-]?\\d++)?|[_$a-zA-Z][_$\\w]*+|'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|[<>=!]=|&&|\\|\\||\\S|$)",
           Pattern.DOTALL);
 
-  /** Loosest first. */
+  /** The binary operators by precedence, lowest first. */
   private static final List<Set<String>> LEVELS =
       List.of(
           Set.of("&&", "||"),
@@ -123,9 +127,7 @@ public final class ExpressionParser {
     }
     if (token.length() > 1 && (token.startsWith("'") || token.startsWith("\""))) {
       boolean isString = token.startsWith("'");
-      String text =
-          org.apache.commons.text.StringEscapeUtils.unescapeJava(
-              token.substring(1, token.length() - 1));
+      String text = StringEscapeUtils.unescapeJava(token.substring(1, token.length() - 1));
       advance();
       return isString ? Value.literal(text) : Value.of(fields.require(text));
     }
@@ -159,15 +161,14 @@ public final class ExpressionParser {
     return function.apply(arguments);
   }
 
-  static Value operate(String operator, Value left, Value right) {
+  private static Value operate(String operator, Value left, Value right) {
     List<Value> both = List.of(left, right);
     if (LEVELS.get(0).contains(operator)) {
-      return Value.from(
-          both,
-          operator.equals("&&") ? left.truth().and(right.truth()) : left.truth().or(right.truth()),
-          Kind.LONG);
+      Column a = left.truth();
+      Column b = right.truth();
+      return Value.from(both, operator.equals("&&") ? a.and(b) : a.or(b), Kind.LONG);
     }
-    Kind common = left.kind().beside(right.kind());
+    Kind common = left.kind().common(right.kind());
     if (LEVELS.get(1).contains(operator)) {
       boolean isOrder = common == Kind.STRING && !operator.matches("[=!]=");
       Column a = isOrder ? inJavaOrder(left.as(common)) : left.as(common);
@@ -188,24 +189,22 @@ public final class ExpressionParser {
       case "*" -> Value.from(both, a.multiply(b), kind);
       case "^" ->
           kind == Kind.LONG
-              ? Functions.scalar(
-                  both,
-                  List.of(kind),
-                  kind,
-                  x ->
-                      BigInteger.valueOf((Long) x[0])
-                          .pow(Math.toIntExact(Math.min(64, (Long) x[1])))
-                          .longValueExact())
+              ? scalar(both, List.of(kind), kind, ExpressionParser::longPower)
               : Value.from(both, functions.pow(a, b), kind);
       case "/" ->
           kind == Kind.LONG
               ? Value.from(both, functions.call_function("div", a, b), kind)
-              : Functions.scalar(both, List.of(kind), kind, x -> (Double) x[0] / (Double) x[1]);
+              : scalar(both, List.of(kind), kind, x -> x.getDouble(0) / x.getDouble(1));
       default ->
           kind == Kind.LONG
               ? Value.from(both, a.mod(b), kind)
-              : Functions.scalar(both, List.of(kind), kind, x -> (Double) x[0] % (Double) x[1]);
+              : scalar(both, List.of(kind), kind, x -> x.getDouble(0) % x.getDouble(1));
     };
+  }
+
+  private static long longPower(Row x) {
+    int exponent = Math.toIntExact(Math.min(64, x.getLong(1)));
+    return BigInteger.valueOf(x.getLong(0)).pow(exponent).longValueExact();
   }
 
   public static Column compare(String operator, Column left, Column right) {

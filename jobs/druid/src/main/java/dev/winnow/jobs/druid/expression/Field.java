@@ -1,5 +1,7 @@
 package dev.winnow.jobs.druid.expression;
 
+import static org.apache.spark.sql.functions.lit;
+
 import dev.winnow.spark.schema.TimeColumn;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
@@ -29,12 +31,15 @@ public record Field(Column column, DataType type, Column text, boolean isNumeric
         || element instanceof ArrayType) {
       return of(functions.to_json(column), DataTypes.StringType);
     }
+    DataType string = DataTypes.StringType;
     Column text =
-        column.cast(
-            type instanceof ArrayType
-                ? DataTypes.createArrayType(DataTypes.StringType)
-                : DataTypes.StringType);
+        column.cast(type instanceof ArrayType ? DataTypes.createArrayType(string) : string);
     return new Field(column, type, text, element instanceof NumericType);
+  }
+
+  /** A column that the input lacks. */
+  public static Field nulls() {
+    return of(lit(null), DataTypes.StringType);
   }
 
   public boolean isMultiValue() {

@@ -1,7 +1,5 @@
 package dev.winnow.jobs.druid.expression;
 
-import static org.apache.spark.sql.functions.lit;
-
 import dev.winnow.core.Names;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
@@ -9,8 +7,7 @@ import dev.winnow.spark.schema.MetadataChanges;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 
 /** The columns that a spec can name, in any letter case. */
 public final class Fields {
@@ -25,7 +22,7 @@ public final class Fields {
     return new Fields(false);
   }
 
-  /** For checking a spec before any data has been looked at. */
+  /** Has a column of every name, to check a spec before any data is read. */
   public static Fields any() {
     return new Fields(true);
   }
@@ -33,11 +30,9 @@ public final class Fields {
   /** A table's columns, with {@code __time} for its time column. */
   public static Fields of(Columns columns) {
     Fields fields = none();
-    Stream.of(columns.schema().fields())
-        .forEach(
-            field ->
-                fields.byName.put(
-                    field.name(), Field.of(Catalyst.column(field.name()), field.dataType())));
+    for (StructField field : columns.schema().fields()) {
+      fields.byName.put(field.name(), Field.of(Catalyst.column(field.name()), field.dataType()));
+    }
     return fields.with(MetadataChanges.DEFAULT_TIME_COLUMN, fields.require(columns.time().name()));
   }
 
@@ -53,13 +48,11 @@ public final class Fields {
   }
 
   public Optional<Field> find(String name) {
-    return Optional.ofNullable(byName.get(name))
-        .or(
-            () ->
-                Optional.of(Field.of(lit(null), DataTypes.StringType)).filter(any -> hasEveryName));
+    Field field = byName.get(name);
+    return Optional.ofNullable(field == null && hasEveryName ? Field.nulls() : field);
   }
 
-  /** Druid reads a column that exists nowhere as null, and a misspelt filter then keeps no rows. */
+  /** Refuses an unknown name. Druid would read it as null, so a misspelt filter keeps no rows. */
   public Field require(String name) {
     return find(name)
         .orElseThrow(() -> Names.unknown("column", name, "the input", byName.keySet()));

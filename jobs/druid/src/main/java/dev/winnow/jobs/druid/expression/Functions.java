@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The registry of Druid's expression functions, with helpers for defining them. */
 final class Functions {
-  /** Whole numbers exactly, and others cut towards zero; null if it is no number. */
+  /** Parses text as a long, cutting any fraction towards zero. Null if it is no number. */
   public static final UserDefinedFunction LONG_OF_TEXT =
       functions.udf((UDF1<String, Long>) Functions::longOf, DataTypes.LongType);
 
@@ -31,42 +31,42 @@ final class Functions {
   private static final Map<String, Function<List<Value>, Value>> ALL =
       new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-  /** A function of values that are not null. */
+  /** A function in Java. The row holds its arguments, of which none is null. */
   public interface Body extends Serializable {
-    @Nullable Object apply(Object[] x);
+    @Nullable Object apply(Row arguments);
   }
 
   static {
-    StringFunctions.define();
-    MathFunctions.define();
-    ChoiceFunctions.define();
-    TimeFunctions.define();
+    StringFunctions.register();
+    MathFunctions.register();
+    ChoiceFunctions.register();
+    TimeFunctions.register();
   }
 
   private Functions() {}
 
   static Function<List<Value>, Value> named(String name) {
-    return Optional.ofNullable(ALL.get(name))
-        .orElseThrow(
-            () ->
-                new InvalidInputException(
-                    "Cannot use the function '" + name + "'",
-                    "Winnow does not support it",
-                    Names.nearest(name, ALL.keySet())
-                        .map(near -> "The nearest is '" + near + "'")
-                        .orElse("Use SQL instead")));
+    Function<List<Value>, Value> function = ALL.get(name);
+    if (function == null) {
+      Optional<String> hint =
+          Names.nearest(name, ALL.keySet()).map(near -> "The nearest is '" + near + "'");
+      throw new InvalidInputException(
+          "Cannot use the function '" + name + "'",
+          "Winnow does not support it",
+          hint.orElse("Use SQL instead"));
+    }
+    return function;
   }
 
   static void define(String name, int least, int most, Function<List<Value>, Value> function) {
+    String range = most == least ? "" : most == MANY ? " or more" : " to " + most;
     ALL.put(
         name,
         arguments -> {
           if (arguments.size() < least || arguments.size() > most) {
             throw new InvalidInputException(
                 "Cannot call " + name + " with " + arguments.size() + " arguments",
-                "it takes "
-                    + least
-                    + (most == least ? "" : most == MANY ? " or more" : " to " + most),
+                "it takes " + least + range,
                 "Mend the call");
           }
           return function.apply(arguments);
@@ -77,7 +77,7 @@ final class Functions {
     define(name, least, kinds.size(), arguments -> scalar(arguments, kinds, result, body));
   }
 
-  /** Calls Java, with null for any null. The last kind stands for all further arguments. */
+  /** A UDF that gives null if any argument is. The last kind stands for all further arguments. */
   static Value scalar(List<Value> arguments, List<Kind> kinds, Kind result, Body body) {
     Column[] converted =
         IntStream.range(0, arguments.size())
@@ -86,9 +86,7 @@ final class Functions {
     UDF1<Row, Object> call =
         row -> {
           try {
-            return row.anyNull()
-                ? null
-                : body.apply(IntStream.range(0, row.size()).mapToObj(row::get).toArray());
+            return row.anyNull() ? null : body.apply(row);
           } catch (IllegalArgumentException | IndexOutOfBoundsException | ArithmeticException e) {
             throw new InvalidInputException(
                 "Cannot evaluate an expression",
@@ -100,20 +98,19 @@ final class Functions {
         arguments, functions.udf(call, result.type()).apply(functions.struct(converted)), result);
   }
 
-  /** An argument that must be written out, or nothing if it is absent or null. */
+  /** An argument that must be a literal. Empty if it is absent or null. */
   static Optional<String> constant(List<Value> arguments, int index) {
     if (index >= arguments.size() || arguments.get(index).kind() == Kind.NULL) {
       return Optional.empty();
     }
-    return Optional.of(
-        Optional.ofNullable(arguments.get(index).constant())
-            .orElseThrow(
-                () ->
-                    new InvalidInputException(
-                        "Cannot use argument " + (index + 1) + " of a function",
-                        "it must be a literal",
-                        "Write its value out"))
-            .toString());
+    Object constant = arguments.get(index).constant();
+    if (constant == null) {
+      throw new InvalidInputException(
+          "Cannot use argument " + (index + 1) + " of a function",
+          "it must be a literal",
+          "Write its value out");
+    }
+    return Optional.of(constant.toString());
   }
 
   private static @Nullable Long longOf(@Nullable String text) {
@@ -127,14 +124,20 @@ final class Functions {
     }
   }
 
-  /** The type that holds any of some alternatives. */
+  /** The type that can hold any of the values. */
   static Kind widest(List<Value> values) {
     return values.stream().anyMatch(value -> value.kind() == STRING)
         ? STRING
-        : values.stream().map(Value::kind).reduce(Kind.NULL, Kind::beside);
+        : values.stream().map(Value::kind).reduce(Kind.NULL, Kind::common);
   }
 
-  static Column[] all(List<Value> values, Kind kind) {
+  /** Calls a Spark function that picks one of its arguments, which are cast to the widest type. */
+  static Value oneOf(List<Value> values, Function<Column[], Column> pick) {
+    Kind kind = widest(values);
+    return Value.from(values, pick.apply(castAll(values, kind)), kind);
+  }
+
+  static Column[] castAll(List<Value> values, Kind kind) {
     return values.stream().map(value -> value.as(kind)).toArray(Column[]::new);
   }
 }

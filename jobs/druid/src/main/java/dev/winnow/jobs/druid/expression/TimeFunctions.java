@@ -1,5 +1,8 @@
 package dev.winnow.jobs.druid.expression;
 
+import static dev.winnow.jobs.druid.expression.Functions.constant;
+import static dev.winnow.jobs.druid.expression.Functions.define;
+import static dev.winnow.jobs.druid.expression.Functions.scalar;
 import static dev.winnow.jobs.druid.expression.Value.Kind.LONG;
 import static dev.winnow.jobs.druid.expression.Value.Kind.STRING;
 
@@ -15,18 +18,19 @@ import java.time.ZoneId;
 import java.time.temporal.ChronoField;
 import java.time.temporal.IsoFields;
 import java.time.temporal.TemporalField;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TimeZone;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.joda.time.DateTimeZone;
 import org.joda.time.Period;
 import org.joda.time.chrono.ISOChronology;
 import org.joda.time.format.DateTimeFormat;
+import org.joda.time.format.DateTimeFormatter;
 import org.joda.time.format.ISODateTimeFormat;
 import org.jspecify.annotations.Nullable;
 
@@ -51,27 +55,21 @@ public final class TimeFunctions {
 
   private TimeFunctions() {}
 
-  static void define() {
-    Functions.define("timestamp", 1, 2, x -> parsing(x, 1, true));
-    Functions.define("unix_timestamp", 1, 2, x -> parsing(x, 1000, true));
-    Functions.define("timestamp_parse", 1, 3, x -> parsing(x, 1, false));
-    Functions.define("timestamp_floor", 2, 4, x -> rounding(x, false));
-    Functions.define("timestamp_ceil", 2, 4, x -> rounding(x, true));
-    Functions.define("timestamp_format", 1, 3, TimeFunctions::formatting);
-    Functions.define("timestamp_shift", 3, 4, TimeFunctions::shifting);
-    Functions.define("timestamp_extract", 2, 3, TimeFunctions::extracting);
+  static void register() {
+    define("timestamp", 1, 2, x -> parsing(x, 1, true));
+    define("unix_timestamp", 1, 2, x -> parsing(x, 1000, true));
+    define("timestamp_parse", 1, 3, x -> parsing(x, 1, false));
+    define("timestamp_floor", 2, 4, x -> rounding(x, false));
+    define("timestamp_ceil", 2, 4, x -> rounding(x, true));
+    define("timestamp_format", 1, 3, TimeFunctions::formatting);
+    define("timestamp_shift", 3, 4, TimeFunctions::shifting);
+    define("timestamp_extract", 2, 3, TimeFunctions::extracting);
   }
 
-  /**
-   * Calls one of them from SQL, with a first argument in milliseconds or text, and literals after
-   * it.
-   */
+  /** Calls a function for SQL. Only the first argument varies: it is milliseconds or text. */
   public static Column call(String name, Field first, List<Optional<Object>> literals) {
-    List<Value> arguments =
-        Stream.concat(
-                Stream.of(Value.of(first)),
-                literals.stream().map(literal -> Value.literal(literal.orElse(null))))
-            .toList();
+    List<Value> arguments = new ArrayList<>(List.of(Value.of(first)));
+    literals.forEach(literal -> arguments.add(Value.literal(literal.orElse(null))));
     return Functions.named(name).apply(arguments).column();
   }
 
@@ -87,14 +85,14 @@ public final class TimeFunctions {
   }
 
   private static ZoneId zone(List<Value> arguments, int index) {
-    return zone(Functions.constant(arguments, index).orElse("UTC"));
+    return zone(constant(arguments, index).orElse("UTC"));
   }
 
   private static DateTimeZone joda(ZoneId zone) {
     return DateTimeZone.forTimeZone(TimeZone.getTimeZone(zone));
   }
 
-  /** Returns a Joda pattern, once it is known to be one. */
+  /** Returns the text, or refuses it if it is not a Joda pattern. */
   public static String checkedPattern(String pattern) {
     try {
       DateTimeFormat.forPattern(pattern);
@@ -107,97 +105,83 @@ public final class TimeFunctions {
     }
   }
 
-  /**
-   * Reads a time by a pattern or, with an empty one, as ISO 8601 with a T or a space. Null if it
-   * cannot.
-   */
+  /** Parses by a pattern or, if that is empty, as ISO 8601 with a T or a space. Null on failure. */
   public static @Nullable Long parse(String text, String pattern, ZoneId zone) {
     try {
       return pattern.isEmpty()
           ? ISODateTimeFormat.dateOptionalTimeParser()
               .withZone(joda(zone))
               .parseMillis(text.strip().replaceFirst(" ", "T"))
-          : DateTimeFormat.forPattern(pattern)
-              .withLocale(Locale.ENGLISH)
-              .withZone(joda(zone))
-              .parseMillis(text.strip());
+          : formatter(pattern, zone).parseMillis(text.strip());
     } catch (IllegalArgumentException notATime) {
       return null;
     }
   }
 
+  private static String pattern(List<Value> arguments) {
+    return constant(arguments, 1).map(TimeFunctions::checkedPattern).orElse("");
+  }
+
   private static Value parsing(List<Value> arguments, long unit, boolean isStrict) {
-    String pattern = Functions.constant(arguments, 1).map(TimeFunctions::checkedPattern).orElse("");
+    String pattern = pattern(arguments);
     ZoneId zone = zone(arguments, 2);
-    return Functions.scalar(
-        arguments.subList(0, 1),
-        List.of(STRING),
-        LONG,
+    Functions.Body parse =
         x -> {
-          Long millis = parse((String) x[0], pattern, zone);
+          Long millis = parse(x.getString(0), pattern, zone);
           if (millis == null && isStrict) {
             throw new IllegalArgumentException("text that is not a time");
           }
           return millis == null ? null : millis / unit;
-        });
+        };
+    return scalar(arguments.subList(0, 1), List.of(STRING), LONG, parse);
   }
 
   private static Value rounding(List<Value> arguments, boolean up) {
     String origin =
-        Functions.constant(arguments, 2)
+        constant(arguments, 2)
             .map(text -> "@" + (text.matches("-?\\d+") ? Times.format(Long.parseLong(text)) : text))
             .orElse("");
     Granularity granularity =
-        Granularity.parse(Functions.constant(arguments, 1).orElse("") + origin, zone(arguments, 3));
-    return Functions.scalar(
-        arguments.subList(0, 1),
-        List.of(LONG),
-        LONG,
+        Granularity.parse(constant(arguments, 1).orElse("") + origin, zone(arguments, 3));
+    Functions.Body round =
         x -> {
-          Interval chunk = granularity.chunk((Long) x[0]);
-          return up && chunk.start() != (Long) x[0] ? chunk.end() : chunk.start();
-        });
+          Interval chunk = granularity.chunk(x.getLong(0));
+          return up && chunk.start() != x.getLong(0) ? chunk.end() : chunk.start();
+        };
+    return scalar(arguments.subList(0, 1), List.of(LONG), LONG, round);
   }
 
   private static Value formatting(List<Value> arguments) {
-    String pattern = Functions.constant(arguments, 1).map(TimeFunctions::checkedPattern).orElse("");
+    String pattern = pattern(arguments);
     ZoneId zone = zone(arguments, 2);
-    return Functions.scalar(
-        arguments.subList(0, 1),
-        List.of(LONG),
-        STRING,
-        x ->
-            (pattern.isEmpty() ? ISODateTimeFormat.dateTime() : DateTimeFormat.forPattern(pattern))
-                .withLocale(Locale.ENGLISH)
-                .withZone(joda(zone))
-                .print((Long) x[0]));
+    Functions.Body format = x -> formatter(pattern, zone).print(x.getLong(0));
+    return scalar(arguments.subList(0, 1), List.of(LONG), STRING, format);
+  }
+
+  private static DateTimeFormatter formatter(String pattern, ZoneId zone) {
+    return (pattern.isEmpty() ? ISODateTimeFormat.dateTime() : DateTimeFormat.forPattern(pattern))
+        .withLocale(Locale.ENGLISH)
+        .withZone(joda(zone));
   }
 
   private static Value shifting(List<Value> arguments) {
-    Period period = IsoPeriod.parse(Functions.constant(arguments, 1).orElse("")).period();
+    Period period = IsoPeriod.parse(constant(arguments, 1).orElse("")).period();
     ZoneId zone = zone(arguments, 3);
-    return Functions.scalar(
-        List.of(arguments.get(0), arguments.get(2)),
-        List.of(LONG),
-        LONG,
+    Functions.Body shift =
         x ->
             ISOChronology.getInstance(joda(zone))
-                .add(period, (Long) x[0], Math.toIntExact((Long) x[1])));
+                .add(period, x.getLong(0), Math.toIntExact(x.getLong(1)));
+    return scalar(List.of(arguments.get(0), arguments.get(2)), List.of(LONG), LONG, shift);
   }
 
   private static Value extracting(List<Value> arguments) {
-    String unit = Functions.constant(arguments, 1).orElse("").toUpperCase(Locale.ROOT);
-    TemporalField field =
-        Optional.ofNullable(UNITS.get(unit))
-            .orElseThrow(
-                () ->
-                    Names.unknown(
-                        "unit", unit, "timestamp_extract", new TreeSet<>(UNITS.keySet())));
+    String unit = constant(arguments, 1).orElse("").toUpperCase(Locale.ROOT);
+    TemporalField field = UNITS.get(unit);
+    if (field == null) {
+      throw Names.unknown("unit", unit, "timestamp_extract", new TreeSet<>(UNITS.keySet()));
+    }
     ZoneId zone = zone(arguments, 2);
-    return Functions.scalar(
-        arguments.subList(0, 1),
-        List.of(LONG),
-        LONG,
-        x -> Instant.ofEpochMilli((Long) x[0]).atZone(zone).getLong(field));
+    Functions.Body extract = x -> Instant.ofEpochMilli(x.getLong(0)).atZone(zone).getLong(field);
+    return scalar(arguments.subList(0, 1), List.of(LONG), LONG, extract);
   }
 }

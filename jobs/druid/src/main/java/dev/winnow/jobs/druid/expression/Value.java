@@ -14,10 +14,10 @@ import org.apache.spark.sql.types.NumericType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A compiled expression. None refers to another twice, so the tree grows only with the text.
+ * A compiled expression. No operand is used twice, so the tree grows linearly with the text.
  *
  * @param constant its value, if it is a literal
- * @param depth that of its tree
+ * @param depth the depth of its tree
  */
 public record Value(Column column, Kind kind, @Nullable Object constant, int depth) {
   static final int MOST_DEPTH = 200;
@@ -36,7 +36,7 @@ public record Value(Column column, Kind kind, @Nullable Object constant, int dep
     }
 
     /** The type in which an operator works: a string beside a number is read as a double. */
-    Kind beside(Kind other) {
+    Kind common(Kind other) {
       return this == other || other == NULL ? this : this == NULL ? other : DOUBLE;
     }
   }

@@ -1,6 +1,9 @@
 package dev.winnow.jobs.druid.filter;
 
+import static org.apache.spark.sql.functions.array;
+import static org.apache.spark.sql.functions.array_size;
 import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.when;
 
 import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.time.Interval;
@@ -14,8 +17,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
@@ -45,8 +47,8 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
 
   Column compile(String type) {
     return switch (type) {
-      case "selector" -> among(dimension("value"), List.of(filter.get("value")));
-      case "in" -> among(dimension("values"), filter.get("values").required().list());
+      case "selector" -> among(dimension("value"), List.of(filter.get("value")), false);
+      case "in" -> among(dimension("values"), filter.get("values").required().list(), false);
       case "inType" -> typedAmong(column("matchValueType", "values", "sortedValues"));
       case "equals" -> equal(column("matchValueType", "matchValue"));
       case "null" -> any(column(), value -> value.column().isNull());
@@ -55,21 +57,23 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
               dimension(
                   "lower", "upper", "lowerStrict", "upperStrict", "ordering", "alphaNumeric"));
       case "range" -> range(column("matchValueType", "lower", "upper", "lowerOpen", "upperOpen"));
-      case "like" ->
-          matching(
-              dimension("pattern", "escape"),
-              filter.get("pattern").as(text -> Patterns.like(text, filter.get("escape").text(""))));
+      case "like" -> matching(dimension("pattern", "escape"), likePattern());
       case "regex" -> matching(dimension("pattern"), filter.get("pattern").as(Patterns::regex));
       case "search" -> search(dimension("query"), filter.get("query").required());
       case "interval" -> inIntervals(dimension("intervals"));
-      case "columnComparison" ->
-          comparison(filter.allowing("type", "dimensions").get("dimensions"));
-      case "expression" ->
-          ExpressionParser.parse(
-                  filter.allowing("type", "expression", "filterTuning").get("expression"), fields)
-              .truth();
+      case "columnComparison" -> columnComparison();
+      case "expression" -> expression();
       default -> containsElement(column("elementMatchValueType", "elementMatchValue"));
     };
+  }
+
+  private Pattern likePattern() {
+    return filter.get("pattern").as(text -> Patterns.like(text, filter.get("escape").text("")));
+  }
+
+  private Column expression() {
+    filter.allowing("type", "expression", "filterTuning");
+    return ExpressionParser.parse(filter.get("expression"), fields).truth();
   }
 
   private Field dimension(String... others) {
@@ -80,10 +84,9 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
     return named("column", others);
   }
 
+  /** The field that the filter names under a key. Refuses any other key but those given. */
   private Field named(String key, String[] others) {
-    filter.allowing(
-        Stream.concat(Stream.of("type", key, "filterTuning"), Stream.of(others))
-            .toArray(String[]::new));
+    filter.allowing(ArrayUtils.addAll(new String[] {"type", key, "filterTuning"}, others));
     return filter.get(key).as(fields::require);
   }
 
@@ -93,33 +96,24 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
       return test.apply(field);
     }
     Column none = lit(null).cast(((ArrayType) field.type()).elementType());
-    return functions
-        .when(
-            functions.array_size(field.column()).gt(0),
+    return when(
+            array_size(field.column()).gt(0),
             functions.exists(field.column(), value -> test.apply(field.element(value))))
         .otherwise(test.apply(field.element(none)));
   }
 
-  /** Strings, which a numeric column reads as numbers. Null among them means IS NULL. */
-  private static Column among(Field field, List<JsonSpec> values) {
+  /** Whether a field has one of the values. A null among them means IS NULL. */
+  private static Column among(Field field, List<JsonSpec> values, boolean asNumbers) {
     List<String> texts = values.stream().filter(JsonSpec::isPresent).map(JsonSpec::text).toList();
-    return orNull(
-        field, value -> Comparisons.isAmong(value, texts, false), texts.size() < values.size());
+    Function<Field, Column> test = value -> Comparisons.isAmong(value, texts, asNumbers);
+    boolean matchesNull = texts.size() < values.size();
+    return any(field, matchesNull ? value -> value.column().isNull().or(test.apply(value)) : test);
   }
 
   private Column typedAmong(Field field) {
     boolean asNumbers = isNumeric(filter.get("matchValueType"));
-    List<JsonSpec> values =
-        filter.get("sortedValues").optional().orElse(filter.get("values")).required().list();
-    List<String> texts = values.stream().filter(JsonSpec::isPresent).map(JsonSpec::text).toList();
-    return orNull(
-        field, value -> Comparisons.isAmong(value, texts, asNumbers), texts.size() < values.size());
-  }
-
-  private static Column orNull(Field field, Function<Field, Column> test, boolean matchesNull) {
-    return any(
-        field,
-        value -> matchesNull ? value.column().isNull().or(test.apply(value)) : test.apply(value));
+    JsonSpec values = filter.get("sortedValues").optional().orElse(filter.get("values"));
+    return among(field, values.required().list(), asNumbers);
   }
 
   private static boolean isNumeric(JsonSpec type) {
@@ -131,20 +125,16 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
     JsonSpec wanted = filter.get("matchValue").required();
     Matcher array = Pattern.compile("ARRAY<(STRING|LONG|DOUBLE|FLOAT)>").matcher(type.text());
     if (!array.matches()) {
-      boolean asNumbers = isNumeric(type);
-      return any(field, value -> Comparisons.isAmong(value, List.of(wanted.text()), asNumbers));
+      return among(field, List.of(wanted), isNumeric(type));
     }
     Field list = asList(field);
     List<Column> tests =
-        new ArrayList<>(List.of(functions.array_size(list.column()).equalTo(wanted.list().size())));
+        new ArrayList<>(List.of(array_size(list.column()).equalTo(wanted.list().size())));
     for (JsonSpec element : wanted.list()) {
-      tests.add(
-          isElement(
-              list.element(functions.get(list.column(), lit(tests.size() - 1))),
-              element,
-              !array.group(1).equals("STRING")));
+      Field actual = list.element(functions.get(list.column(), lit(tests.size() - 1)));
+      tests.add(isElement(actual, element, !array.group(1).equals("STRING")));
     }
-    return functions.when(list.column().isNotNull(), Catalyst.allOf(tests));
+    return when(list.column().isNotNull(), Catalyst.allOf(tests));
   }
 
   private Column containsElement(Field field) {
@@ -166,7 +156,7 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
     return field.isMultiValue()
         ? field
         : Field.of(
-            functions.when(field.column().isNotNull(), functions.array(field.column())),
+            when(field.column().isNotNull(), array(field.column())),
             DataTypes.createArrayType(field.type()));
   }
 
@@ -179,15 +169,12 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
     JsonSpec name = given.node().isObject() ? given.get("type") : given;
     String ordering =
         name.isPresent()
-            ? name.as(text -> Comparisons.ordering(text))
+            ? name.as(Comparisons::ordering)
             : filter.get("alphaNumeric").flag(false)
                 ? "alphanumeric"
                 : field.isNumeric() ? "numeric" : "lexicographic";
-    return any(
-        field,
-        value ->
-            functions.coalesce(
-                between(value, "Strict", ordering), lit(!filter.get("lower").isPresent())));
+    Column ifNull = lit(!filter.get("lower").isPresent());
+    return any(field, value -> functions.coalesce(between(value, "Strict", ordering), ifNull));
   }
 
   private Column range(Field field) {
@@ -207,11 +194,9 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
       String operator =
           (end.equals("lower") ? ">" : "<")
               + (filter.get(end + strictSuffix).flag(false) ? "" : "=");
-      filter
-          .get(end)
-          .optional()
-          .ifPresent(
-              limit -> tests.add(Comparisons.compare(value, operator, limit.text(), ordering)));
+      if (filter.get(end).isPresent()) {
+        tests.add(Comparisons.compare(value, operator, filter.get(end).text(), ordering));
+      }
     }
     if (tests.isEmpty()) {
       throw filter.refuse("it has neither lower nor upper", "Give one or both");
@@ -224,30 +209,22 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
   }
 
   private static Column search(Field field, JsonSpec query) {
-    String type =
-        query
-            .get("type")
-            .oneOf(
-                "search type",
-                List.of("contains", "insensitive_contains", "fragment", "regex", "all"));
+    List<String> types = List.of("contains", "insensitive_contains", "fragment", "regex", "all");
+    String type = query.get("type").oneOf("search type", types);
     query.allowing("type", "value", "values", "pattern", "caseSensitive");
     if (type.equals("regex")) {
       return matching(field, query.get("pattern").as(Patterns::regex));
     }
     List<String> parts =
-        type.equals("all")
-            ? List.of("")
-            : type.equals("fragment")
-                ? query.get("values").required().texts()
-                : List.of(query.get("value").text());
+        switch (type) {
+          case "all" -> List.of("");
+          case "fragment" -> query.get("values").required().texts();
+          default -> List.of(query.get("value").text());
+        };
     boolean exact = query.get("caseSensitive").flag(false) && !type.equals("insensitive_contains");
-    return matching(
-        field,
-        Pattern.compile(
-            (exact ? "(?s)" : "(?siu)")
-                + parts.stream()
-                    .map(part -> "(?=.*" + Pattern.quote(part) + ")")
-                    .collect(Collectors.joining("", "\\A", ""))));
+    StringBuilder regex = new StringBuilder(exact ? "(?s)\\A" : "(?siu)\\A");
+    parts.forEach(part -> regex.append("(?=.*").append(Pattern.quote(part)).append(')'));
+    return matching(field, Pattern.compile(regex.toString()));
   }
 
   private Column inIntervals(Field field) {
@@ -255,23 +232,21 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
         filter.get("intervals").required().list().stream()
             .map(interval -> interval.as(Interval::parse))
             .toList();
-    return any(
-        field,
-        value ->
-            Catalyst.anyOf(
-                    intervals.stream()
-                        .map(
-                            interval ->
-                                Comparisons.compare(value, ">=", "" + interval.start(), "numeric")
-                                    .and(
-                                        Comparisons.compare(
-                                            value, "<", "" + interval.end(), "numeric")))
-                        .toList())
-                .eqNullSafe(true));
+    return any(field, value -> isWithin(value, intervals));
+  }
+
+  private static Column isWithin(Field value, List<Interval> intervals) {
+    List<Column> tests = new ArrayList<>();
+    for (Interval interval : intervals) {
+      Column fromStart = Comparisons.compare(value, ">=", "" + interval.start(), "numeric");
+      tests.add(fromStart.and(Comparisons.compare(value, "<", "" + interval.end(), "numeric")));
+    }
+    return Catalyst.anyOf(tests).eqNullSafe(true);
   }
 
   /** Two-valued, and a null equals a null. Multi-value columns need one value in common. */
-  private Column comparison(JsonSpec dimensions) {
+  private Column columnComparison() {
+    JsonSpec dimensions = filter.allowing("type", "dimensions").get("dimensions");
     List<Column> lists = new ArrayList<>();
     for (JsonSpec dimension : dimensions.list()) {
       JsonSpec name =
@@ -279,13 +254,11 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
               ? dimension.allowing("type", "dimension", "outputName", "outputType").get("dimension")
               : dimension;
       Field field = name.as(fields::require);
-      Column nothing = functions.array(lit(null).cast(DataTypes.StringType));
+      Column nothing = array(lit(null).cast(DataTypes.StringType));
       lists.add(
           field.isMultiValue()
-              ? functions
-                  .when(functions.array_size(field.text()).gt(0), field.text())
-                  .otherwise(nothing)
-              : functions.array(field.text()));
+              ? when(array_size(field.text()).gt(0), field.text()).otherwise(nothing)
+              : array(field.text()));
     }
     if (lists.size() < 2) {
       throw dimensions.refuse("it names fewer than two columns", "Name two or more");
@@ -293,7 +266,7 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
     List<Column> tests = new ArrayList<>();
     for (int first = 0; first < lists.size(); first++) {
       for (Column second : lists.subList(first + 1, lists.size())) {
-        tests.add(functions.array_size(functions.array_intersect(lists.get(first), second)).gt(0));
+        tests.add(array_size(functions.array_intersect(lists.get(first), second)).gt(0));
       }
     }
     return Catalyst.allOf(tests);

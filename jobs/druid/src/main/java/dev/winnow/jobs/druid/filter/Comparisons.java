@@ -8,7 +8,6 @@ import dev.winnow.jobs.druid.expression.Field;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -57,7 +56,8 @@ final class Comparisons {
   static Column isAmong(Field value, List<String> texts, boolean asNumbers) {
     DataType type = value.type();
     if (!(type instanceof NumericType) && !asNumbers) {
-      return orFalse(value, texts.isEmpty() ? lit(false) : value.text().isin(texts.toArray()));
+      return unknownIfNull(
+          value, texts.isEmpty() ? lit(false) : value.text().isin(texts.toArray()));
     }
     List<BigDecimal> numbers =
         texts.stream()
@@ -65,13 +65,8 @@ final class Comparisons {
             .map(BigDecimal::stripTrailingZeros)
             .toList();
     if (type instanceof IntegralType || type instanceof BooleanType) {
-      return isIn(
-          value,
-          value.column().cast(DataTypes.LongType),
-          numbers.stream()
-              .filter(
-                  number -> number.scale() <= 0 && number.toBigInteger().bitLength() < Long.SIZE)
-              .map(BigDecimal::longValue));
+      Stream<Long> longs = numbers.stream().filter(Comparisons::isLong).map(BigDecimal::longValue);
+      return isIn(value, value.column().cast(DataTypes.LongType), longs);
     }
     if (type instanceof FloatType || type instanceof DoubleType) {
       return isIn(value, value.column(), numbers.stream().map(number -> floating(number, type)));
@@ -80,9 +75,11 @@ final class Comparisons {
     return onText(
         value,
         text ->
-            number(text)
-                .filter(number -> wanted.contains(number.stripTrailingZeros()))
-                .isPresent());
+            number(text).map(BigDecimal::stripTrailingZeros).filter(wanted::contains).isPresent());
+  }
+
+  private static boolean isLong(BigDecimal number) {
+    return number.scale() <= 0 && number.toBigInteger().bitLength() < Long.SIZE;
   }
 
   private static Object floating(BigDecimal number, DataType type) {
@@ -91,16 +88,17 @@ final class Comparisons {
 
   private static Column isIn(Field value, Column column, Stream<?> values) {
     Object[] all = values.toArray();
-    return orFalse(value, all.length == 0 ? lit(false) : column.isin(all));
+    return unknownIfNull(value, all.length == 0 ? lit(false) : column.isin(all));
   }
 
-  private static Column orFalse(Field value, Column test) {
+  /** Makes a test that would be false for a null value unknown instead. */
+  private static Column unknownIfNull(Field value, Column test) {
     return value.column().isNull().and(lit(null).cast(DataTypes.BooleanType)).or(test);
   }
 
   static Column isNumber(Field value) {
     return value.type() instanceof NumericType
-        ? orFalse(value, value.column().isNotNull())
+        ? unknownIfNull(value, value.column().isNotNull())
         : onText(value, text -> number(text).isPresent());
   }
 
@@ -135,11 +133,8 @@ final class Comparisons {
   }
 
   private static Column onText(Field value, TextTest test) {
-    return functions
-        .udf(
-            (UDF1<String, Boolean>) text -> text == null ? null : test.holds(text),
-            DataTypes.BooleanType)
-        .apply(value.text());
+    UDF1<String, Boolean> holds = text -> text == null ? null : test.holds(text);
+    return functions.udf(holds, DataTypes.BooleanType).apply(value.text());
   }
 
   private static int order(String ordering, String left, String right) {
@@ -166,27 +161,28 @@ final class Comparisons {
         : Boolean.compare(first.isPresent(), second.isPresent());
   }
 
-  /** Run by run: digits as a number and before letters, letters in any case. */
+  /** Compares runs of digits as numbers, which come first, and other runs in any letter case. */
   private static int alphanumeric(String left, String right) {
     Matcher first = RUN.matcher(left);
     Matcher second = RUN.matcher(right);
     while (first.find() && second.find()) {
-      String a = first.group();
-      String b = second.group();
-      boolean aIsNumber = a.matches("\\d+");
-      boolean bIsNumber = b.matches("\\d+");
-      int order =
-          (aIsNumber && bIsNumber)
-              ? Comparator.<String, BigInteger>comparing(BigInteger::new)
-                  .thenComparing(String::length)
-                  .compare(a, b)
-              : aIsNumber == bIsNumber
-                  ? a.compareToIgnoreCase(b)
-                  : Boolean.compare(bIsNumber, aIsNumber);
+      int order = compareRuns(first.group(), second.group());
       if (order != 0) {
         return order;
       }
     }
     return Integer.compare(left.length(), right.length());
+  }
+
+  private static int compareRuns(String left, String right) {
+    boolean leftIsNumber = left.matches("\\d+");
+    if (leftIsNumber != right.matches("\\d+")) {
+      return leftIsNumber ? -1 : 1;
+    }
+    if (!leftIsNumber) {
+      return left.compareToIgnoreCase(right);
+    }
+    int order = new BigInteger(left).compareTo(new BigInteger(right));
+    return order != 0 ? order : Integer.compare(left.length(), right.length());
   }
 }

@@ -35,11 +35,7 @@ public record NativeFilter(Column keeps, Column inDruid) {
     types.addAll(List.of("and", "or", "not", "istrue", "isfalse", "true", "false"));
     String type = filter.get("type").oneOf("filter type", types);
     return switch (type) {
-      case "and", "or" ->
-          joined(
-              filter.allowing("type", "fields").get("fields").required(),
-              type.equals("and"),
-              fields);
+      case "and", "or" -> joined(filter, type.equals("and"), fields);
       case "true", "false" -> twoValued(lit(filter.allowing("type").get("type").flag(true)));
       case "not", "istrue", "isfalse" -> {
         NativeFilter inner = of(filter.allowing("type", "field").get("field").required(), fields);
@@ -54,7 +50,8 @@ public record NativeFilter(Column keeps, Column inDruid) {
     };
   }
 
-  private static NativeFilter joined(JsonSpec list, boolean all, Fields fields) {
+  private static NativeFilter joined(JsonSpec filter, boolean all, Fields fields) {
+    JsonSpec list = filter.allowing("type", "fields").get("fields").required();
     List<NativeFilter> parts =
         list.list().stream().map(part -> of(part.required(), fields)).toList();
     if (parts.isEmpty()) {

@@ -6,6 +6,7 @@ import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.version.SparkInternals;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -23,9 +24,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 public final class DruidParser {
   private DruidParser() {}
 
-  /**
-   * A proxy, so that every other call reaches the parser below, whichever methods this Spark has.
-   */
+  /** Wraps a parser in a proxy, which passes on every other method of any Spark version. */
   public static ParserInterface over(SparkSession spark, ParserInterface below) {
     InvocationHandler handler =
         (proxy, method, arguments) -> {
@@ -42,7 +41,7 @@ public final class DruidParser {
           }
         };
     return (ParserInterface)
-        java.lang.reflect.Proxy.newProxyInstance(
+        Proxy.newProxyInstance(
             ParserInterface.class.getClassLoader(),
             new Class<?>[] {ParserInterface.class},
             handler);
@@ -61,11 +60,10 @@ public final class DruidParser {
           "its catalog, " + catalog.name() + ", is not Winnow's",
           "Put the catalog in front of the name, or USE it first");
     }
+    List<String> procedure = List.of(catalog.name(), "system", DruidStatement.PROCEDURE);
+    List<Expression> arguments =
+        List.of(new Literal(UTF8String.fromString(text), DataTypes.StringType));
     return new Call(
-        new UnresolvedProcedure(
-            Catalyst.seq(List.of(catalog.name(), "system", DruidStatement.PROCEDURE))),
-        Catalyst.seq(
-            List.<Expression>of(new Literal(UTF8String.fromString(text), DataTypes.StringType))),
-        true);
+        new UnresolvedProcedure(Catalyst.seq(procedure)), Catalyst.seq(arguments), true);
   }
 }

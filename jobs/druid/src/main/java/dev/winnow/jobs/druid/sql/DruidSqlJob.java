@@ -14,6 +14,7 @@ import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.druid.ByNameLoader;
 import dev.winnow.jobs.ingest.TableLoader;
+import dev.winnow.jobs.ingest.TableLoader.ReplaceScope;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Catalyst;
@@ -23,7 +24,7 @@ import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.WriteDistribution;
 import java.time.ZoneOffset;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -97,20 +98,14 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
     JobRun named = arguments.runOn(table).as(statement.replaces() ? "overwrite" : "append");
     JobRun run = new JobRun(table, named.by(), named.dryRun() || statement.isExplained());
     TableState state = table.state();
-    SqlTranslator translation = new SqlTranslator(warehouse, table, state);
-    TableLoader.ReplaceScope replaced =
-        !statement.replaces()
-            ? TableLoader.ReplaceScope.NOTHING
-            : range(statement.where(), translation);
-    Dataset<Row> rows =
-        clustered(
-            withTime(translation.query(statement.query()), state, granularity),
-            statement.clusteredBy(),
-            translation);
+    SqlTranslator translator = new SqlTranslator(warehouse, table, state);
+    ReplaceScope replaced =
+        statement.replaces() ? range(statement.where(), translator) : ReplaceScope.NOTHING;
+    Dataset<Row> timed = withTime(translator.query(statement.query()), state, granularity);
+    Dataset<Row> rows = clustered(timed, statement.clusteredBy(), translator);
     Map<String, String> layout = Map.of(TableProperties.GRANULARITY, granularity);
     TableLoader.Result done =
-        new ByNameLoader(run, state, layout, layout)
-            .load(rows, replaced, translation.readsTarget());
+        new ByNameLoader(run, state, layout, layout).load(rows, replaced, translator.readsTarget());
     long gained = done.rows() - done.rowsReplaced();
     long after = run.rowsAfter(done.commit()) + (run.dryRun() ? gained : 0);
     long before = done.commit() == null ? run.rowsAfter(null) : run.rowsAfter(done.commit() - 1);
@@ -129,41 +124,30 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
   }
 
   private static String granularity(List<Token> clause) {
-    Matcher form =
-        GRANULARITY.matcher(
-            clause.stream()
-                .map(token -> token.isQuotedName() ? token.value() : token.text())
-                .collect(Collectors.joining(" ")));
+    Stream<String> words =
+        clause.stream().map(token -> token.isQuotedName() ? token.value() : token.text());
+    Matcher form = GRANULARITY.matcher(words.collect(Collectors.joining(" ")));
     if (!form.matches()) {
       throw DruidStatement.malformed(
           "PARTITIONED BY is none of HOUR, DAY, MONTH, YEAR, ALL, a quoted period, FLOOR(__time TO"
               + " unit) and TIME_FLOOR(__time, 'period')");
     }
-    return Granularity.parse(
-            IntStream.rangeClosed(1, form.groupCount())
-                .mapToObj(form::group)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElseThrow(),
-            ZoneOffset.UTC)
-        .name();
+    Stream<String> groups = IntStream.rangeClosed(1, form.groupCount()).mapToObj(form::group);
+    String name = groups.filter(Objects::nonNull).findFirst().orElseThrow();
+    return Granularity.parse(name, ZoneOffset.UTC).name();
   }
 
   /** The range is exact to the microsecond, wherever it falls in a chunk. */
-  private static TableLoader.ReplaceScope range(List<Token> where, SqlTranslator translation) {
+  private static ReplaceScope range(List<Token> where, SqlTranslator translator) {
     if (where.isEmpty()) {
-      return TableLoader.ReplaceScope.where(time -> lit(true));
+      return ReplaceScope.where(time -> lit(true));
     }
-    SparkSession spark = translation.session();
+    SparkSession spark = translator.session();
+    StructType schema = new StructType().add(TIME, DataTypes.TimestampType);
     Expression condition =
-        Catalyst.analyse(
-                spark,
-                new StructType().add(TIME, DataTypes.TimestampType),
-                translation.expression(where))
-            .condition();
-    TimeFilter times =
-        TimeFilter.of(
-            Catalyst.fold(spark, condition), new TimeColumn(TIME, DataTypes.TimestampType));
+        Catalyst.analyse(spark, schema, translator.expression(where)).condition();
+    TimeColumn timeColumn = new TimeColumn(TIME, DataTypes.TimestampType);
+    TimeFilter times = TimeFilter.of(Catalyst.fold(spark, condition), timeColumn);
     if (!times.may().intervals().equals(times.must().intervals()) || times.may().isEmpty()) {
       throw new InvalidInputException(
           "Cannot use the OVERWRITE WHERE",
@@ -172,7 +156,7 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
               : "it is not just comparisons of __time with fixed times",
           "Give a range of __time, and filter by other columns in the query");
     }
-    return TableLoader.ReplaceScope.where(time -> time.withinMicros(times.must()));
+    return ReplaceScope.where(time -> time.withinMicros(times.must()));
   }
 
   /** The table's own name for its time column will do in place of {@code __time}. */
@@ -186,27 +170,23 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
             "Name it with AS");
       }
     }
-    Optional<StructField> named = Columns.find(rows.schema(), TIME);
-    Optional<StructField> found =
-        named
-            .filter(field -> !field.metadata().contains(SqlTranslator.ALIAS))
-            .or(
-                () ->
-                    state
-                        .definition()
-                        .flatMap(
-                            known -> Columns.find(rows.schema(), Columns.of(known).time().name())))
-            .or(() -> named);
+    Optional<StructField> found = Columns.find(rows.schema(), TIME);
+    boolean isAlias = found.isPresent() && found.get().metadata().contains(SqlTranslator.ALIAS);
+    if ((found.isEmpty() || isAlias) && state.definition().isPresent()) {
+      Optional<StructField> own =
+          Columns.find(rows.schema(), Columns.of(state.definition().get()).time().name());
+      found = own.isPresent() ? own : found;
+    }
     if (found.isEmpty() && granularity.equals("all")) {
       return rows.withColumn(TIME, functions.timestamp_millis(lit(0)));
     }
-    StructField time =
-        found.orElseThrow(
-            () ->
-                new InvalidInputException(
-                    "Cannot write the rows",
-                    "the query has no column __time",
-                    "Select one, such as TIME_PARSE(\"timestamp\") AS __time"));
+    if (found.isEmpty()) {
+      throw new InvalidInputException(
+          "Cannot write the rows",
+          "the query has no column __time",
+          "Select one, such as TIME_PARSE(\"timestamp\") AS __time");
+    }
+    StructField time = found.get();
     Column value = Catalyst.column(time.name());
     if (!TimeColumn.accepts(time.dataType()) && !(time.dataType() instanceof LongType)) {
       throw new InvalidInputException(
@@ -218,9 +198,10 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
         TIME, time.dataType() instanceof LongType ? functions.timestamp_millis(value) : value);
   }
 
+  /** Adds a reserved column for each key of CLUSTERED BY, by which the write sorts. */
   private static Dataset<Row> clustered(
-      Dataset<Row> rows, List<Token> clause, SqlTranslator translation) {
-    Map<String, Column> keys = new LinkedHashMap<>();
+      Dataset<Row> rows, List<Token> clause, SqlTranslator translator) {
+    List<Column> selected = new ArrayList<>(List.of(col("*")));
     for (List<Token> key : clause.isEmpty() ? List.<List<Token>>of() : Token.split(clause, ",")) {
       boolean isOrdinal = key.size() == 1 && key.get(0).text().matches("\\d{1,9}");
       int ordinal = isOrdinal ? Integer.parseInt(key.get(0).text()) : 1;
@@ -233,16 +214,12 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
       }
       List<Token> expression =
           key.get(key.size() - 1).is("ASC") ? key.subList(0, key.size() - 1) : key;
-      keys.put(
-          WriteDistribution.SORT_PREFIX + keys.size(),
+      Column value =
           isOrdinal
               ? Catalyst.column(rows.columns()[ordinal - 1])
-              : translation.expression(expression));
+              : translator.expression(expression);
+      selected.add(value.as(WriteDistribution.SORT_PREFIX + (selected.size() - 1)));
     }
-    return rows.select(
-        Stream.concat(
-                Stream.of(col("*")),
-                keys.entrySet().stream().map(key -> key.getValue().as(key.getKey())))
-            .toArray(Column[]::new));
+    return rows.select(selected.toArray(Column[]::new));
   }
 }

@@ -93,14 +93,14 @@ record DruidStatement(
 
   /** The index of the next such words outside parentheses, or the number of tokens. */
   private static int find(List<Token> tokens, int from, String... words) {
-    return IntStream.rangeClosed(from, tokens.size() - words.length)
-        .filter(
-            at ->
-                tokens.get(at).depth() == 0
-                    && IntStream.range(0, words.length)
-                        .allMatch(i -> tokens.get(at + i).is(words[i])))
-        .findFirst()
-        .orElse(tokens.size());
+    for (int at = from; at + words.length <= tokens.size(); at++) {
+      List<Token> next = tokens.subList(at, at + words.length);
+      if (next.get(0).depth() == 0
+          && IntStream.range(0, words.length).allMatch(i -> next.get(i).is(words[i]))) {
+        return at;
+      }
+    }
+    return tokens.size();
   }
 
   public static InvalidInputException malformed(String cause) {

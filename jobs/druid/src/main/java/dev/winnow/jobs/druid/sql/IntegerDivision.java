@@ -46,27 +46,20 @@ final class IntegerDivision {
 
   private static LogicalPlan rewrite(LogicalPlan plan) {
     return plan.transformUpWithSubqueries(
-        PartialFunction.<LogicalPlan, LogicalPlan>fromFunction(
-            node ->
-                node instanceof UnresolvedWith with
-                    ? withRewritten(with)
-                    : (LogicalPlan)
-                        node.transformExpressionsUp(
-                            PartialFunction.<Expression, Expression>fromFunction(
-                                IntegerDivision::call))));
+        PartialFunction.fromFunction(IntegerDivision::rewriteNode));
   }
 
-  /** The queries of a WITH are not among its children. */
-  private static LogicalPlan withRewritten(UnresolvedWith with) {
-    return new UnresolvedWith(
-        with.child(),
-        Catalyst.seq(
-            Catalyst.list(with.cteRelations()).stream()
-                .map(
-                    named ->
-                        new Tuple3<>(named._1(), (SubqueryAlias) rewrite(named._2()), named._3()))
-                .toList()),
-        with.allowRecursion());
+  private static LogicalPlan rewriteNode(LogicalPlan node) {
+    if (!(node instanceof UnresolvedWith with)) {
+      return (LogicalPlan)
+          node.transformExpressionsUp(PartialFunction.fromFunction(IntegerDivision::call));
+    }
+    // The queries of a WITH are not among its children.
+    var queries =
+        Catalyst.list(with.cteRelations()).stream()
+            .map(named -> new Tuple3<>(named._1(), (SubqueryAlias) rewrite(named._2()), named._3()))
+            .toList();
+    return new UnresolvedWith(with.child(), Catalyst.seq(queries), with.allowRecursion());
   }
 
   private static Expression call(Expression expression) {

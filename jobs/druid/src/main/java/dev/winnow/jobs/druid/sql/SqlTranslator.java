@@ -25,7 +25,6 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -43,7 +42,7 @@ final class SqlTranslator {
   private static final Set<String> TIME_TRAVEL =
       Set.of("VERSION", "TIMESTAMP", "FOR", "SYSTEM_VERSION", "SYSTEM_TIME");
 
-  /** In the metadata of the target's {@code __time}, where that is a second name for a column. */
+  /** A metadata key that marks {@code __time} as an alias of the target's time column. */
   static final String ALIAS = "winnow.alias";
 
   private final Warehouse warehouse;
@@ -75,9 +74,7 @@ final class SqlTranslator {
     return session;
   }
 
-  /**
-   * The table of the warehouse that a name means, if the name is in its catalog and could be one.
-   */
+  /** Resolves a name to a table of the warehouse. Empty if it is not a table name there. */
   static Optional<StoredTable> table(Warehouse warehouse, List<String> name) {
     SparkSession spark = warehouse.spark();
     boolean namesCatalog = name.size() > 1 && SparkInternals.isCatalog(spark, name.get(0));
@@ -108,7 +105,7 @@ final class SqlTranslator {
     return rows;
   }
 
-  /** Whether what has been translated reads the target. */
+  /** Whether any SQL translated so far reads the target table. */
   boolean readsTarget() {
     return views.containsKey(target.name());
   }
@@ -125,7 +122,7 @@ final class SqlTranslator {
     return sql.toString();
   }
 
-  /** Writes what starts at one token, and returns the index after it. */
+  /** Translates the construct that starts at a token, and returns the index after it. */
   private int translate(List<Token> tokens, int at, StringJoiner sql) {
     Token token = tokens.get(at);
     boolean isCall = is(tokens, at + 1, "(");
@@ -133,12 +130,9 @@ final class SqlTranslator {
     if ((token.is("FLOOR") || token.is("CEIL")) && isCall) {
       int end = closing(tokens, at + 1);
       if (is(tokens, end - 2, "TO")) {
-        sql.add(
-            (token.is("FLOOR") ? "TIME_FLOOR(" : "TIME_CEIL(")
-                + translate(tokens.subList(at + 2, end - 2))
-                + ", "
-                + string(tokens.get(end - 1).text())
-                + ")");
+        String function = token.is("FLOOR") ? "TIME_FLOOR(" : "TIME_CEIL(";
+        String time = translate(tokens.subList(at + 2, end - 2));
+        sql.add(function + time + ", " + string(tokens.get(end - 1).text()) + ")");
         return end + 1;
       }
     }
@@ -146,10 +140,8 @@ final class SqlTranslator {
         && (token.is("CURRENT_TIMESTAMP")
             || token.is("CURRENT_DATE")
             || (token.is("NOW") && isCall))) {
-      sql.add(
-          token.is("CURRENT_DATE")
-              ? "date_trunc('DAY', timestamp_millis(" + now + "))"
-              : "timestamp_millis(" + now + ")");
+      String time = "timestamp_millis(" + now + ")";
+      sql.add(token.is("CURRENT_DATE") ? "date_trunc('DAY', " + time + ")" : time);
       return isCall ? closing(tokens, at + 1) + 1 : at + 1;
     }
     if (token.is("CAST") && isCall && is(tokens, at - 1, "WHEN")) {
@@ -172,12 +164,13 @@ final class SqlTranslator {
         return end;
       }
     }
-    sql.add(
-        token.isString()
-            ? string(token.value())
-            : token.isQuotedName()
-                ? QuotingUtils.quoteIdentifier(token.value())
-                : (token.is("VARCHAR") && !isCall) ? "STRING" : token.text());
+    if (token.isString()) {
+      sql.add(string(token.value()));
+    } else if (token.isQuotedName()) {
+      sql.add(QuotingUtils.quoteIdentifier(token.value()));
+    } else {
+      sql.add(token.is("VARCHAR") && !isCall ? "STRING" : token.text());
+    }
     return at + 1;
   }
 
@@ -186,11 +179,12 @@ final class SqlTranslator {
   }
 
   private static int closing(List<Token> tokens, int opening) {
-    return IntStream.range(opening + 1, tokens.size())
-        .filter(
-            at -> tokens.get(at).is(")") && tokens.get(at).depth() == tokens.get(opening).depth())
-        .findFirst()
-        .orElseThrow(() -> DruidStatement.malformed("a bracket is never closed"));
+    for (int at = opening + 1; at < tokens.size(); at++) {
+      if (tokens.get(at).is(")") && tokens.get(at).depth() == tokens.get(opening).depth()) {
+        return at;
+      }
+    }
+    throw DruidStatement.malformed("a bracket is never closed");
   }
 
   /** A backslash is an ordinary character in Druid's strings. */
@@ -206,20 +200,17 @@ final class SqlTranslator {
     if (warehouse.spark().sessionState().catalog().isTempView(Catalyst.seq(name))) {
       return Optional.empty();
     }
-    return table(warehouse, name)
-        .flatMap(
-            table -> {
-              TableState state = table.name().equals(target.name()) ? targetState : table.state();
-              return state
-                  .definition()
-                  .map(
-                      definition ->
-                          views.computeIfAbsent(
-                              table.name(),
-                              same ->
-                                  register(
-                                      name.get(name.size() - 1), rows(table, state.snapshot()))));
-            });
+    StoredTable table = table(warehouse, name).orElse(null);
+    if (table == null) {
+      return Optional.empty();
+    }
+    TableState state = table.name().equals(target.name()) ? targetState : table.state();
+    if (state.definition().isEmpty()) {
+      return Optional.empty();
+    }
+    String alias = name.get(name.size() - 1);
+    return Optional.of(
+        views.computeIfAbsent(table.name(), key -> register(alias, rows(table, state.snapshot()))));
   }
 
   private Dataset<Row> rows(StoredTable table, Snapshot snapshot) {
@@ -256,21 +247,11 @@ final class SqlTranslator {
     int open = is(tokens, end, "EXTEND") ? end + 1 : end;
     if (is(tokens, open, "(")) {
       end = closing(tokens, open) + 1;
-      Token.split(tokens.subList(open + 1, end - 1), ",").stream()
-          .filter(column -> !column.isEmpty())
-          .forEach(
-              column ->
-                  types.put(
-                      column.get(0).value(),
-                      column.stream()
-                          .filter(Token::isString)
-                          .map(Token::value)
-                          .findFirst()
-                          .orElse(
-                              column.stream()
-                                  .skip(1)
-                                  .map(Token::text)
-                                  .collect(Collectors.joining(" ")))));
+      for (List<Token> column : Token.split(tokens.subList(open + 1, end - 1), ",")) {
+        if (!column.isEmpty()) {
+          types.put(column.get(0).value(), declaredType(column));
+        }
+      }
     } else if (arguments.size() == 3) {
       JsonSpec.parse("EXTERN's columns", arguments.get(2).value())
           .list()
@@ -289,5 +270,11 @@ final class SqlTranslator {
             types);
     sql.add(QuotingUtils.quoteIdentifier(register(Columns.RESERVED_PREFIX + "extern", rows)));
     return end;
+  }
+
+  /** The type in {@code name TYPE('type')} or {@code name type}. */
+  private static String declaredType(List<Token> column) {
+    String words = column.stream().skip(1).map(Token::text).collect(Collectors.joining(" "));
+    return column.stream().filter(Token::isString).map(Token::value).findFirst().orElse(words);
   }
 }

@@ -24,11 +24,11 @@ public record Token(String text, int depth) {
         .filter(Objects::nonNull)
         .map(
             text ->
-                new Token(
-                    text,
-                    text.equals("(")
-                        ? depth.getAndIncrement()
-                        : text.equals(")") ? depth.decrementAndGet() : depth.get()));
+                switch (text) {
+                  case "(" -> new Token(text, depth.getAndIncrement());
+                  case ")" -> new Token(text, depth.decrementAndGet());
+                  default -> new Token(text, depth.get());
+                });
   }
 
   public boolean is(String word) {

@@ -7,6 +7,7 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.Times;
 import dev.winnow.druid.segment.DruidSerdes;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
@@ -24,14 +25,13 @@ public record DruidClient(
 
   /** The datasources that have any segment, used or unused. */
   public List<String> datasources() {
-    return endpoint
-        .require(
-            endpoint.send(COORDINATOR + "/metadata/datasources?includeUnused", null),
-            "list the datasources")
-        .valueStream()
-        .map(JsonNode::asText)
-        .sorted()
-        .toList();
+    JsonNode names =
+        get(COORDINATOR + "/metadata/datasources?includeUnused", "list the datasources");
+    return names.valueStream().map(JsonNode::asText).sorted().toList();
+  }
+
+  private JsonNode get(String path, String purpose) {
+    return endpoint.require(endpoint.send(path, null), purpose);
   }
 
   private static String records(String datasource) {
@@ -40,39 +40,29 @@ public record DruidClient(
 
   /** The segments that are marked used, overshadowed ones included. */
   public List<SegmentRecord> used(String datasource) {
-    Endpoint.Reply reply =
-        endpoint.send(
-            records(datasource) + "/segments?full",
-            DruidSerdes.JSON.createArrayNode().add(Interval.ETERNITY.toString()));
+    String path = records(datasource) + "/segments?full";
+    JsonNode intervals = DruidSerdes.JSON.createArrayNode().add(Interval.ETERNITY.toString());
+    Endpoint.Reply reply = endpoint.send(path, intervals);
     if (reply.status() == 403) {
       // Druid takes that POST for a write. A reader gets the Coordinator's last poll.
-      reply = endpoint.send(records(datasource) + "/segments?full", null);
+      reply = endpoint.send(path, null);
       if (reply.status() == 404) {
         return List.of();
       }
     }
-    return endpoint
-        .require(reply, "list the segments of " + datasource)
-        .valueStream()
-        .map(json -> SegmentRecord.of(json, null))
-        .toList();
+    return SegmentRecord.allUsed(endpoint.require(reply, "list the segments of " + datasource));
   }
 
   /** The unused segments. One without a {@code usedStatusLastUpdatedDate} gets {@code now}. */
   public List<SegmentRecord> unused(String datasource, long now) {
-    return endpoint
-        .require(
-            endpoint.send(records(datasource) + "/unusedSegments", null),
-            "list the unused segments of " + datasource)
-        .valueStream()
-        .map(
-            record ->
-                SegmentRecord.of(
-                    record.path("dataSegment"),
-                    record.hasNonNull("usedStatusLastUpdatedDate")
-                        ? Times.parse(record.path("usedStatusLastUpdatedDate").asText())
-                        : now))
-        .toList();
+    String path = records(datasource) + "/unusedSegments";
+    List<SegmentRecord> unused = new ArrayList<>();
+    for (JsonNode record : get(path, "list the unused segments of " + datasource)) {
+      String date = record.path("usedStatusLastUpdatedDate").asText(null);
+      unused.add(
+          SegmentRecord.of(record.path("dataSegment"), date == null ? now : Times.parse(date)));
+    }
+    return List.copyOf(unused);
   }
 
   public void markUnused(String datasource, Collection<SegmentRecord> segments) {
@@ -87,10 +77,8 @@ public record DruidClient(
     if (!segments.isEmpty()) {
       ObjectNode payload = DruidSerdes.JSON.createObjectNode();
       segments.stream().map(SegmentRecord::id).forEach(payload.putArray("segmentIds")::add);
-      endpoint.require(
-          endpoint.send(
-              OVERLORD + "/datasources/" + Endpoint.encode(datasource) + "/" + operation, payload),
-          operation + " in " + datasource);
+      String path = OVERLORD + "/datasources/" + Endpoint.encode(datasource) + "/" + operation;
+      endpoint.require(endpoint.send(path, payload), operation + " in " + datasource);
     }
   }
 
@@ -106,17 +94,12 @@ public record DruidClient(
                   Endpoint.encode(segment.interval().toString()),
                   segment.partition(),
                   Endpoint.encode(segment.version()));
-      while (!endpoint
-          .require(endpoint.send(path, null), "ask whether " + segment.id() + " is loaded")
-          .asBoolean()) {
+      while (!get(path, "ask whether " + segment.id() + " is loaded").asBoolean()) {
         if (System.nanoTime() - start > loadTimeout.toNanos()) {
           throw new StorageException(
               "Will not delete the old segments yet",
-              "no Historical has loaded "
-                  + segment.id()
-                  + " within "
-                  + loadTimeout
-                  + ", and queries would miss its rows",
+              "no Historical has loaded %s within %s, and queries would miss its rows"
+                  .formatted(segment.id(), loadTimeout),
               "Run it again, with the catalog's load-timeout raised or at PT0S");
         }
         Endpoint.pause(POLL_MILLIS);

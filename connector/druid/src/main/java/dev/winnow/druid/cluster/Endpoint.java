@@ -28,7 +28,9 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.TrustManagerFactory;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON client for one URL, with Basic authentication and retries. It prints no credentials. */
@@ -76,14 +78,8 @@ public final class Endpoint {
               .map(JsonNode::asText)
               .findFirst()
               .orElse("");
-      return "HTTP "
-          + status
-          + (said.isEmpty()
-              ? ""
-              : " ("
-                  + org.apache.commons.lang3.StringUtils.abbreviate(
-                      said.replaceAll("\\s+", " "), MOST_QUOTED)
-                  + ")");
+      String excerpt = StringUtils.abbreviate(said.replaceAll("\\s+", " "), MOST_QUOTED);
+      return "HTTP " + status + (said.isEmpty() ? "" : " (" + excerpt + ")");
     }
   }
 
@@ -178,13 +174,12 @@ public final class Endpoint {
         }
         failure = "it answered HTTP " + response.statusCode();
         isOnlyAttempt = false;
+      } catch (SSLHandshakeException e) {
+        throw new StorageException(
+            "Cannot reach Druid at " + base,
+            "TLS failed (" + e.getMessage() + ")",
+            "Name its certificate authority in the catalog's ca-file");
       } catch (IOException e) {
-        if (e instanceof javax.net.ssl.SSLHandshakeException) {
-          throw new StorageException(
-              "Cannot reach Druid at " + base,
-              "TLS failed (" + e.getMessage() + ")",
-              "Name its certificate authority in the catalog's ca-file");
-        }
         failure = e instanceof ConnectException ? "nothing takes the connection" : e.toString();
         isOnlyAttempt &= e instanceof ConnectException;
       }

@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.druid.timeline.DataSegment;
+import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record SegmentRecord(JsonNode json, DataSegment parsed, @Nullable Long unusedSince) {
   public static final Comparator<SegmentRecord> NEWEST_FIRST =
-      Comparator.<SegmentRecord>comparingLong(descriptor -> descriptor.interval().start())
+      Comparator.<SegmentRecord>comparingLong(record -> record.interval().start())
           .thenComparing(SegmentRecord::version)
           .thenComparingInt(SegmentRecord::partition)
           .reversed();
@@ -44,6 +45,10 @@ public record SegmentRecord(JsonNode json, DataSegment parsed, @Nullable Long un
               + ", or it is otherwise unknown to Winnow",
           "Use Druid's own tasks for this datasource");
     }
+  }
+
+  static List<SegmentRecord> allUsed(JsonNode array) {
+    return array.valueStream().map(json -> of(json, null)).toList();
   }
 
   public String id() {
@@ -100,7 +105,7 @@ public record SegmentRecord(JsonNode json, DataSegment parsed, @Nullable Long un
   }
 
   /** A new file's load spec. {@code throughHadoop} forces {@code hdfs}, which also reaches S3. */
-  public static ObjectNode loadSpec(org.apache.hadoop.fs.Path file, boolean throughHadoop) {
+  public static ObjectNode loadSpec(Path file, boolean throughHadoop) {
     URI uri = file.toUri();
     ObjectNode spec = DruidSerdes.JSON.createObjectNode();
     if (!throughHadoop && uri.getScheme().equals("file")) {

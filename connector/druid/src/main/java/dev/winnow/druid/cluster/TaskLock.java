@@ -1,7 +1,11 @@
 package dev.winnow.druid.cluster;
 
+import static dev.winnow.druid.cluster.DruidClient.OVERLORD;
+import static dev.winnow.druid.segment.DruidSerdes.JSON;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.UnknownOutcomeException;
@@ -9,7 +13,6 @@ import dev.winnow.core.WinnowException;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.Times;
-import dev.winnow.druid.segment.DruidSerdes;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -37,16 +40,14 @@ public final class TaskLock implements AutoCloseable {
   private static final int CHECKS_PER_LEASE = 8;
 
   private final DruidClient cluster;
+  private final Endpoint endpoint;
   private final String datasource;
   private final Interval interval;
   private final Attribution by;
   private final String group = "winnow_" + UUID.randomUUID();
   private final ScheduledExecutorService renewals =
       Executors.newSingleThreadScheduledExecutor(
-          new com.google.common.util.concurrent.ThreadFactoryBuilder()
-              .setDaemon(true)
-              .setNameFormat("winnow-druid-lease")
-              .build());
+          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("winnow-druid-lease").build());
 
   /** The tasks that have not been ended, oldest first. */
   private final Deque<JsonNode> tasks = new ArrayDeque<>();
@@ -58,6 +59,7 @@ public final class TaskLock implements AutoCloseable {
 
   public TaskLock(DruidClient cluster, String datasource, Interval interval, Attribution by) {
     this.cluster = cluster;
+    this.endpoint = cluster.endpoint();
     this.datasource = datasource;
     this.interval = interval;
     this.by = by;
@@ -76,12 +78,8 @@ public final class TaskLock implements AutoCloseable {
       version = join().orElse("");
       if (version.isEmpty() && System.nanoTime() - start >= cluster.lockTimeout().toNanos()) {
         throw lose(
-            "another task has held a lock on "
-                + datasource
-                + " within "
-                + interval
-                + " for "
-                + cluster.lockTimeout()
+            "another task has held a lock on %s within %s for %s"
+                    .formatted(datasource, interval, cluster.lockTimeout())
                 + " (narrow the job's interval, or suspend a supervisor)");
       }
       Endpoint.pause(version.isEmpty() ? DruidClient.POLL_MILLIS : 0);
@@ -105,8 +103,7 @@ public final class TaskLock implements AutoCloseable {
 
   private void begin() {
     ObjectNode task =
-        DruidSerdes.JSON
-            .createObjectNode()
+        JSON.createObjectNode()
             .put("type", "noop")
             .put("id", group + "_" + tasksBegun++)
             .put("groupId", group)
@@ -119,10 +116,10 @@ public final class TaskLock implements AutoCloseable {
         .put("user", by.user())
         .put("application", by.application())
         .put("reference", by.reference());
-    Endpoint.Reply reply = cluster.endpoint().send(DruidClient.OVERLORD + "/task", task);
+    Endpoint.Reply reply = endpoint.send(OVERLORD + "/task", task);
     // A repeated attempt is told that the task exists.
     if (reply.isOnlyAttempt() || reply.status() != 400) {
-      cluster.endpoint().require(reply, "submit a task for " + datasource);
+      endpoint.require(reply, "submit a task for " + datasource);
     }
     tasks.add(task);
     lastBegun = System.nanoTime();
@@ -130,15 +127,11 @@ public final class TaskLock implements AutoCloseable {
 
   /** Gives the newest task the lock if it can be had, and returns its version. */
   private Optional<String> join() {
-    JsonNode lock =
-        result(
-            action("lockTryAcquire")
-                .put("lockType", "EXCLUSIVE")
-                .put("interval", interval.toString()),
-            "lock " + datasource);
-    return Optional.of(lock)
-        .filter(some -> some.isObject() && !some.path("revoked").asBoolean())
-        .map(some -> some.path("version").asText());
+    ObjectNode action =
+        action("lockTryAcquire").put("lockType", "EXCLUSIVE").put("interval", interval.toString());
+    JsonNode lock = result(action, "lock " + datasource);
+    boolean isHeld = lock.isObject() && !lock.path("revoked").asBoolean();
+    return isHeld ? Optional.of(lock.path("version").asText()) : Optional.empty();
   }
 
   private synchronized void renew() {
@@ -173,12 +166,11 @@ public final class TaskLock implements AutoCloseable {
     if (lost != null) {
       throw new ConflictException(lost);
     }
-    if (result(action("lockList"), "list the locks on " + datasource)
+    JsonNode locks = result(action("lockList"), "list the locks on " + datasource);
+    if (locks
         .valueStream()
-        .noneMatch(
-            lock ->
-                lock.path("version").asText().equals(version)
-                    && !lock.path("revoked").asBoolean())) {
+        .filter(lock -> !lock.path("revoked").asBoolean())
+        .noneMatch(lock -> lock.path("version").asText().equals(version))) {
       throw lose(whyLost());
     }
   }
@@ -197,13 +189,8 @@ public final class TaskLock implements AutoCloseable {
             .put("dataSource", datasource)
             .put("visibility", "INCLUDING_OVERSHADOWED");
     action.putArray("intervals").add(Interval.ETERNITY.toString());
-    return cluster
-        .endpoint()
-        .require(send(task, action), "list the segments of " + datasource)
-        .path("result")
-        .valueStream()
-        .map(json -> SegmentRecord.of(json, null))
-        .toList();
+    JsonNode body = endpoint.require(send(task, action), "list the segments of " + datasource);
+    return SegmentRecord.allUsed(body.path("result"));
   }
 
   /**
@@ -260,11 +247,9 @@ public final class TaskLock implements AutoCloseable {
     } catch (StorageException e) {
       failure.addSuppressed(e);
     }
+    String attempted = segments.get(0).version();
     throw new UnknownOutcomeException(
-        "Cannot tell whether Druid published version "
-            + segments.get(0).version()
-            + " of "
-            + datasource,
+        "Cannot tell whether Druid published version " + attempted + " of " + datasource,
         "look for it among the datasource's segments before running it again",
         failure);
   }
@@ -276,7 +261,7 @@ public final class TaskLock implements AutoCloseable {
   }
 
   private static ObjectNode action(String type) {
-    return DruidSerdes.JSON.createObjectNode().put("type", type);
+    return JSON.createObjectNode().put("type", type);
   }
 
   private static ObjectNode withSegments(String type, List<SegmentRecord> segments) {
@@ -290,34 +275,25 @@ public final class TaskLock implements AutoCloseable {
   }
 
   private Endpoint.Reply send(JsonNode task, ObjectNode action) {
-    return cluster
-        .endpoint()
-        .send(
-            DruidClient.OVERLORD + "/action",
-            DruidSerdes.JSON.createObjectNode().setAll(Map.of("task", task, "action", action)));
+    ObjectNode body = JSON.createObjectNode().setAll(Map.of("task", task, "action", action));
+    return endpoint.send(OVERLORD + "/action", body);
   }
 
   private JsonNode result(ObjectNode action, String purpose) {
-    return cluster.endpoint().require(send(action), purpose).path("result");
+    return endpoint.require(send(action), purpose).path("result");
   }
 
   /** Never fails: a task that cannot be ended now ends with its lease. */
   private void endAllBut(int kept) {
     while (tasks.size() > kept) {
       JsonNode task = tasks.removeFirst();
+      String id = task.path("id").asText();
       try {
         send(task, action("lockRelease").put("interval", interval.toString()));
-        cluster
-            .endpoint()
-            .send(
-                DruidClient.OVERLORD + "/task/" + task.path("id").asText() + "/shutdown",
-                DruidSerdes.JSON.createObjectNode());
+        endpoint.send(OVERLORD + "/task/" + id + "/shutdown", JSON.createObjectNode());
       } catch (StorageException e) {
         LOG.warn(
-            "Left the task {} to end by itself within {}. {}",
-            task.path("id").asText(),
-            cluster.lease(),
-            e.getMessage());
+            "Left the task {} to end by itself within {}. {}", id, cluster.lease(), e.getMessage());
       }
     }
   }

@@ -2,6 +2,8 @@ package dev.winnow.druid.segment;
 
 import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.druid.segment.AutoTypeColumnIndexer;
@@ -21,21 +23,21 @@ final class AutoColumnWriter {
   private AutoColumnWriter() {}
 
   static ColumnDescriptor write(
-      ColumnFormat shape,
+      ColumnFormat format,
       int rows,
       ColumnValues values,
       IndexSpec spec,
       SegmentWriteOutMedium medium,
       File scratch)
       throws IOException {
-    boolean isJson = shape.type().equals(ColumnFormat.JSON);
+    boolean isJson = format.type().equals(ColumnFormat.JSON);
     // With no value to go by, Druid would take any column for strings.
     boolean keepsType =
-        shape.is(ColumnFormat.Trait.CAST)
+        format.is(ColumnFormat.Trait.CAST)
             || IntStream.range(0, rows).allMatch(row -> values.get(row) == null);
-    ColumnType cast = keepsType && !isJson ? shape.columnType() : null;
-    var format = NestedCommonFormatColumnFormatSpec.getEffectiveFormatSpec(null, spec);
-    AutoTypeColumnIndexer indexer = new AutoTypeColumnIndexer(shape.name(), cast, format);
+    ColumnType cast = keepsType && !isJson ? format.columnType() : null;
+    var formatSpec = NestedCommonFormatColumnFormatSpec.getEffectiveFormatSpec(null, spec);
+    AutoTypeColumnIndexer indexer = new AutoTypeColumnIndexer(format.name(), cast, formatSpec);
     for (int row = 0; row < rows; row++) {
       indexer.processRowValsToUnsortedEncodedKeyComponent(values.get(row), true);
     }
@@ -48,7 +50,7 @@ final class AutoColumnWriter {
             indexer.getConstantValue());
     AutoTypeColumnMerger merger =
         new AutoTypeColumnMerger(
-            shape.name(), shape.name(), cast, format, medium, scratch, medium.getCloser());
+            format.name(), format.name(), cast, formatSpec, medium, scratch, medium.getCloser());
     merger.writeMergedValueDictionary(List.of(offering(found)));
     SingleValueSelector cell = new SingleValueSelector();
     for (int row = 0; row < rows; row++) {
@@ -59,15 +61,14 @@ final class AutoColumnWriter {
 
   /** A stub of the adapter that Druid's merger takes, with the one method that it calls. */
   private static IndexableAdapter offering(IndexableAdapter.NestedColumnMergable dictionaries) {
-    return (IndexableAdapter)
-        java.lang.reflect.Proxy.newProxyInstance(
-            IndexableAdapter.class.getClassLoader(),
-            new Class<?>[] {IndexableAdapter.class},
-            (proxy, method, arguments) -> {
-              if (!method.getName().equals("getNestedColumnMergeables")) {
-                throw new UnsupportedOperationException(method.getName());
-              }
-              return dictionaries;
-            });
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          if (!method.getName().equals("getNestedColumnMergeables")) {
+            throw new UnsupportedOperationException(method.getName());
+          }
+          return dictionaries;
+        };
+    Class<?>[] types = {IndexableAdapter.class};
+    return (IndexableAdapter) Proxy.newProxyInstance(types[0].getClassLoader(), types, handler);
   }
 }

@@ -53,7 +53,7 @@ public record ColumnFormat(String name, Kind kind, String type, Set<Trait> trait
     return requireNonNull(ColumnType.fromString(type));
   }
 
-  /** The shape of the column when two segments are merged. */
+  /** The format of the column when two segments are merged. */
   ColumnFormat merge(ColumnFormat other) {
     if (is(Trait.EMPTY) != other.is(Trait.EMPTY)) {
       return is(Trait.EMPTY) ? other : this;
@@ -64,13 +64,8 @@ public record ColumnFormat(String name, Kind kind, String type, Set<Trait> trait
             || (kind != Kind.AUTO && !type.equals(other.type)))) {
       throw new InvalidInputException(
           "Cannot merge segments",
-          "the column '"
-              + name
-              + "' is "
-              + describe()
-              + " in one and "
-              + other.describe()
-              + " in another",
+          "the column '%s' is %s in one and %s in another"
+              .formatted(name, describe(), other.describe()),
           "Leave them apart, or compact them with Druid's own task");
     }
     Set<Trait> both = new HashSet<>(traits);

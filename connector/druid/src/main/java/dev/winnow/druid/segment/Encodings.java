@@ -1,11 +1,14 @@
 package dev.winnow.druid.segment;
 
+import dev.winnow.druid.segment.ColumnFormat.Kind;
+import dev.winnow.druid.segment.ColumnFormat.Trait;
 import java.nio.ByteBuffer;
 import org.apache.druid.segment.IndexMerger;
 import org.apache.druid.segment.IndexSpec;
 import org.apache.druid.segment.column.StringEncodingStrategy;
 import org.apache.druid.segment.data.CompressedColumnarLongsSupplier;
 import org.apache.druid.segment.data.CompressionFactory;
+import org.apache.druid.segment.data.CompressionFactory.LongEncodingStrategy;
 import org.apache.druid.segment.data.CompressionStrategy;
 import org.apache.druid.segment.data.EncodedStringDictionaryWriter;
 import org.apache.druid.segment.serde.CompressedComplexColumnSerializer;
@@ -37,23 +40,21 @@ final class Encodings {
                   : compression)
           .withLongEncoding(
               CompressionFactory.hasEncodingFlag(id)
-                  ? CompressionFactory.LongEncodingStrategy.AUTO
-                  : CompressionFactory.LongEncodingStrategy.LONGS);
+                  ? LongEncodingStrategy.AUTO
+                  : LongEncodingStrategy.LONGS);
       if (segment.entries().stream()
           .anyMatch(name -> name.endsWith("." + CompressedComplexColumnSerializer.FILE_NAME))) {
         spec.withComplexMetricCompression(compression);
       }
     }
-    segment.header().columns().stream()
-        .filter(
-            column ->
-                column.kind() == ColumnFormat.Kind.PLAIN
-                    && column.type().equals("STRING")
-                    && !column.is(ColumnFormat.Trait.EMPTY))
-        .findFirst()
-        .ifPresent(
-            column ->
-                spec.withStringDictionaryEncoding(dictionaries(segment.entry(column.name()))));
+    for (ColumnFormat column : segment.header().columns()) {
+      if (column.kind() == Kind.PLAIN
+          && column.type().equals("STRING")
+          && !column.is(Trait.EMPTY)) {
+        spec.withStringDictionaryEncoding(dictionaries(segment.entry(column.name())));
+        break;
+      }
+    }
     return spec.build().getEffectiveSpec();
   }
 

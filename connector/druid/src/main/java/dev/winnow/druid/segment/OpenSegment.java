@@ -2,10 +2,13 @@ package dev.winnow.druid.segment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static org.apache.druid.segment.IndexMerger.SERIALIZER_UTILS;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
+import dev.winnow.druid.segment.ColumnFormat.Kind;
+import dev.winnow.druid.segment.ColumnFormat.Trait;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,7 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.EnumSet;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -23,7 +26,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -34,7 +36,6 @@ import org.apache.druid.java.util.common.io.smoosh.SmooshedFileMapper;
 import org.apache.druid.query.DefaultBitmapResultFactory;
 import org.apache.druid.segment.ColumnValueSelector;
 import org.apache.druid.segment.IndexIO;
-import org.apache.druid.segment.IndexMerger;
 import org.apache.druid.segment.SimpleAscendingOffset;
 import org.apache.druid.segment.column.BaseColumn;
 import org.apache.druid.segment.column.BaseColumnHolder;
@@ -84,22 +85,22 @@ public final class OpenSegment implements Closeable {
       bitmaps =
           index.hasRemaining()
               ? DruidSerdes.JSON.readValue(
-                  IndexMerger.SERIALIZER_UTILS.readString(index), BitmapSerdeFactory.class)
+                  SERIALIZER_UTILS.readString(index), BitmapSerdeFactory.class)
               : new BitmapSerde.LegacyBitmapSerdeFactory();
       if (index.hasRemaining()) {
         columns = withEmpty(columns, names(index));
         dimensions = withEmpty(dimensions, names(index));
       }
-      List<ColumnFormat> shapes = new ArrayList<>();
+      List<ColumnFormat> formats = new ArrayList<>();
       for (String name : Stream.concat(dimensions.stream(), columns.stream()).distinct().toList()) {
-        shapes.add(shapeOf(name, !dimensions.contains(name)));
+        formats.add(formatOf(name, !dimensions.contains(name)));
       }
       ByteBuffer metadata = files.mapFile(METADATA);
       header =
           new SegmentHeader(
               holder(ColumnFormat.TIME.name()).getLength(),
               PathUtils.sizeOfDirectory(directory.toRealPath()),
-              List.copyOf(shapes),
+              List.copyOf(formats),
               metadata == null
                   ? SegmentMetadata.UNKNOWN
                   : new SegmentMetadata(UTF_8.decode(metadata).toString()));
@@ -131,50 +132,40 @@ public final class OpenSegment implements Closeable {
     return all.stream().map(name -> name == null ? next.next() : name).toList();
   }
 
-  private ColumnFormat shapeOf(String name, boolean isMetric) throws IOException {
-    JsonNode descriptor = DruidSerdes.tree(IndexMerger.SERIALIZER_UTILS.readString(entry(name)));
+  private ColumnFormat formatOf(String name, boolean isMetric) throws IOException {
+    JsonNode descriptor = DruidSerdes.tree(SERIALIZER_UTILS.readString(entry(name)));
     JsonNode part = descriptor.path("parts").path(0);
     String type = descriptor.path("valueType").asText();
-    Set<ColumnFormat.Trait> traits = EnumSet.noneOf(ColumnFormat.Trait.class);
-    BiConsumer<ColumnFormat.Trait, Boolean> note =
-        (trait, holds) -> traits.addAll(holds ? Set.of(trait) : Set.of());
-    note.accept(ColumnFormat.Trait.METRIC, isMetric);
+    Kind kind = Kind.PLAIN;
+    Map<Trait, Boolean> traits = new EnumMap<>(Map.of(Trait.METRIC, isMetric));
     switch (part.path("type").asText()) {
       case "null" -> {
-        traits.add(ColumnFormat.Trait.EMPTY);
-        return new ColumnFormat(
-            name,
-            ColumnFormat.Kind.PLAIN,
-            type.matches("LONG|FLOAT|DOUBLE") ? type : "STRING",
-            traits);
+        type = type.matches("LONG|FLOAT|DOUBLE") ? type : "STRING";
+        traits.put(Trait.EMPTY, true);
       }
       case "nestedCommonFormat" -> {
-        String logical = part.path("logicalType").asText();
-        note.accept(ColumnFormat.Trait.CAST, part.path("enforceLogicalType").asBoolean());
+        kind = Kind.AUTO;
+        type = part.path("logicalType").asText();
         boolean isVariant = part.path("isVariantType").asBoolean();
-        note.accept(ColumnFormat.Trait.MIXED, isVariant && !logical.equals("DOUBLE"));
-        note.accept(
-            ColumnFormat.Trait.EMPTY,
-            logical.equals("STRING") && !isVariant && dictionary(name).findAny().isEmpty());
-        return new ColumnFormat(name, ColumnFormat.Kind.AUTO, logical, traits);
+        traits.put(Trait.CAST, part.path("enforceLogicalType").asBoolean());
+        traits.put(Trait.MIXED, isVariant && !type.equals("DOUBLE"));
+        traits.put(
+            Trait.EMPTY,
+            type.equals("STRING") && !isVariant && dictionary(name).findAny().isEmpty());
       }
       case "complex" -> {
-        String complex = "COMPLEX<" + part.path("typeName").asText() + ">";
-        return new ColumnFormat(
-            name,
-            complex.equals(ColumnFormat.JSON) ? ColumnFormat.Kind.AUTO : ColumnFormat.Kind.SKETCH,
-            complex,
-            traits);
+        type = "COMPLEX<" + part.path("typeName").asText() + ">";
+        kind = type.equals(ColumnFormat.JSON) ? Kind.AUTO : Kind.SKETCH;
       }
       default -> {
         ColumnCapabilities column = holder(name).getCapabilities();
-        note.accept(ColumnFormat.Trait.MULTI_VALUE, column.hasMultipleValues().isTrue());
-        note.accept(
-            ColumnFormat.Trait.UNINDEXED, type.equals("STRING") && !column.hasBitmapIndexes());
-        note.accept(ColumnFormat.Trait.SPATIAL, column.hasSpatialIndexes());
-        return new ColumnFormat(name, ColumnFormat.Kind.PLAIN, type, traits);
+        traits.put(Trait.MULTI_VALUE, column.hasMultipleValues().isTrue());
+        traits.put(Trait.UNINDEXED, type.equals("STRING") && !column.hasBitmapIndexes());
+        traits.put(Trait.SPATIAL, column.hasSpatialIndexes());
       }
     }
+    traits.values().removeIf(holds -> !holds);
+    return new ColumnFormat(name, kind, type, traits.keySet());
   }
 
   public SegmentHeader header() {
@@ -198,16 +189,14 @@ public final class OpenSegment implements Closeable {
   }
 
   private BaseColumnHolder holder(String name) {
-    return holders.computeIfAbsent(
-        name,
-        same -> {
-          ByteBuffer bytes = entry(name);
-          return DruidSerdes.JSON
-              .convertValue(
-                  DruidSerdes.tree(IndexMerger.SERIALIZER_UTILS.readString(bytes)),
-                  ColumnDescriptor.class)
-              .read(bytes, ColumnConfig.DEFAULT, files, null);
-        });
+    return holders.computeIfAbsent(name, this::readColumn);
+  }
+
+  private BaseColumnHolder readColumn(String name) {
+    ByteBuffer bytes = entry(name);
+    JsonNode json = DruidSerdes.tree(SERIALIZER_UTILS.readString(bytes));
+    ColumnDescriptor descriptor = DruidSerdes.JSON.convertValue(json, ColumnDescriptor.class);
+    return descriptor.read(bytes, ColumnConfig.DEFAULT, files, null);
   }
 
   private BaseColumn column(String name) {
@@ -236,12 +225,12 @@ public final class OpenSegment implements Closeable {
 
   /** As in Druid, a column that the segment lacks is null. */
   public ColumnValues values(String name) {
-    ColumnFormat shape = header.column(name).orElse(null);
-    if (shape == null || shape.is(ColumnFormat.Trait.EMPTY)) {
+    ColumnFormat format = header.column(name).orElse(null);
+    if (format == null || format.is(Trait.EMPTY)) {
       return ColumnValues.NULLS;
     }
-    if (shape.kind() == ColumnFormat.Kind.SKETCH) {
-      ComplexMetricSerde codec = DruidSerdes.codecOf(shape);
+    if (format.kind() == Kind.SKETCH) {
+      ComplexMetricSerde codec = DruidSerdes.codecOf(format);
       ComplexColumn sketches = (ComplexColumn) column(name);
       return row -> {
         byte[] bytes = codec.toBytes(sketches.getRowValue(row));
@@ -249,8 +238,7 @@ public final class OpenSegment implements Closeable {
       };
     }
     BaseColumn column = column(name);
-    if (shape.kind() == ColumnFormat.Kind.PLAIN
-        && column instanceof DictionaryEncodedColumn<?> strings) {
+    if (format.kind() == Kind.PLAIN && column instanceof DictionaryEncodedColumn<?> strings) {
       return strings(strings);
     }
     SimpleAscendingOffset offset = new SimpleAscendingOffset(header.rows());
@@ -285,23 +273,20 @@ public final class OpenSegment implements Closeable {
   /** The rows with any of the strings, by the column's bitmap index; empty if it has none. */
   @SuppressWarnings("deprecation") // Its successor is not offered by every column of strings.
   public Optional<RoaringBitmap> rowsWith(String name, Collection<String> strings) {
-    ColumnFormat shape = header.column(name).orElse(null);
+    ColumnFormat format = header.column(name).orElse(null);
     RoaringBitmap rows = new RoaringBitmap();
-    if (shape == null || shape.is(ColumnFormat.Trait.EMPTY)) {
+    if (format == null || format.is(Trait.EMPTY)) {
       return Optional.of(rows);
     }
     ColumnIndexSupplier indexes =
-        shape.type().equals("STRING") ? holder(name).getIndexSupplier() : null;
+        format.type().equals("STRING") ? holder(name).getIndexSupplier() : null;
     StringValueSetIndexes index = indexes == null ? null : indexes.as(StringValueSetIndexes.class);
     if (index == null) {
       return Optional.empty();
     }
+    DefaultBitmapResultFactory results = new DefaultBitmapResultFactory(bitmaps.getBitmapFactory());
     for (String string : strings) {
-      ImmutableBitmap found =
-          index
-              .forValue(string)
-              .computeBitmapResult(
-                  new DefaultBitmapResultFactory(bitmaps.getBitmapFactory()), false);
+      ImmutableBitmap found = index.forValue(string).computeBitmapResult(results, false);
       for (IntIterator each = found.iterator(); each.hasNext(); ) {
         rows.add(each.next());
       }

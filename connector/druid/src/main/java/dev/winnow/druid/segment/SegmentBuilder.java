@@ -1,13 +1,16 @@
 package dev.winnow.druid.segment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.druid.segment.IndexMerger.SERIALIZER_UTILS;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.time.Interval;
+import dev.winnow.druid.segment.ColumnFormat.Trait;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +24,6 @@ import org.apache.druid.segment.DoubleColumnSerializerV2;
 import org.apache.druid.segment.FloatColumnSerializerV2;
 import org.apache.druid.segment.GenericColumnSerializer;
 import org.apache.druid.segment.IndexIO;
-import org.apache.druid.segment.IndexMerger;
 import org.apache.druid.segment.IndexSpec;
 import org.apache.druid.segment.LongColumnSerializerV2;
 import org.apache.druid.segment.column.ColumnDescriptor;
@@ -61,10 +63,10 @@ public final class SegmentBuilder implements Closeable {
     this.smoosher = new FileSmoosher(directory.toFile());
   }
 
-  public void add(ColumnFormat shape, ColumnValues values) throws IOException {
-    if (shape.is(ColumnFormat.Trait.SPATIAL)) {
+  public void add(ColumnFormat format, ColumnValues values) throws IOException {
+    if (format.is(Trait.SPATIAL)) {
       throw new InvalidInputException(
-          "Cannot write the column '" + shape.name() + "'",
+          "Cannot write the column '" + format.name() + "'",
           "it has a spatial index, which would be lost",
           "Use Druid's own tasks for this datasource");
     }
@@ -73,87 +75,80 @@ public final class SegmentBuilder implements Closeable {
         TmpFileSegmentWriteOutMediumFactory.instance()
             .makeSegmentWriteOutMedium(scratch.toFile())) {
       ColumnDescriptor column =
-          switch (shape.kind()) {
+          switch (format.kind()) {
             case PLAIN ->
-                shape.type().equals("STRING")
-                    ? new StringColumnWriter(shape, rows, values).write(spec, medium)
-                    : numbers(shape, values, medium);
+                format.type().equals("STRING")
+                    ? new StringColumnWriter(format, rows, values, spec, medium).write()
+                    : numbers(format, values, medium);
             case AUTO ->
-                AutoColumnWriter.write(shape, rows, values, spec, medium, scratch.toFile());
-            case SKETCH -> sketches(shape, values, medium);
+                AutoColumnWriter.write(format, rows, values, spec, medium, scratch.toFile());
+            case SKETCH -> sketches(format, values, medium);
           };
       ByteArrayOutputStream description = new ByteArrayOutputStream();
-      IndexMerger.SERIALIZER_UTILS.writeString(
-          description, DruidSerdes.JSON.writeValueAsString(column));
+      SERIALIZER_UTILS.writeString(description, DruidSerdes.JSON.writeValueAsString(column));
       try (SegmentFileChannel channel =
-          smoosher.addWithChannel(shape.name(), description.size() + column.getSerializedSize())) {
+          smoosher.addWithChannel(format.name(), description.size() + column.getSerializedSize())) {
         channel.write(ByteBuffer.wrap(description.toByteArray()));
         column.writeTo(channel, smoosher);
       }
     }
     PathUtils.deleteDirectory(scratch);
-    columns.add(shape);
+    columns.add(format);
   }
 
   private ColumnDescriptor numbers(
-      ColumnFormat shape, ColumnValues values, SegmentWriteOutMedium medium) throws IOException {
-    String name = shape.name();
+      ColumnFormat format, ColumnValues values, SegmentWriteOutMedium medium) throws IOException {
+    String name = format.name();
     BitmapSerdeFactory bitmaps = spec.getBitmapSerdeFactory();
     CompressionStrategy compression = spec.getMetricCompression();
-    ValueType type = shape.columnType().getType();
+    ValueType type = format.columnType().getType();
     ColumnPartSerde part =
         switch (type) {
-          case LONG ->
-              LongNumericColumnPartSerdeV2.serializerBuilder()
-                  .withByteOrder(IndexIO.BYTE_ORDER)
-                  .withBitmapSerdeFactory(bitmaps)
-                  .withDelegate(
-                      fill(
-                          LongColumnSerializerV2.create(
-                              name, medium, name, compression, spec.getLongEncoding(), bitmaps),
-                          values))
-                  .build();
-          case FLOAT ->
-              FloatNumericColumnPartSerdeV2.serializerBuilder()
-                  .withByteOrder(IndexIO.BYTE_ORDER)
-                  .withBitmapSerdeFactory(bitmaps)
-                  .withDelegate(
-                      fill(
-                          FloatColumnSerializerV2.create(name, medium, name, compression, bitmaps),
-                          values))
-                  .build();
-          default ->
-              DoubleNumericColumnPartSerdeV2.serializerBuilder()
-                  .withByteOrder(IndexIO.BYTE_ORDER)
-                  .withBitmapSerdeFactory(bitmaps)
-                  .withDelegate(
-                      fill(
-                          DoubleColumnSerializerV2.create(name, medium, name, compression, bitmaps),
-                          values))
-                  .build();
+          case LONG -> {
+            var writer =
+                LongColumnSerializerV2.create(
+                    name, medium, name, compression, spec.getLongEncoding(), bitmaps);
+            yield LongNumericColumnPartSerdeV2.serializerBuilder()
+                .withByteOrder(IndexIO.BYTE_ORDER)
+                .withBitmapSerdeFactory(bitmaps)
+                .withDelegate(fill(writer, values))
+                .build();
+          }
+          case FLOAT -> {
+            var writer = FloatColumnSerializerV2.create(name, medium, name, compression, bitmaps);
+            yield FloatNumericColumnPartSerdeV2.serializerBuilder()
+                .withByteOrder(IndexIO.BYTE_ORDER)
+                .withBitmapSerdeFactory(bitmaps)
+                .withDelegate(fill(writer, values))
+                .build();
+          }
+          default -> {
+            var writer = DoubleColumnSerializerV2.create(name, medium, name, compression, bitmaps);
+            yield DoubleNumericColumnPartSerdeV2.serializerBuilder()
+                .withByteOrder(IndexIO.BYTE_ORDER)
+                .withBitmapSerdeFactory(bitmaps)
+                .withDelegate(fill(writer, values))
+                .build();
+          }
         };
     return ColumnDescriptor.builder().setValueType(type).addSerde(part).build();
   }
 
   @SuppressWarnings("unchecked") // Druid's codecs have raw types.
   private ColumnDescriptor sketches(
-      ColumnFormat shape, ColumnValues values, SegmentWriteOutMedium medium) throws IOException {
-    ComplexMetricSerde codec = DruidSerdes.codecOf(shape);
-    Serializer filled =
-        fill(
-            codec.getSerializer(medium, shape.name(), spec),
-            row ->
-                values.get(row) instanceof byte[] bytes
-                    ? codec.fromBytes(bytes, 0, bytes.length)
-                    : null);
-    return ColumnDescriptor.builder()
-        .setValueType(ValueType.COMPLEX)
-        .addSerde(
-            ComplexColumnPartSerde.serializerBuilder()
-                .withTypeName(shape.columnType().getComplexTypeName())
-                .withDelegate(filled)
-                .build())
-        .build();
+      ColumnFormat format, ColumnValues values, SegmentWriteOutMedium medium) throws IOException {
+    ComplexMetricSerde codec = DruidSerdes.codecOf(format);
+    ColumnValues sketches =
+        row ->
+            values.get(row) instanceof byte[] bytes
+                ? codec.fromBytes(bytes, 0, bytes.length)
+                : null;
+    ColumnPartSerde part =
+        ComplexColumnPartSerde.serializerBuilder()
+            .withTypeName(format.columnType().getComplexTypeName())
+            .withDelegate(fill(codec.getSerializer(medium, format.name(), spec), sketches))
+            .build();
+    return ColumnDescriptor.builder().setValueType(ValueType.COMPLEX).addSerde(part).build();
   }
 
   private Serializer fill(GenericColumnSerializer<Object> writer, ColumnValues values)
@@ -167,36 +162,30 @@ public final class SegmentBuilder implements Closeable {
   }
 
   /** Copies a column's smoosh entries as bytes from a segment with the same rows. */
-  void copy(ColumnFormat shape, OpenSegment source, List<String> entries) throws IOException {
+  void copy(ColumnFormat format, OpenSegment source, List<String> entries) throws IOException {
     for (String entry : entries) {
       smoosher.add(entry, source.entry(entry));
     }
-    columns.add(shape);
+    columns.add(format);
   }
 
   public void finish(Interval interval, SegmentMetadata metadata) throws IOException {
-    List<ColumnFormat> named =
-        columns.stream().filter(column -> !column.equals(ColumnFormat.TIME)).toList();
-    List<String> dimensions =
-        named.stream()
-            .filter(column -> !column.is(ColumnFormat.Trait.METRIC))
-            .map(ColumnFormat::name)
-            .toList();
-    List<String> all =
-        Stream.concat(
-                named.stream()
-                    .filter(column -> column.is(ColumnFormat.Trait.METRIC))
-                    .map(ColumnFormat::name),
-                dimensions.stream())
-            .toList();
+    List<String> metrics = new ArrayList<>();
+    List<String> dimensions = new ArrayList<>();
+    for (ColumnFormat column : columns) {
+      if (!column.equals(ColumnFormat.TIME)) {
+        (column.is(Trait.METRIC) ? metrics : dimensions).add(column.name());
+      }
+    }
+    List<String> all = Stream.concat(metrics.stream(), dimensions.stream()).toList();
     ByteArrayOutputStream index = new ByteArrayOutputStream();
-    WritableByteChannel channel = java.nio.channels.Channels.newChannel(index);
+    WritableByteChannel channel = Channels.newChannel(index);
     GenericIndexed.fromIterable(all, GenericIndexed.STRING_STRATEGY).writeTo(channel, smoosher);
     GenericIndexed.fromIterable(dimensions, GenericIndexed.STRING_STRATEGY)
         .writeTo(channel, smoosher);
-    IndexMerger.SERIALIZER_UTILS.writeLong(channel, interval.start());
-    IndexMerger.SERIALIZER_UTILS.writeLong(channel, interval.end());
-    IndexMerger.SERIALIZER_UTILS.writeString(
+    SERIALIZER_UTILS.writeLong(channel, interval.start());
+    SERIALIZER_UTILS.writeLong(channel, interval.end());
+    SERIALIZER_UTILS.writeString(
         channel, DruidSerdes.JSON.writeValueAsString(spec.getBitmapSerdeFactory()));
     smoosher.add(OpenSegment.INDEX, ByteBuffer.wrap(index.toByteArray()));
     smoosher.add(OpenSegment.METADATA, UTF_8.encode(metadata.ofColumns(Set.copyOf(all)).json()));

@@ -6,6 +6,7 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.splice.FileEdit;
 import dev.winnow.core.time.Interval;
+import dev.winnow.druid.segment.ColumnFormat.Trait;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -51,10 +52,8 @@ public final class SegmentMerger {
     this.parts = parts;
     this.changes = changes;
     this.dropped = dropped;
-    this.sources =
-        new int
-            [Math.toIntExact(
-                parts.stream().mapToLong(part -> part.rows.getLongCardinality()).sum())];
+    long rows = parts.stream().mapToLong(part -> part.rows.getLongCardinality()).sum();
+    this.sources = new int[Math.toIntExact(rows)];
     this.positions = parts.size() == 1 ? parts.get(0).rows.toArray() : byTime();
   }
 
@@ -62,8 +61,12 @@ public final class SegmentMerger {
     return sources.length;
   }
 
+  private List<IntToLongFunction> times() {
+    return parts.stream().map(part -> part.segment.times()).toList();
+  }
+
   private int[] byTime() {
-    List<IntToLongFunction> times = parts.stream().map(part -> part.segment.times()).toList();
+    List<IntToLongFunction> times = times();
     List<PeekableIntIterator> rows =
         parts.stream().map(part -> part.rows.getIntIterator()).toList();
     PriorityQueue<Integer> waiting =
@@ -86,24 +89,23 @@ public final class SegmentMerger {
 
   public void writeTo(Path directory, Interval interval) throws IOException {
     OpenSegment first = parts.get(0).segment;
-    Map<String, ColumnFormat> shapes =
+    Map<String, ColumnFormat> formats =
         new LinkedHashMap<>(Map.of(ColumnFormat.TIME.name(), ColumnFormat.TIME));
-    parts.forEach(
-        part ->
-            part.segment
-                .header()
-                .columns()
-                .forEach(column -> shapes.merge(column.name(), column, ColumnFormat::merge)));
-    shapes.keySet().removeAll(dropped);
+    for (Part part : parts) {
+      for (ColumnFormat column : part.segment.header().columns()) {
+        formats.merge(column.name(), column, ColumnFormat::merge);
+      }
+    }
+    formats.keySet().removeAll(dropped);
     SegmentMetadata metadata = metadata();
     Map<String, List<String>> entries = entriesByColumn(first);
     boolean keepsAllRows = parts.size() == 1 && rows() == first.header().rows();
     try (SegmentBuilder builder = new SegmentBuilder(directory, rows(), Encodings.of(first))) {
-      for (ColumnFormat shape : shapes.values()) {
-        if (keepsAllRows && !changes.containsKey(shape.name())) {
-          builder.copy(shape, first, requireNonNull(entries.get(shape.name())));
+      for (ColumnFormat format : formats.values()) {
+        if (keepsAllRows && !changes.containsKey(format.name())) {
+          builder.copy(format, first, requireNonNull(entries.get(format.name())));
         } else {
-          builder.add(shape, values(shape));
+          builder.add(format, values(format));
         }
       }
       builder.finish(interval, metadata);
@@ -136,15 +138,12 @@ public final class SegmentMerger {
       }
       metadata = metadata.sortedBy(intact);
     }
-    for (var change : changes.entrySet()) {
-      metadata =
-          metadata.with(
-              new SegmentMetadata.Stripped(
-                  change.getKey(),
-                  change.getValue().method,
-                  change.getValue().rows.contains(parts.get(0).rows)));
-      if (change.getValue().replacer instanceof KeyedHash hash) {
-        metadata = metadata.hashedWith(change.getKey(), hash.fingerprint());
+    for (String column : changes.keySet()) {
+      Change change = changes.get(column);
+      boolean inEveryRow = change.rows.contains(parts.get(0).rows);
+      metadata = metadata.with(new SegmentMetadata.Stripped(column, change.method, inEveryRow));
+      if (change.replacer instanceof KeyedHash hash) {
+        metadata = metadata.hashedWith(column, hash.fingerprint());
       }
     }
     return metadata;
@@ -158,17 +157,16 @@ public final class SegmentMerger {
             .toList();
     return segment.entries().stream()
         .filter(entry -> !entry.equals(OpenSegment.INDEX) && !entry.equals(OpenSegment.METADATA))
-        .collect(
-            Collectors.groupingBy(
-                entry ->
-                    columns.stream()
-                        .filter(
-                            column ->
-                                entry.equals(column)
-                                    || entry.startsWith(column + ".")
-                                    || entry.startsWith(column + "_"))
-                        .max(Comparator.comparingInt(String::length))
-                        .orElseThrow(() -> wouldLose("its entry '" + entry + "'"))));
+        .collect(Collectors.groupingBy(entry -> columnOf(entry, columns)));
+  }
+
+  private static String columnOf(String entry, List<String> columns) {
+    return columns.stream()
+        .filter(
+            name ->
+                entry.equals(name) || entry.startsWith(name + ".") || entry.startsWith(name + "_"))
+        .max(Comparator.comparingInt(String::length))
+        .orElseThrow(() -> wouldLose("its entry '" + entry + "'"));
   }
 
   private static InvalidInputException wouldLose(String feature) {
@@ -178,26 +176,25 @@ public final class SegmentMerger {
         "Use Druid's own tasks for this datasource");
   }
 
-  private ColumnValues values(ColumnFormat shape) {
-    if (shape.equals(ColumnFormat.TIME)) {
-      List<IntToLongFunction> times = parts.stream().map(part -> part.segment.times()).toList();
+  private ColumnValues values(ColumnFormat format) {
+    if (format.equals(ColumnFormat.TIME)) {
+      List<IntToLongFunction> times = times();
       return row -> times.get(sources[row]).applyAsLong(positions[row]);
     }
-    Change change = changes.get(shape.name());
+    Change change = changes.get(format.name());
     if (change != null && change.replacer == null && change.rows.contains(parts.get(0).rows)) {
       return ColumnValues.NULLS;
     }
-    List<ColumnValues> old = parts.stream().map(part -> part.segment.values(shape.name())).toList();
+    List<ColumnValues> old =
+        parts.stream().map(part -> part.segment.values(format.name())).toList();
     ColumnValues kept = row -> old.get(sources[row]).get(positions[row]);
     if (change == null) {
       return kept;
     }
-    if (change.replacer != null
-        && !shape.type().contains("STRING")
-        && !shape.is(ColumnFormat.Trait.EMPTY)) {
+    if (change.replacer != null && !format.type().contains("STRING") && !format.is(Trait.EMPTY)) {
       throw new InvalidInputException(
-          "Cannot strip '" + shape.name() + "' by " + change.method,
-          "one segment holds it as " + shape.type(),
+          "Cannot strip '" + format.name() + "' by " + change.method,
+          "one segment holds it as " + format.type(),
           "Use null or drop");
     }
     return row ->

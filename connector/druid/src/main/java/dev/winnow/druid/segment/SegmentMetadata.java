@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
+import org.apache.druid.java.util.common.granularity.Granularity;
 
 /**
  * A segment's {@code metadata.drd}. It stays JSON, so that the aggregators of extensions come
@@ -41,23 +42,18 @@ public record SegmentMetadata(String json) implements Serializable {
 
   public List<Stripped> stripped() {
     List<Stripped> marks = new ArrayList<>();
-    tree()
-        .path("container")
-        .path(STRIPPED)
-        .forEachEntry(
-            (column, methods) ->
-                methods.forEachEntry(
-                    (method, inEveryRow) ->
-                        marks.add(new Stripped(column, method, inEveryRow.asBoolean()))));
+    for (var column : tree().path("container").path(STRIPPED).properties()) {
+      for (var method : column.getValue().properties()) {
+        marks.add(new Stripped(column.getKey(), method.getKey(), method.getValue().asBoolean()));
+      }
+    }
     return marks;
   }
 
   SegmentMetadata with(Stripped mark) {
     ObjectNode tree = tree();
-    ObjectNode methods =
-        tree.withObjectProperty("container")
-            .withObjectProperty(STRIPPED)
-            .withObjectProperty(mark.column);
+    ObjectNode marks = tree.withObjectProperty("container").withObjectProperty(STRIPPED);
+    ObjectNode methods = marks.withObjectProperty(mark.column);
     // A value that is hashed no longer shows the method before.
     methods.properties().forEach(earlier -> earlier.setValue(BooleanNode.FALSE));
     methods.put(mark.method, mark.inEveryRow);
@@ -91,11 +87,8 @@ public record SegmentMetadata(String json) implements Serializable {
   }
 
   List<String> projections() {
-    return tree()
-        .path("projections")
-        .valueStream()
-        .map(projection -> projection.path("schema").path("name").asText())
-        .toList();
+    Stream<JsonNode> projections = tree().path("projections").valueStream();
+    return projections.map(one -> one.path("schema").path("name").asText()).toList();
   }
 
   /** Keeps the aggregators and strip records of these columns only. */
@@ -130,9 +123,7 @@ public record SegmentMetadata(String json) implements Serializable {
     JsonNode granularity = tree().path("queryGranularity");
     return granularity.isMissingNode() || granularity.isNull()
         ? millis -> millis
-        : DruidSerdes.JSON.convertValue(
-                granularity, org.apache.druid.java.util.common.granularity.Granularity.class)
-            ::bucketStart;
+        : DruidSerdes.JSON.convertValue(granularity, Granularity.class)::bucketStart;
   }
 
   /** The metadata for two segments that are merged in time order. */
@@ -143,15 +134,13 @@ public record SegmentMetadata(String json) implements Serializable {
       requireSame(setting, mine.path(setting), theirs.path(setting));
     }
     Map<String, JsonNode> aggregators = new LinkedHashMap<>();
-    Stream.concat(mine.path("aggregators").valueStream(), theirs.path("aggregators").valueStream())
-        .forEach(
-            aggregator ->
-                requireSame(
-                    "aggregator for '" + nameOf(aggregator) + "'",
-                    aggregators
-                        .computeIfAbsent(nameOf(aggregator), name -> aggregator)
-                        .path("type"),
-                    aggregator.path("type")));
+    for (ObjectNode side : List.of(mine, theirs)) {
+      for (JsonNode aggregator : side.path("aggregators")) {
+        String name = nameOf(aggregator);
+        JsonNode first = aggregators.computeIfAbsent(name, key -> aggregator);
+        requireSame("aggregator for '" + name + "'", first.path("type"), aggregator.path("type"));
+      }
+    }
     mine.putArray("aggregators").addAll(aggregators.values());
     ObjectNode marks = mine.withObjectProperty("container").putObject(STRIPPED);
     if (theirs.path("container").path(SECRETS) instanceof ObjectNode secrets) {
@@ -159,14 +148,10 @@ public record SegmentMetadata(String json) implements Serializable {
     }
     List<Stripped> left = stripped();
     List<Stripped> right = other.stripped();
-    Stream.concat(left.stream(), right.stream())
-        .forEach(
-            mark ->
-                marks
-                    .withObjectProperty(mark.column)
-                    .put(
-                        mark.method,
-                        mark.inEveryRow && left.contains(mark) && right.contains(mark)));
+    for (Stripped mark : Stream.concat(left.stream(), right.stream()).toList()) {
+      boolean inEveryRow = mark.inEveryRow && left.contains(mark) && right.contains(mark);
+      marks.withObjectProperty(mark.column).put(mark.method, inEveryRow);
+    }
     return new SegmentMetadata(mine.toString()).sortedBy(List.of(ColumnFormat.TIME.name()));
   }
 

@@ -1,5 +1,6 @@
 package dev.winnow.druid.segment;
 
+import dev.winnow.druid.segment.ColumnFormat.Trait;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import org.apache.druid.segment.data.CompressedVSizeColumnarIntsSerializer;
 import org.apache.druid.segment.data.DictionaryWriter;
 import org.apache.druid.segment.data.GenericIndexedWriter;
 import org.apache.druid.segment.data.V3CompressedVSizeColumnarMultiIntsSerializer;
+import org.apache.druid.segment.serde.ColumnPartSerde;
 import org.apache.druid.segment.serde.DictionaryEncodedColumnPartSerde;
 import org.apache.druid.segment.serde.NullColumnPartSerde;
 import org.apache.druid.segment.writeout.SegmentWriteOutMedium;
@@ -27,8 +29,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a string column. Its dictionary is rebuilt from the rows, so keeps no removed value. */
 final class StringColumnWriter {
-  private final ColumnFormat shape;
+  private final ColumnFormat format;
+  private final String name;
   private final int rows;
+  private final IndexSpec spec;
+  private final SegmentWriteOutMedium medium;
 
   /** Each distinct string, null among them, with its number in order of appearance. */
   private final Object2IntOpenHashMap<String> numbers = new Object2IntOpenHashMap<>();
@@ -36,9 +41,17 @@ final class StringColumnWriter {
   private final IntArrayList entries;
   private final int[] rowEnds;
 
-  StringColumnWriter(ColumnFormat shape, int rows, ColumnValues values) {
-    this.shape = shape;
+  StringColumnWriter(
+      ColumnFormat format,
+      int rows,
+      ColumnValues values,
+      IndexSpec spec,
+      SegmentWriteOutMedium medium) {
+    this.format = format;
+    this.name = format.name();
     this.rows = rows;
+    this.spec = spec;
+    this.medium = medium;
     this.entries = new IntArrayList(rows);
     this.rowEnds = new int[rows];
     numbers.defaultReturnValue(-1);
@@ -64,7 +77,7 @@ final class StringColumnWriter {
     return row == 0 ? 0 : rowEnds[row - 1];
   }
 
-  ColumnDescriptor write(IndexSpec spec, SegmentWriteOutMedium medium) throws IOException {
+  ColumnDescriptor write() throws IOException {
     ColumnDescriptor.Builder descriptor = ColumnDescriptor.builder().setValueType(ValueType.STRING);
     if (numbers.size() == 1 && numbers.containsKey(null)) {
       return descriptor
@@ -75,7 +88,7 @@ final class StringColumnWriter {
     Arrays.sort(sorted, Comparator.nullsFirst(Comparator.naturalOrder()));
     DictionaryWriter<String> dictionary =
         StringEncodingStrategies.getStringDictionaryWriter(
-            spec.getStringDictionaryEncoding(), medium, shape.name() + ".dim_values");
+            spec.getStringDictionaryEncoding(), medium, name + ".dim_values");
     dictionary.open();
     int[] idByNumber = new int[sorted.length];
     for (int id = 0; id < sorted.length; id++) {
@@ -83,33 +96,25 @@ final class StringColumnWriter {
       idByNumber[numbers.getInt(sorted[id])] = id;
     }
     int[] ids = entries.intStream().map(number -> idByNumber[number]).toArray();
-    boolean isMultiValue = shape.is(ColumnFormat.Trait.MULTI_VALUE);
-    return descriptor
-        .setHasMultipleValues(isMultiValue)
-        .addSerde(
-            DictionaryEncodedColumnPartSerde.serializerBuilder()
-                .withDictionary(dictionary)
-                .withValue(
-                    isMultiValue ? lists(ids, spec, medium) : singles(ids, spec, medium),
-                    isMultiValue,
-                    true)
-                .withBitmapSerdeFactory(spec.getBitmapSerdeFactory())
-                .withBitmapIndex(
-                    shape.is(ColumnFormat.Trait.UNINDEXED)
-                        ? null
-                        : index(ids, spec.getBitmapSerdeFactory(), medium))
-                .withByteOrder(IndexIO.BYTE_ORDER)
-                .build())
-        .build();
+    boolean isMultiValue = format.is(Trait.MULTI_VALUE);
+
+    ColumnPartSerde part =
+        DictionaryEncodedColumnPartSerde.serializerBuilder()
+            .withDictionary(dictionary)
+            .withValue(isMultiValue ? lists(ids) : singles(ids), isMultiValue, true)
+            .withBitmapSerdeFactory(spec.getBitmapSerdeFactory())
+            .withBitmapIndex(format.is(Trait.UNINDEXED) ? null : index(ids))
+            .withByteOrder(IndexIO.BYTE_ORDER)
+            .build();
+    return descriptor.setHasMultipleValues(isMultiValue).addSerde(part).build();
   }
 
-  private ColumnarIntsSerializer singles(int[] ids, IndexSpec spec, SegmentWriteOutMedium medium)
-      throws IOException {
+  private ColumnarIntsSerializer singles(int[] ids) throws IOException {
     var writer =
         CompressedVSizeColumnarIntsSerializer.create(
-            shape.name(),
+            name,
             medium,
-            shape.name() + ".forward_dim",
+            name + ".forward_dim",
             numbers.size(),
             spec.getDimensionCompression(),
             medium.getCloser());
@@ -120,13 +125,12 @@ final class StringColumnWriter {
     return writer;
   }
 
-  private ColumnarIntsSerializer lists(int[] ids, IndexSpec spec, SegmentWriteOutMedium medium)
-      throws IOException {
+  private ColumnarIntsSerializer lists(int[] ids) throws IOException {
     var writer =
         V3CompressedVSizeColumnarMultiIntsSerializer.create(
-            shape.name(),
+            name,
             medium,
-            shape.name() + ".forward_dim",
+            name + ".forward_dim",
             numbers.size(),
             spec.getDimensionCompression(),
             GenericIndexedWriter.MAX_FILE_SIZE);
@@ -139,15 +143,15 @@ final class StringColumnWriter {
   }
 
   /** The rows are grouped by id with a counting sort, so that one bitmap is held at a time. */
-  private GenericIndexedWriter<ImmutableBitmap> index(
-      int[] ids, BitmapSerdeFactory bitmaps, SegmentWriteOutMedium medium) throws IOException {
+  private GenericIndexedWriter<ImmutableBitmap> index(int[] ids) throws IOException {
+    BitmapSerdeFactory bitmaps = spec.getBitmapSerdeFactory();
     int[] next = new int[numbers.size() + 1];
     forEachEntry(ids, (id, row) -> next[id + 1]++);
     Arrays.parallelPrefix(next, Integer::sum);
     int[] grouped = new int[next[numbers.size()]];
     forEachEntry(ids, (id, row) -> grouped[next[id]++] = row);
     var writer =
-        new GenericIndexedWriter<>(medium, shape.name() + ".inverted", bitmaps.getObjectStrategy());
+        new GenericIndexedWriter<>(medium, name + ".inverted", bitmaps.getObjectStrategy());
     writer.open();
     writer.setObjectsNotSorted();
     for (int id = 0, at = 0; id < numbers.size(); id++) {

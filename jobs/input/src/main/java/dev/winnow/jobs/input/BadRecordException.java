@@ -1,11 +1,9 @@
 package dev.winnow.jobs.input;
 
 import dev.winnow.core.InvalidInputException;
+import org.apache.commons.lang3.StringUtils;
 
-/**
- * A record or a value that cannot be loaded. The caller adds the file and the line with {@link
- * #at}.
- */
+/** A record or value that cannot be loaded. {@link #at} adds the file and the line. */
 final class BadRecordException extends RuntimeException {
   private static final long serialVersionUID = 1;
   private static final int MOST_QUOTED = 60;
@@ -29,10 +27,7 @@ final class BadRecordException extends RuntimeException {
   }
 
   static String quote(String value) {
-    return "'"
-        + org.apache.commons.lang3.StringUtils.abbreviate(
-            value.replaceAll("\\p{Cc}", " "), MOST_QUOTED)
-        + "'";
+    return "'" + StringUtils.abbreviate(value.replaceAll("\\p{Cc}", " "), MOST_QUOTED) + "'";
   }
 
   InvalidInputException at(Object place) {

@@ -36,7 +36,7 @@ public record CsvDialect(
 
   private static final int MOST_TITLES = 20;
 
-  /** How one separator cuts the sample: into records, most of which have some width. */
+  /** The sample as parsed with one separator: its commonest width, and how many records have it. */
   private record Cut(char separator, List<List<String>> records, int width, long agreeing) {}
 
   static CsvDialect detect(Source file) throws IOException {
@@ -76,13 +76,8 @@ public record CsvDialect(
 
   private static Cut cut(String sample, char separator) throws IOException {
     List<List<String>> records = new ArrayList<>();
-    CSVFormat lenient =
-        CSVFormat.DEFAULT
-            .builder()
-            .setDelimiter(separator)
-            .setLenientEof(true)
-            .setTrailingData(true)
-            .get();
+    CSVFormat.Builder format = CSVFormat.DEFAULT.builder().setDelimiter(separator);
+    CSVFormat lenient = format.setLenientEof(true).setTrailingData(true).get();
     try (CSVParser parser = CSVParser.parse(sample, lenient)) {
       parser.stream()
           .map(CSVRecord::toList)
@@ -112,18 +107,12 @@ public record CsvDialect(
     if (listDelimiter.isEmpty() || !cell.contains(listDelimiter)) {
       return UntypedText.of(cell, separator == ';');
     }
-    String[] values = cell.split(Pattern.quote(listDelimiter), -1);
-    return JsonNodeFactory.instance
-        .arrayNode()
-        .addAll(Stream.of(values).map(UntypedText::of).toList());
+    Stream<String> values = Stream.of(cell.split(Pattern.quote(listDelimiter), -1));
+    return JsonNodeFactory.instance.arrayNode().addAll(values.map(UntypedText::of).toList());
   }
 
   CSVFormat format() {
-    return CSVFormat.DEFAULT
-        .builder()
-        .setDelimiter(separator)
-        .setIgnoreEmptyLines(false)
-        .setIgnoreSurroundingSpaces(padded)
-        .get();
+    CSVFormat.Builder format = CSVFormat.DEFAULT.builder().setDelimiter(separator);
+    return format.setIgnoreEmptyLines(false).setIgnoreSurroundingSpaces(padded).get();
   }
 }

@@ -94,9 +94,8 @@ final class CsvRecords {
     ObjectNode record = JsonNodeFactory.instance.objectNode();
     for (int i = 0; i < Math.min(header.size(), cells.size()); i++) {
       if (!header.get(i).isEmpty() || !cells.get(i).isEmpty()) {
-        record.set(
-            header.get(i).isEmpty() ? "column_" + (i + 1) : header.get(i),
-            dialect.value(cells.get(i)));
+        String name = header.get(i).isEmpty() ? "column_" + (i + 1) : header.get(i);
+        record.set(name, dialect.value(cells.get(i)));
       }
     }
     return record;

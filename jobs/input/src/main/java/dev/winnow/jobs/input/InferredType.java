@@ -42,7 +42,7 @@ final class InferredType implements Serializable {
   private final EnumSet<Seen> seen = EnumSet.noneOf(Seen.class);
   private final LinkedHashMap<String, Field> fields = new LinkedHashMap<>();
 
-  /** Shared by all the shapes of one record. */
+  /** Shared by all the nested types of one record. */
   private final AtomicInteger fieldCount;
 
   private @Nullable InferredType element;
@@ -107,17 +107,16 @@ final class InferredType implements Serializable {
   }
 
   private InferredType field(String name) {
-    return fields.computeIfAbsent(
-            name.toLowerCase(Locale.ROOT),
-            key -> {
-              if (fieldCount.incrementAndGet() > MOST_FIELDS) {
-                throw new BadRecordException(
-                    "the records have more than " + MOST_FIELDS + " different fields",
-                    "Create the table first, with a MAP column for an object whose keys vary");
-              }
-              return new Field(name, new InferredType(fieldCount));
-            })
-        .inferred;
+    return fields.computeIfAbsent(name.toLowerCase(Locale.ROOT), key -> newField(name)).inferred;
+  }
+
+  private Field newField(String name) {
+    if (fieldCount.incrementAndGet() > MOST_FIELDS) {
+      throw new BadRecordException(
+          "the records have more than " + MOST_FIELDS + " different fields",
+          "Create the table first, with a MAP column for an object whose keys vary");
+    }
+    return new Field(name, new InferredType(fieldCount));
   }
 
   void merge(InferredType other) {
@@ -137,10 +136,7 @@ final class InferredType implements Serializable {
             .toArray(StructField[]::new));
   }
 
-  /**
-   * The same, but a field that is a list in some records and a plain value in others is a list of
-   * text.
-   */
+  /** Like {@link #struct}, but a field with both lists and plain values is a list of strings. */
   StructType structOfLists() {
     StructType struct = new StructType();
     for (Field field : fields.values()) {

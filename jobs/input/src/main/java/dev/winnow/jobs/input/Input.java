@@ -7,6 +7,6 @@ import org.apache.spark.sql.Row;
 /**
  * The typed rows of some files, and the name of their time column.
  *
- * @param notes what was decided about them that the user should know
+ * @param notes what was inferred about them, for the user
  */
 public record Input(Dataset<Row> rows, String timeColumn, List<String> notes) {}

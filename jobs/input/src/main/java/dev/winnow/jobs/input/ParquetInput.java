@@ -1,6 +1,7 @@
 package dev.winnow.jobs.input;
 
 import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.udf;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -12,16 +13,19 @@ import dev.winnow.spark.schema.TimeColumn;
 import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import org.apache.hadoop.fs.Path;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -49,7 +53,7 @@ final class ParquetInput {
   private final InputOptions options;
   private final List<String> notes = new ArrayList<>();
 
-  /** Files that are alike, named in errors by the first. */
+  /** Files with the same schema. Errors name the first. */
   private record Group(Source first, Dataset<Row> rows) {}
 
   ParquetInput(SparkSession session, List<Source> files, InputOptions options) {
@@ -74,10 +78,8 @@ final class ParquetInput {
             name -> TimeColumn.accepts(first.apply(name).dataType()));
     Dataset<Row> rows =
         union(groups.stream().map(group -> withTime(group, time)).toList(), options.schema());
-    return new Input(
-        rows,
-        Columns.find(rows.schema(), time).orElseThrow().name(),
-        notes.stream().distinct().toList());
+    String timeName = Columns.find(rows.schema(), time).orElseThrow().name();
+    return new Input(rows, timeName, notes.stream().distinct().toList());
   }
 
   private static Dataset<Row> union(List<Group> groups, @Nullable StructType known) {
@@ -93,7 +95,11 @@ final class ParquetInput {
         throw e.at(group.first);
       }
     }
-    StructType target = known != null ? schema : nullsAsText(schema);
+    Predicate<StructField> isUntyped = field -> field.dataType() instanceof NullType;
+    StructType target =
+        known != null
+            ? schema
+            : TypeWidening.retype(schema.asNullable(), isUntyped, DataTypes.StringType);
     return groups.stream()
         .map(group -> conform(group, target))
         .reduce(Dataset::union)
@@ -104,7 +110,7 @@ final class ParquetInput {
     List<String> schemas =
         JavaSparkContext.fromSparkContext(spark.sparkContext())
             .parallelize(files, 1 + files.size() / FOOTERS_PER_TASK)
-            .map(ParquetInput::schemaOf)
+            .map(file -> footerSchema(file).getFields().toString())
             .collect();
     Map<String, List<Source>> alike = new LinkedHashMap<>();
     InferredType partitions = new InferredType();
@@ -129,16 +135,9 @@ final class ParquetInput {
     }
   }
 
-  private static String schemaOf(Source file) {
-    return footerSchema(file).getFields().toString();
-  }
-
   private Group read(List<Source> alike, StructType partitions) {
-    Dataset<Row> rows =
-        spark
-            .read()
-            .option(DataSource.GLOB_PATHS_KEY(), false)
-            .parquet(alike.stream().map(file -> file.path().toString()).toArray(String[]::new));
+    String[] paths = alike.stream().map(file -> file.path().toString()).toArray(String[]::new);
+    Dataset<Row> rows = spark.read().option(DataSource.GLOB_PATHS_KEY(), false).parquet(paths);
     Column path = rows.metadataColumn("_metadata").getField("file_path");
     Map<String, Column> changed = new LinkedHashMap<>();
     for (StructField partition : partitions.fields()) {
@@ -147,22 +146,15 @@ final class ParquetInput {
             Optional.ofNullable(options.schema())
                 .flatMap(known -> Columns.find(known, partition.name()))
                 .map(StructField::dataType);
-        changed.put(
-            partition.name(),
-            functions
-                .udf(new PartitionValue(partition.name()), DataTypes.StringType)
-                .apply(path)
-                .cast(inTable.orElse(partition.dataType())));
+        Column text = udf(new PartitionValue(partition.name()), DataTypes.StringType).apply(path);
+        changed.put(partition.name(), text.cast(inTable.orElse(partition.dataType())));
       }
     }
     for (Type field : footerSchema(alike.get(0)).getFields()) {
-      if (field.getLogicalTypeAnnotation()
-              instanceof LogicalTypeAnnotation.TimestampLogicalTypeAnnotation stamp
+      if (field.getLogicalTypeAnnotation() instanceof TimestampLogicalTypeAnnotation stamp
           && stamp.getUnit() == LogicalTypeAnnotation.TimeUnit.NANOS) {
-        changed.put(
-            field.getName(),
-            functions.timestamp_micros(
-                functions.call_function("div", Catalyst.column(field.getName()), lit(1000))));
+        Column micros = functions.call_function("div", Catalyst.column(field.getName()), lit(1000));
+        changed.put(field.getName(), functions.timestamp_micros(micros));
         notes.add("Times in nanoseconds were cut to microseconds.");
       }
     }
@@ -187,11 +179,9 @@ final class ParquetInput {
         file = uri;
         value =
             Source.partitions(new Path(URI.create(uri))).entrySet().stream()
-                .filter(
-                    partition ->
-                        partition.getKey().equalsIgnoreCase(name)
-                            && !partition.getValue().isEmpty())
+                .filter(partition -> partition.getKey().equalsIgnoreCase(name))
                 .map(Map.Entry::getValue)
+                .filter(text -> !text.isEmpty())
                 .findFirst()
                 .orElse(null);
       }
@@ -201,13 +191,11 @@ final class ParquetInput {
 
   /** A time column of numbers or text is read as that of a text file would be. */
   private Group withTime(Group group, String time) {
-    StructField field =
-        Columns.find(group.rows.schema(), time)
-            .orElseThrow(
-                () ->
-                    new BadRecordException(
-                            "it has no column '" + time + "'", "Give every row a time")
-                        .at(group.first));
+    StructField field = Columns.find(group.rows.schema(), time).orElse(null);
+    if (field == null) {
+      throw new BadRecordException("it has no column '" + time + "'", "Give every row a time")
+          .at(group.first);
+    }
     if (TimeColumn.accepts(field.dataType())) {
       return group;
     }
@@ -215,7 +203,7 @@ final class ParquetInput {
     String place = group.first + " or a file like it";
     TimeFormat format =
         options.timeFormat().equals(TimeFormat.AUTO)
-            ? survey(group.rows.select(text).na().drop(), time, place)
+            ? inferFormat(group.rows.select(text).na().drop(), time, place)
             : options.timeFormat();
     UDF1<String, Long> parse =
         value -> {
@@ -225,31 +213,24 @@ final class ParquetInput {
             throw e.at(place);
           }
         };
-    return new Group(
-        group.first,
-        group.rows.withColumn(
-            field.name(),
-            functions.timestamp_micros(functions.udf(parse, DataTypes.LongType).apply(text))));
+    Column parsed = functions.timestamp_micros(udf(parse, DataTypes.LongType).apply(text));
+    return new Group(group.first, group.rows.withColumn(field.name(), parsed));
   }
 
-  private TimeFormat survey(Dataset<Row> texts, String time, String place) {
+  private TimeFormat inferFormat(Dataset<Row> texts, String time, String place) {
+    FlatMapFunction<Iterator<Row>, TimeFormatInference> infer =
+        rows -> {
+          TimeFormatInference part = new TimeFormatInference(time);
+          try {
+            rows.forEachRemaining(row -> part.add(row.getString(0), () -> place));
+          } catch (BadRecordException e) {
+            throw e.at(place);
+          }
+          return List.of(part).iterator();
+        };
     TimeFormatInference inference = new TimeFormatInference(time);
-    List<TimeFormatInference> parts =
-        texts
-            .toJavaRDD()
-            .mapPartitions(
-                rows -> {
-                  TimeFormatInference part = new TimeFormatInference(time);
-                  try {
-                    rows.forEachRemaining(row -> part.add(row.getString(0), () -> place));
-                  } catch (BadRecordException e) {
-                    throw e.at(place);
-                  }
-                  return List.of(part).iterator();
-                })
-            .collect();
     try {
-      parts.forEach(inference::merge);
+      texts.toJavaRDD().mapPartitions(infer).collect().forEach(inference::merge);
     } catch (BadRecordException e) {
       throw e.at(place);
     }
@@ -261,17 +242,10 @@ final class ParquetInput {
     for (StructField field : group.rows.schema().fields()) {
       if (field.dataType() instanceof LongType
           && Columns.find(target, field.name()).orElseThrow().dataType() instanceof DoubleType
-          && !group
-              .rows
-              .filter(
-                  functions.not(
-                      Catalyst.column(field.name())
-                          .between(-LARGEST_EXACT_DOUBLE, LARGEST_EXACT_DOUBLE)))
-              .isEmpty()) {
+          && !fitsDouble(group.rows, Catalyst.column(field.name()))) {
         throw new BadRecordException(
-                "its column '"
-                    + field.name()
-                    + "' has whole numbers that the DOUBLE of other rows cannot hold",
+                "its column '%s' has whole numbers that the DOUBLE of other rows cannot hold"
+                    .formatted(field.name()),
                 "Load those files apart")
             .at(group.first);
       }
@@ -279,14 +253,8 @@ final class ParquetInput {
     return group.rows.to(target);
   }
 
-  private static StructType nullsAsText(StructType schema) {
-    return new StructType(
-        Stream.of(schema.asNullable().fields())
-            .map(
-                field ->
-                    field.dataType() instanceof NullType
-                        ? DataTypes.createStructField(field.name(), DataTypes.StringType, true)
-                        : field)
-            .toArray(StructField[]::new));
+  private static boolean fitsDouble(Dataset<Row> rows, Column longs) {
+    Column isExact = longs.between(-LARGEST_EXACT_DOUBLE, LARGEST_EXACT_DOUBLE);
+    return rows.filter(functions.not(isExact)).isEmpty();
   }
 }

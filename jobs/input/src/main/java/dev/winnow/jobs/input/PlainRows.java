@@ -6,9 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Reads a text file on the driver as rows of strings, for a caller that finds the header itself.
- */
+/** Reads a text file on the driver as rows of strings, with the header among them. */
 public final class PlainRows {
   private PlainRows() {}
 

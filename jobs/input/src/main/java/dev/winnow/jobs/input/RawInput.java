@@ -68,10 +68,8 @@ public record RawInput(Dataset<Row> rows, StructType types, boolean isText) {
         text -> {
           Function<ObjectNode, InternalRow> row =
               record -> converter.row(asLists(record, lists).put(PLACE, text.place()));
-          return parser
-              .open(text)
-              .map(row)
-              .recover(bad -> row.apply(emptyRecord().put(PROBLEM, bad.getMessage())));
+          RecordParser<InternalRow> good = parser.open(text).map(row);
+          return good.recover(bad -> row.apply(emptyRecord().put(PROBLEM, bad.getMessage())));
         };
     return new RawInput(scan.rows(schema, rows), types, true);
   }

@@ -84,11 +84,8 @@ final class RowConverter implements Serializable {
             .skippable();
       }
       StructField field = struct.apply(ordinal);
-      values[ordinal] =
-          value(
-              property.getValue(),
-              field.dataType(),
-              prefix.isEmpty() ? field.name() : prefix + field.name());
+      String column = prefix.isEmpty() ? field.name() : prefix + field.name();
+      values[ordinal] = value(property.getValue(), field.dataType(), column);
     }
     return new GenericInternalRow(values);
   }
@@ -104,7 +101,7 @@ final class RowConverter implements Serializable {
       return null;
     }
     if (type instanceof StringType) {
-      return UTF8String.fromString(node.isContainerNode() ? node.toString() : node.asText());
+      return UTF8String.fromString(text(node));
     }
     if (type instanceof StructType struct && node.isObject()) {
       return struct(node, struct, column + ".");
@@ -114,28 +111,29 @@ final class RowConverter implements Serializable {
           node.valueStream().map(element -> value(element, array.elementType(), column)).toArray());
     }
     if (type instanceof MapType map && node.isObject()) {
-      return new ArrayBasedMapData(
-          new GenericArrayData(
-              node.propertyStream()
-                  .map(entry -> value(TextNode.valueOf(entry.getKey()), map.keyType(), column))
-                  .toArray()),
-          new GenericArrayData(
-              node.valueStream().map(entry -> value(entry, map.valueType(), column)).toArray()));
+      Object[] keys =
+          node.propertyStream()
+              .map(entry -> value(TextNode.valueOf(entry.getKey()), map.keyType(), column))
+              .toArray();
+      Object[] values =
+          node.valueStream().map(entry -> value(entry, map.valueType(), column)).toArray();
+      return new ArrayBasedMapData(new GenericArrayData(keys), new GenericArrayData(values));
     }
     if (node.isTextual() && node.asText().isBlank()) {
       return null;
     }
-    return scalar(node, type, column)
-        .orElseThrow(
-            () ->
-                new BadRecordException(
-                    BadRecordException.quote(
-                            node.isContainerNode() ? node.toString() : node.asText())
-                        + " does not fit the column '"
-                        + column
-                        + "', which is "
-                        + type.sql(),
-                    "Mend the value, or load into a table whose column can hold it"));
+    Optional<?> value = scalar(node, type, column);
+    if (value.isEmpty()) {
+      String quoted = BadRecordException.quote(text(node));
+      throw new BadRecordException(
+          quoted + " does not fit the column '" + column + "', which is " + type.sql(),
+          "Mend the value, or load into a table whose column can hold it");
+    }
+    return value.get();
+  }
+
+  private static String text(JsonNode node) {
+    return node.isContainerNode() ? node.toString() : node.asText();
   }
 
   private Optional<?> scalar(JsonNode node, DataType type, String column) {
@@ -190,10 +188,8 @@ final class RowConverter implements Serializable {
         && (number.signum() == 0
             || number.precision() - number.scale() <= decimal.precision() - decimal.scale())
         && number.stripTrailingZeros().scale() <= decimal.scale()) {
-      return Decimal.apply(
-          number.setScale(decimal.scale(), RoundingMode.UNNECESSARY),
-          decimal.precision(),
-          decimal.scale());
+      BigDecimal scaled = number.setScale(decimal.scale(), RoundingMode.UNNECESSARY);
+      return Decimal.apply(scaled, decimal.precision(), decimal.scale());
     }
     return null;
   }

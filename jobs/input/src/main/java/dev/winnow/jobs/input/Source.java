@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One file to read.
  *
- * @param text its contents, if it is no file but a part of a spec
+ * @param text its contents, if it is inline data in a spec
  */
 public record Source(
     Directory directory, String name, long bytes, Format format, @Nullable String text)

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The files that a path or a glob names. */
 public record SourceFiles(List<Source> files) {
-  /** Beside one of these, the Parquet files are not the table: deleted rows are still in them. */
+  /** The log of a table format. The Parquet files beside it still hold deleted rows. */
   private static final Pattern TABLE_LOG =
       Pattern.compile(
           "(.*/)?(_delta_log/|\\.hoodie/|_log/\\d{20}\\.json|metadata/.*\\.metadata\\.json).*");
@@ -102,16 +102,14 @@ public record SourceFiles(List<Source> files) {
 
   private static Source source(
       Directory directory, String name, long bytes, Function<String, Optional<Format>> formats) {
-    Format format =
-        formats
-            .apply(name)
-            .orElseThrow(
-                () ->
-                    new InvalidInputException(
-                        "Cannot tell the format of " + directory + "/" + name,
-                        "its name does not end in .json, .csv, .tsv or .parquet",
-                        "Give the format, or a glob that leaves the file out"));
-    return new Source(directory, name, bytes, format, null);
+    Optional<Format> format = formats.apply(name);
+    if (format.isEmpty()) {
+      throw new InvalidInputException(
+          "Cannot tell the format of " + directory + "/" + name,
+          "its name does not end in .json, .csv, .tsv or .parquet",
+          "Give the format, or a glob that leaves the file out");
+    }
+    return new Source(directory, name, bytes, format.get(), null);
   }
 
   public int size() {

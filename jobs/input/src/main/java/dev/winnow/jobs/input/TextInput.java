@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -48,17 +49,20 @@ record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
         new TextScan.Inference(TextInput::records, List.copyOf(timeColumns), known == null)
             .run(spark, files);
 
-    StructType schema = known != null ? known : withTime(scan.summary().type().struct(), time);
+    StructType schema = known;
+    if (schema == null) {
+      Predicate<StructField> isTime = field -> field.name().equalsIgnoreCase(time);
+      schema = TypeWidening.retype(scan.summary().type().struct(), isTime, DataTypes.TimestampType);
+    }
     String timeName = Columns.find(schema, time).orElseThrow().name();
     Map<String, TimeFormat> formats = new HashMap<>(Map.of(timeName, options.timeFormat()));
     scan.summary().times().forEach((column, inference) -> formats.put(column, inference.format()));
     RowConverter converter = new RowConverter(schema, formats);
+    int ordinal = schema.fieldIndex(timeName);
+    RecordParser.Factory<InternalRow> rows =
+        text -> records(text).map(record -> requireTime(converter.row(record), ordinal, timeName));
     return new Input(
-        scan.rows(
-            schema.asNullable(),
-            text -> records(text).map(converter::row).map(row -> timed(row, schema, timeName))),
-        timeName,
-        List.copyOf(scan.summary().notes()));
+        scan.rows(schema.asNullable(), rows), timeName, List.copyOf(scan.summary().notes()));
   }
 
   /** Parses a file in the format that it has, and adds its partition values to each record. */
@@ -69,16 +73,16 @@ record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
         file.format() == Format.JSON
             ? JsonRecords.of(text)
             : CsvRecords.of(text, CsvDialect.detect(file));
-    return parser.map(
-        record -> {
-          partitions.forEach(
-              (name, value) -> {
-                if (record.propertyStream().noneMatch(own -> own.getKey().equalsIgnoreCase(name))) {
-                  record.set(name, UntypedText.of(value));
-                }
-              });
-          return record;
-        });
+    return parser.map(record -> withPartitions(record, partitions));
+  }
+
+  private static ObjectNode withPartitions(ObjectNode record, Map<String, String> partitions) {
+    for (String name : partitions.keySet()) {
+      if (record.propertyStream().noneMatch(own -> own.getKey().equalsIgnoreCase(name))) {
+        record.set(name, UntypedText.of(partitions.get(name)));
+      }
+    }
+    return record;
   }
 
   private static Optional<ObjectNode> firstRecord(Source file) {
@@ -94,22 +98,11 @@ record TextInput(SparkSession spark, List<Source> files, InputOptions options) {
         column -> TimeText.isWrittenTime(first.get(column).asText()));
   }
 
-  private static InternalRow timed(InternalRow row, StructType schema, String time) {
-    if (row.isNullAt(schema.fieldIndex(time))) {
+  private static InternalRow requireTime(InternalRow row, int ordinal, String time) {
+    if (row.isNullAt(ordinal)) {
       throw new BadRecordException(
           "it has no time in the column '" + time + "'", "Give every row a time");
     }
     return row;
-  }
-
-  private static StructType withTime(StructType inferred, String time) {
-    return new StructType(
-        Stream.of(inferred.fields())
-            .map(
-                field ->
-                    field.name().equalsIgnoreCase(time)
-                        ? DataTypes.createStructField(field.name(), DataTypes.TimestampType, true)
-                        : field)
-            .toArray(StructField[]::new));
   }
 }

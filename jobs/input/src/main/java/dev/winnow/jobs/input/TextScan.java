@@ -86,7 +86,7 @@ record TextScan(SparkSession spark, List<TextSplit> splits, Summary summary) {
           spark, whole, merge(parallelize(spark, whole).mapPartitions(this::read), files));
     }
 
-    /** A bad split is expected, so it gives no summary in place of failing its task. */
+    /** A split may end inside a record, so an error gives no summary and fails no task. */
     private Iterator<Summary> tryToRead(Iterator<TextSplit> splits) {
       try {
         return read(splits);
@@ -101,7 +101,7 @@ record TextScan(SparkSession spark, List<TextSplit> splits, Summary summary) {
         TextSplit split = splits.next();
         try (TextSplitReader text = new TextSplitReader(split)) {
           long records =
-              text.records(same -> parser.open(text).map(record -> add(record, text, summary)))
+              text.records(reader -> parser.open(text).map(record -> add(record, text, summary)))
                   .count();
           if (records == 0 && split.start() == 0 && !split.isWhole()) {
             // The header may lie in a later split, which would take it for a record.
@@ -151,17 +151,15 @@ record TextScan(SparkSession spark, List<TextSplit> splits, Summary summary) {
 
   /** Plans the second pass. */
   Dataset<Row> rows(StructType schema, RecordParser.Factory<InternalRow> parser) {
-    JavaRDD<InternalRow> rows =
-        parallelize(spark, splits)
-            .flatMap(
-                split -> {
-                  TextSplitReader text = new TextSplitReader(split);
-                  TaskContext.get()
-                      .addTaskCompletionListener((TaskCompletionListener) task -> text.close());
-                  return text.records(parser).iterator();
-                });
+    JavaRDD<InternalRow> rows = parallelize(spark, splits).flatMap(split -> open(split, parser));
     return ((org.apache.spark.sql.classic.SparkSession) spark)
         .internalCreateDataFrame(rows.rdd(), schema, false);
+  }
+
+  private static <T> Iterator<T> open(TextSplit split, RecordParser.Factory<T> parser) {
+    TextSplitReader text = new TextSplitReader(split);
+    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> text.close());
+    return text.records(parser).iterator();
   }
 
   private static JavaRDD<TextSplit> parallelize(SparkSession spark, List<TextSplit> splits) {

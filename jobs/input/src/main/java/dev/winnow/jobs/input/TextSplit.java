@@ -43,11 +43,8 @@ record TextSplit(Source file, long start, long length, long linesBefore) impleme
 
   /** Cuts files into splits of the size that Spark's own file sources would use. */
   static List<TextSplit> plan(SparkSession spark, List<Source> files) {
-    long size =
-        Math.max(
-            1,
-            FilePartition.maxSplitBytes(
-                spark, () -> files.stream().mapToLong(Source::bytes).sum()));
+    long total = files.stream().mapToLong(Source::bytes).sum();
+    long size = Math.max(1, FilePartition.maxSplitBytes(spark, () -> total));
     List<TextSplit> splits = new ArrayList<>();
     for (Source file : files) {
       if (file.bytes() <= size || !isSplittable(file)) {
@@ -96,8 +93,7 @@ record TextSplit(Source file, long start, long length, long linesBefore) impleme
       return lines();
     }
     Configuration configuration = file.directory().configuration();
-    // Hadoop's codec passes over a damaged block without a word, and takes a cut between two for
-    // the end.
+    // Hadoop's codec silently skips a damaged block, and takes a cut between blocks for the end.
     InputStream bytes =
         file.path().getName().toLowerCase(Locale.ROOT).endsWith(".bz2")
             ? new BZip2CompressorInputStream(

@@ -23,7 +23,7 @@ final class TextSplitReader extends FilterReader {
 
   final TextSplit split;
 
-  /** What the parser decided that the user should know. */
+  /** Notes for the user on what the parser inferred. */
   final List<String> notes = new ArrayList<>();
 
   private long line = 1;

@@ -18,17 +18,13 @@ final class TimeColumnChoice {
   private TimeColumnChoice() {}
 
   /**
-   * Retention hangs on this column, so with two that could be it the user has to choose.
+   * Retention depends on this column, so the user must choose if there are two candidates.
    *
    * @param holdsTimes whether a column's type or first value is that of a time
    */
   static String choose(@Nullable String named, List<String> columns, Predicate<String> holdsTimes) {
-    Optional<String> exact =
-        columns.stream()
-            .filter(
-                Objects.requireNonNullElse(named, MetadataChanges.DEFAULT_TIME_COLUMN)
-                    ::equalsIgnoreCase)
-            .findFirst();
+    String wanted = Objects.requireNonNullElse(named, MetadataChanges.DEFAULT_TIME_COLUMN);
+    Optional<String> exact = columns.stream().filter(wanted::equalsIgnoreCase).findFirst();
     if (exact.isPresent()) {
       return exact.get();
     }

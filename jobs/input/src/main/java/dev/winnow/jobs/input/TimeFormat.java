@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.TreeSet;
 import org.joda.time.format.DateTimeFormat;
+import org.joda.time.format.DateTimeFormatter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param pattern a Joda pattern, as in Druid; or null
  */
 public record TimeFormat(Reading reading, @Nullable String pattern) implements Serializable {
-  /** Not yet known: the values themselves will have to show it. */
+  /** To be inferred from the values. */
   public static final TimeFormat AUTO = new TimeFormat(Reading.PLAIN, null);
 
   private static final Map<String, Reading> WORDS =
@@ -73,13 +74,9 @@ public record TimeFormat(Reading reading, @Nullable String pattern) implements S
 
   private static OptionalLong byPattern(String pattern, String text) {
     try {
-      return OptionalLong.of(
-          Math.multiplyExact(
-              DateTimeFormat.forPattern(pattern)
-                  .withLocale(Locale.ENGLISH)
-                  .withZoneUTC()
-                  .parseMillis(text.strip()),
-              1000));
+      DateTimeFormatter format = DateTimeFormat.forPattern(pattern).withLocale(Locale.ENGLISH);
+      long millis = format.withZoneUTC().parseMillis(text.strip());
+      return OptionalLong.of(Math.multiplyExact(millis, 1000));
     } catch (IllegalArgumentException | ArithmeticException e) {
       return OptionalLong.empty();
     }

@@ -1,5 +1,7 @@
 package dev.winnow.jobs.input;
 
+import static dev.winnow.jobs.input.BadRecordException.quote;
+
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.jobs.input.TimeText.Reading;
 import java.io.Serializable;
@@ -24,7 +26,7 @@ final class TimeFormatInference implements Serializable {
   private boolean narrowed;
 
   /** The first value whose readings differ, and where it is. */
-  private @Nullable String doubt;
+  private @Nullable String firstAmbiguous;
 
   TimeFormatInference(String column) {
     this.column = column;
@@ -35,20 +37,18 @@ final class TimeFormatInference implements Serializable {
     if (readings.containsKey(Reading.PLAIN)) {
       return;
     }
-    if (readings.isEmpty()) {
-      throw TimeText.isNumber(text)
-          ? new BadRecordException(
-              "it is ambiguous whether "
-                  + BadRecordException.quote(text)
-                  + " in the column '"
-                  + column
-                  + "' counts seconds, milliseconds or something else",
-              "Give the time_format: seconds, millis, micros or nanos")
-          : TimeFormat.unparseable(column, text);
+    if (readings.isEmpty() && TimeText.isNumber(text)) {
+      throw new BadRecordException(
+          "it is ambiguous whether %s in the column '%s'".formatted(quote(text), column)
+              + " counts seconds, milliseconds or something else",
+          "Give the time_format: seconds, millis, micros or nanos");
     }
-    narrow(readings.keySet(), BadRecordException.quote(text));
-    if (doubt == null && Set.copyOf(readings.values()).size() > 1) {
-      doubt = BadRecordException.quote(text) + " (" + place.get() + ")";
+    if (readings.isEmpty()) {
+      throw TimeFormat.unparseable(column, text);
+    }
+    narrow(readings.keySet(), quote(text));
+    if (firstAmbiguous == null && Set.copyOf(readings.values()).size() > 1) {
+      firstAmbiguous = quote(text) + " (" + place.get() + ")";
     }
   }
 
@@ -56,7 +56,7 @@ final class TimeFormatInference implements Serializable {
     if (other.narrowed) {
       narrow(other.possible, "another file");
     }
-    doubt = doubt == null ? other.doubt : doubt;
+    firstAmbiguous = firstAmbiguous == null ? other.firstAmbiguous : firstAmbiguous;
   }
 
   private void narrow(Set<Reading> readings, String source) {
@@ -71,10 +71,10 @@ final class TimeFormatInference implements Serializable {
   }
 
   TimeFormat format() {
-    if (possible.size() > 1 && doubt != null) {
+    if (possible.size() > 1 && firstAmbiguous != null) {
       throw new InvalidInputException(
           "Cannot read the times in the column '" + column + "'",
-          doubt + " is ambiguous, and no other value settles it",
+          firstAmbiguous + " is ambiguous, and no other value settles it",
           "Give the time_format: " + words(possible));
     }
     return narrowed ? new TimeFormat(possible.iterator().next(), null) : TimeFormat.AUTO;
@@ -82,16 +82,9 @@ final class TimeFormatInference implements Serializable {
 
   Optional<String> note() {
     Reading reading = format().reading();
-    return narrowed
-        ? Optional.of(
-            "Read '"
-                + column
-                + "' as "
-                + (TimeText.UNITS.contains(reading)
-                    ? "epoch " + reading.word()
-                    : reading.word() + " dates")
-                + ".")
-        : Optional.empty();
+    String format =
+        TimeText.UNITS.contains(reading) ? "epoch " + reading.word() : reading.word() + " dates";
+    return narrowed ? Optional.of("Read '" + column + "' as " + format + ".") : Optional.empty();
   }
 
   private static String words(Set<Reading> readings) {

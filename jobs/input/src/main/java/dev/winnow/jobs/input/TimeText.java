@@ -24,9 +24,9 @@ import java.util.stream.Stream;
  * UTC.
  */
 public final class TimeText {
-  /** The ways in which some text could be meant. */
+  /** The interpretations that a time may have. */
   enum Reading {
-    /** It can be meant in only one way. */
+    /** An unambiguous spelling, such as ISO 8601. */
     PLAIN,
     SECONDS,
     MILLIS,
@@ -75,7 +75,7 @@ public final class TimeText {
   private static final Pattern EPOCH =
       Pattern.compile("-?\\d{1,19}(\\.\\d{1,12})?([eE]\\+?\\d{1,2})?");
 
-  /** From 1973 to 2286. No number is inside this in two units. */
+  /** From 1973 to 2286. No number falls in this range in two different units. */
   private static final Interval LIKELY_MICROS =
       new Interval(100_000_000_000_000L, 10_000_000_000_000_000L);
 
@@ -91,25 +91,21 @@ public final class TimeText {
         .anyMatch(reading -> micros(text, reading).isPresent());
   }
 
-  /**
-   * Text that starts with a whole date which can be meant in only one way, with that date as ISO
-   * 8601 writes it. Any time of day and zone stay as they are.
-   */
+  /** Rewrites an unambiguous leading date in ISO 8601, and keeps any time of day and zone. */
   public static Optional<String> withIsoDate(String written) {
     String text = written.strip();
-    try {
-      return PLAIN.stream()
-          .map(pattern -> pattern.matcher(text))
-          .filter(Matcher::lookingAt)
-          .findFirst()
-          .map(
-              date ->
-                  LocalDate.of(
-                          number(date, "year"), month(part(date, "month")), number(date, "day"))
-                      + text.substring(Math.max(date.end("year"), date.end("day"))));
-    } catch (DateTimeException noSuchDate) {
-      return Optional.empty();
+    for (Pattern pattern : PLAIN) {
+      Matcher parts = pattern.matcher(text);
+      if (parts.lookingAt()) {
+        try {
+          return Optional.of(
+              date(parts) + text.substring(Math.max(parts.end("year"), parts.end("day"))));
+        } catch (DateTimeException noSuchDate) {
+          break;
+        }
+      }
     }
+    return Optional.empty();
   }
 
   /** The microseconds that text stands for under each reading that is likely. */
@@ -146,17 +142,20 @@ public final class TimeText {
         case DAY_FIRST -> match(DAY_FIRST, text);
         case MONTH_FIRST -> match(MONTH_FIRST, text);
         default ->
-            isNumber(text)
-                ? OptionalLong.of(
-                    new BigDecimal(text)
-                        .scaleByPowerOfTen(reading.toMicros())
-                        .setScale(0, RoundingMode.FLOOR)
-                        .longValueExact())
-                : OptionalLong.empty();
+            isNumber(text) ? OptionalLong.of(epochMicros(text, reading)) : OptionalLong.empty();
       };
     } catch (DateTimeException | ArithmeticException noSuchTime) {
       return OptionalLong.empty();
     }
+  }
+
+  private static long epochMicros(String number, Reading unit) {
+    BigDecimal micros = new BigDecimal(number).scaleByPowerOfTen(unit.toMicros());
+    return micros.setScale(0, RoundingMode.FLOOR).longValueExact();
+  }
+
+  private static LocalDate date(Matcher parts) {
+    return LocalDate.of(number(parts, "year"), month(part(parts, "month")), number(parts, "day"));
   }
 
   private static OptionalLong match(Pattern pattern, String text) {
@@ -170,18 +169,10 @@ public final class TimeText {
       hour = hour % 12 + (half.equalsIgnoreCase("PM") ? 12 : 0);
     }
     String offset = part(parts, "offset");
-    long seconds =
-        LocalDateTime.of(
-                number(parts, "year"),
-                month(part(parts, "month")),
-                number(parts, "day"),
-                hour,
-                number(parts, "minute"),
-                number(parts, "second"))
-            .toEpochSecond(offset.isEmpty() ? ZoneOffset.UTC : ZoneOffset.of(offset));
-    return OptionalLong.of(
-        seconds * 1_000_000
-            + Integer.parseInt((part(parts, "fraction") + "000000").substring(0, 6)));
+    LocalDateTime time = date(parts).atTime(hour, number(parts, "minute"), number(parts, "second"));
+    long seconds = time.toEpochSecond(offset.isEmpty() ? ZoneOffset.UTC : ZoneOffset.of(offset));
+    int micros = Integer.parseInt((part(parts, "fraction") + "000000").substring(0, 6));
+    return OptionalLong.of(seconds * 1_000_000 + micros);
   }
 
   private static int month(String text) {

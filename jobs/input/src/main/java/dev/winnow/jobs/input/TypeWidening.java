@@ -4,6 +4,9 @@ import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.AtomicType;
@@ -26,7 +29,7 @@ public final class TypeWidening {
 
   private TypeWidening() {}
 
-  /** The columns that hold the rows of two schemas, which an error calls by some name. */
+  /** A schema for the rows of two others. {@code both} names them in an error. */
   public static StructType widen(String both, StructType left, StructType right) {
     try {
       return ((StructType) widen(left, right, List.of())).asNullable();
@@ -35,7 +38,7 @@ public final class TypeWidening {
     }
   }
 
-  /** Refuses values of one type for a column of another, if it would lose something of them. */
+  /** Refuses a type of values that a table's column cannot hold without loss. */
   public static void requireFit(String column, DataType values, DataType table) {
     try {
       requireFit(values, table, List.of(column));
@@ -58,15 +61,14 @@ public final class TypeWidening {
             Columns.find(second, field.name())
                 .map(StructField::dataType)
                 .orElse(DataTypes.NullType);
-        fields.add(
-            DataTypes.createStructField(
-                field.name(), widen(field.dataType(), other, below(path, field)), true));
+        DataType wide = widen(field.dataType(), other, below(path, field.name()));
+        fields.add(DataTypes.createStructField(field.name(), wide, true));
       }
-      Stream.of(second.fields())
-          .filter(field -> Columns.find(first, field.name()).isEmpty())
-          .forEach(
-              field ->
-                  fields.add(DataTypes.createStructField(field.name(), field.dataType(), true)));
+      for (StructField field : second.fields()) {
+        if (Columns.find(first, field.name()).isEmpty()) {
+          fields.add(DataTypes.createStructField(field.name(), field.dataType(), true));
+        }
+      }
       return DataTypes.createStructType(fields);
     }
     if (left instanceof ArrayType first && right instanceof ArrayType second) {
@@ -96,8 +98,8 @@ public final class TypeWidening {
           ? DataTypes.createDecimalType(precision, scale)
           : DataTypes.StringType;
     }
-    if (both.stream()
-            .allMatch(type -> type instanceof NumericType && !(type instanceof DecimalType))
+    if (both.stream().allMatch(type -> type instanceof NumericType)
+        && both.stream().noneMatch(DecimalType.class::isInstance)
         && (path.size() == 1 || !both.contains(DataTypes.LongType))) {
       return DataTypes.DoubleType;
     }
@@ -106,23 +108,18 @@ public final class TypeWidening {
           ? DataTypes.TimestampType
           : DataTypes.TimestampNTZType;
     }
-    if (both.stream()
-        .allMatch(
-            type ->
-                type instanceof AtomicType
-                    && !(type instanceof BinaryType)
-                    && !(type instanceof VariantType))) {
+    if (hasText(left) && hasText(right)) {
       return DataTypes.StringType;
     }
     throw new BadRecordException(
-        "'"
-            + String.join(".", path)
-            + "' is "
-            + left.sql()
-            + " in one place and "
-            + right.sql()
-            + " in another",
+        "'%s' is %s in one place and %s in another"
+            .formatted(String.join(".", path), left.sql(), right.sql()),
         "Load those files apart");
+  }
+
+  private static boolean hasText(DataType type) {
+    return type instanceof AtomicType
+        && !(type instanceof BinaryType || type instanceof VariantType);
   }
 
   private static DecimalType decimal(DataType type) {
@@ -131,19 +128,17 @@ public final class TypeWidening {
         : DataTypes.createDecimalType(type instanceof LongType ? 19 : 10, 0);
   }
 
-  /** Refuses a file's type if a table's column would lose something of it. */
   static void requireFit(DataType file, DataType table, List<String> path) {
     if (file instanceof StructType from && table instanceof StructType to) {
       for (StructField field : from.fields()) {
-        List<String> inner = below(path, field);
-        StructField target =
-            Columns.find(to, field.name())
-                .orElseThrow(
-                    () ->
-                        new BadRecordException(
-                            "the table has no column '" + String.join(".", inner) + "'",
-                            "Add it with ALTER TABLE ... ADD COLUMN"));
-        requireFit(field.dataType(), target.dataType(), inner);
+        List<String> inner = below(path, field.name());
+        Optional<StructField> target = Columns.find(to, field.name());
+        if (target.isEmpty()) {
+          throw new BadRecordException(
+              "the table has no column '" + String.join(".", inner) + "'",
+              "Add it with ALTER TABLE ... ADD COLUMN");
+        }
+        requireFit(field.dataType(), target.get().dataType(), inner);
       }
     } else if (file instanceof ArrayType from && table instanceof ArrayType to) {
       requireFit(from.elementType(), to.elementType(), below(path, "element"));
@@ -154,18 +149,17 @@ public final class TypeWidening {
         && !widen(table, file, path).equals(table)) {
       // A narrower whole number passes, because the cast fails on a value that overflows it.
       throw new BadRecordException(
-          "its "
-              + file.sql()
-              + " does not fit the column '"
-              + String.join(".", path)
-              + "', which is "
-              + table.sql(),
+          "its %s does not fit the column '%s', which is %s"
+              .formatted(file.sql(), String.join(".", path), table.sql()),
           "Cast it in INSERT INTO ... SELECT, or load into a table whose column can hold it");
     }
   }
 
-  private static List<String> below(List<String> path, StructField field) {
-    return below(path, field.name());
+  /** The schema with another type for some of its columns. */
+  static StructType retype(StructType schema, Predicate<StructField> which, DataType type) {
+    UnaryOperator<StructField> retyped =
+        field -> which.test(field) ? DataTypes.createStructField(field.name(), type, true) : field;
+    return DataTypes.createStructType(Stream.of(schema.fields()).map(retyped).toList());
   }
 
   private static List<String> below(List<String> path, String name) {

@@ -7,6 +7,7 @@ import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.JobRun;
+import dev.winnow.jobs.druid.expression.Field;
 import dev.winnow.jobs.ingest.TableLoader;
 import dev.winnow.jobs.ingest.TableLoader.ReplaceScope;
 import dev.winnow.jobs.input.TypeWidening;
@@ -26,7 +27,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.connector.catalog.TableChange;
-import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.AtomicType;
 import org.apache.spark.sql.types.DataType;
@@ -113,7 +113,7 @@ public record ByNameLoader(
       return value.cast(to);
     }
     if (to instanceof ArrayType && from instanceof AtomicType) {
-      value = listOf(value);
+      value = Field.listOf(value);
       from = DataTypes.createArrayType(from);
     }
     boolean isParsed = from instanceof StringType && to instanceof AtomicType;
@@ -124,10 +124,6 @@ public record ByNameLoader(
     }
     TypeWidening.requireFit(column.name(), from, to);
     return value;
-  }
-
-  private static Column listOf(Column value) {
-    return functions.when(value.isNotNull(), functions.array(value));
   }
 
   /** Rows of two sources, in which a column may have types that differ. */
@@ -146,7 +142,7 @@ public record ByNameLoader(
           && Columns.find(other.schema(), field.name())
               .filter(same -> same.dataType() instanceof ArrayType)
               .isPresent()) {
-        lists.put(field.name(), listOf(Catalyst.column(field.name())));
+        lists.put(field.name(), Field.listOf(Catalyst.column(field.name())));
       }
     }
     return rows.withColumns(lists);

@@ -183,23 +183,26 @@ public final class ExpressionParser {
     Kind kind = common == Kind.LONG ? Kind.LONG : Kind.DOUBLE;
     Column a = left.as(kind);
     Column b = right.as(kind);
-    return switch (operator) {
-      case "+" -> Value.from(both, a.plus(b), kind);
-      case "-" -> Value.from(both, a.minus(b), kind);
-      case "*" -> Value.from(both, a.multiply(b), kind);
-      case "^" ->
-          kind == Kind.LONG
-              ? scalar(both, List.of(kind), kind, ExpressionParser::longPower)
-              : Value.from(both, functions.pow(a, b), kind);
-      case "/" ->
-          kind == Kind.LONG
-              ? Value.from(both, functions.call_function("div", a, b), kind)
-              : scalar(both, List.of(kind), kind, x -> x.getDouble(0) / x.getDouble(1));
-      default ->
-          kind == Kind.LONG
-              ? Value.from(both, a.mod(b), kind)
-              : scalar(both, List.of(kind), kind, x -> x.getDouble(0) % x.getDouble(1));
-    };
+    if (kind == Kind.LONG && operator.equals("^")) {
+      return scalar(both, List.of(kind), kind, ExpressionParser::longPower);
+    }
+    // Spark fails on a double divided by zero, where Druid gives an infinity or NaN.
+    if (kind == Kind.DOUBLE && operator.equals("/")) {
+      return scalar(both, List.of(kind), kind, x -> x.getDouble(0) / x.getDouble(1));
+    }
+    if (kind == Kind.DOUBLE && operator.equals("%")) {
+      return scalar(both, List.of(kind), kind, x -> x.getDouble(0) % x.getDouble(1));
+    }
+    Column result =
+        switch (operator) {
+          case "+" -> a.plus(b);
+          case "-" -> a.minus(b);
+          case "*" -> a.multiply(b);
+          case "^" -> functions.pow(a, b);
+          case "/" -> functions.call_function("div", a, b);
+          default -> a.mod(b);
+        };
+    return Value.from(both, result, kind);
   }
 
   private static long longPower(Row x) {

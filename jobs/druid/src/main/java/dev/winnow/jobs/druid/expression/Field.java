@@ -42,6 +42,11 @@ public record Field(Column column, DataType type, Column text, boolean isNumeric
     return of(lit(null), DataTypes.StringType);
   }
 
+  /** A value as a list of one. A null stays null. */
+  public static Column listOf(Column value) {
+    return functions.when(value.isNotNull(), functions.array(value));
+  }
+
   public boolean isMultiValue() {
     return type instanceof ArrayType;
   }

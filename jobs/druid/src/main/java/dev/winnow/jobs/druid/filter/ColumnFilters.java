@@ -1,5 +1,7 @@
 package dev.winnow.jobs.druid.filter;
 
+import static dev.winnow.jobs.druid.filter.Comparisons.compare;
+import static dev.winnow.jobs.druid.filter.Comparisons.isAmong;
 import static org.apache.spark.sql.functions.array;
 import static org.apache.spark.sql.functions.array_size;
 import static org.apache.spark.sql.functions.lit;
@@ -105,7 +107,7 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
   /** Whether a field has one of the values. A null among them means IS NULL. */
   private static Column among(Field field, List<JsonSpec> values, boolean asNumbers) {
     List<String> texts = values.stream().filter(JsonSpec::isPresent).map(JsonSpec::text).toList();
-    Function<Field, Column> test = value -> Comparisons.isAmong(value, texts, asNumbers);
+    Function<Field, Column> test = value -> isAmong(value, texts, asNumbers);
     boolean matchesNull = texts.size() < values.size();
     return any(field, matchesNull ? value -> value.column().isNull().or(test.apply(value)) : test);
   }
@@ -147,7 +149,7 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
 
   private static Column isElement(Field element, JsonSpec wanted, boolean asNumbers) {
     return wanted.isPresent()
-        ? Comparisons.isAmong(element, List.of(wanted.text()), asNumbers).eqNullSafe(true)
+        ? isAmong(element, List.of(wanted.text()), asNumbers).eqNullSafe(true)
         : element.column().isNull();
   }
 
@@ -155,9 +157,7 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
   private static Field asList(Field field) {
     return field.isMultiValue()
         ? field
-        : Field.of(
-            when(field.column().isNotNull(), array(field.column())),
-            DataTypes.createArrayType(field.type()));
+        : Field.of(Field.listOf(field.column()), DataTypes.createArrayType(field.type()));
   }
 
   /**
@@ -195,7 +195,7 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
           (end.equals("lower") ? ">" : "<")
               + (filter.get(end + strictSuffix).flag(false) ? "" : "=");
       if (filter.get(end).isPresent()) {
-        tests.add(Comparisons.compare(value, operator, filter.get(end).text(), ordering));
+        tests.add(compare(value, operator, filter.get(end).text(), ordering));
       }
     }
     if (tests.isEmpty()) {
@@ -238,8 +238,8 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
   private static Column isWithin(Field value, List<Interval> intervals) {
     List<Column> tests = new ArrayList<>();
     for (Interval interval : intervals) {
-      Column fromStart = Comparisons.compare(value, ">=", "" + interval.start(), "numeric");
-      tests.add(fromStart.and(Comparisons.compare(value, "<", "" + interval.end(), "numeric")));
+      Column fromStart = compare(value, ">=", "" + interval.start(), "numeric");
+      tests.add(fromStart.and(compare(value, "<", "" + interval.end(), "numeric")));
     }
     return Catalyst.anyOf(tests).eqNullSafe(true);
   }

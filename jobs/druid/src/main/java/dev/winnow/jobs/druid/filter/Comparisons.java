@@ -1,5 +1,6 @@
 package dev.winnow.jobs.druid.filter;
 
+import static dev.winnow.jobs.druid.expression.ExpressionParser.inJavaOrder;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.Names;
@@ -11,6 +12,7 @@ import java.math.BigInteger;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -103,22 +105,17 @@ final class Comparisons {
   }
 
   static Column compare(Field value, String operator, String limit, String ordering) {
+    BiFunction<Column, Column, Column> holds = (a, b) -> ExpressionParser.compare(operator, a, b);
     if (ordering.equals("lexicographic")) {
-      return ExpressionParser.compare(
-          operator,
-          ExpressionParser.inJavaOrder(value.text()),
-          ExpressionParser.inJavaOrder(lit(limit)));
+      return holds.apply(inJavaOrder(value.text()), inJavaOrder(lit(limit)));
     }
+    DataType type = value.type();
     Optional<BigDecimal> number = number(limit).filter(parsed -> ordering.equals("numeric"));
-    if (number.isPresent()
-        && (value.type() instanceof FloatType || value.type() instanceof DoubleType)) {
-      return ExpressionParser.compare(
-          operator, value.column(), lit(floating(number.get(), value.type())));
+    if (number.isPresent() && (type instanceof FloatType || type instanceof DoubleType)) {
+      return holds.apply(value.column(), lit(floating(number.get(), type)));
     }
-    if (number.isPresent()
-        && value.type() instanceof IntegralType
-        && limit.matches("-?\\d{1,18}")) {
-      return ExpressionParser.compare(operator, value.column(), lit(number.get().longValue()));
+    if (number.isPresent() && type instanceof IntegralType && limit.matches("-?\\d{1,18}")) {
+      return holds.apply(value.column(), lit(number.get().longValue()));
     }
     return onText(
         value,

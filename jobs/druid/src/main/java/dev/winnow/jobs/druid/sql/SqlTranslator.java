@@ -1,5 +1,7 @@
 package dev.winnow.jobs.druid.sql;
 
+import static org.apache.spark.sql.catalyst.util.QuotingUtils.quoteIdentifier;
+
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.json.JsonSpec;
 import dev.winnow.core.model.Snapshot;
@@ -160,14 +162,14 @@ final class SqlTranslator {
               && TIME_TRAVEL.contains(tokens.get(end).text().toUpperCase(Locale.ROOT));
       Optional<String> view = travels ? Optional.empty() : view(name);
       if (view.isPresent()) {
-        sql.add(QuotingUtils.quoteIdentifier(view.get()));
+        sql.add(quoteIdentifier(view.get()));
         return end;
       }
     }
     if (token.isString()) {
       sql.add(string(token.value()));
     } else if (token.isQuotedName()) {
-      sql.add(QuotingUtils.quoteIdentifier(token.value()));
+      sql.add(quoteIdentifier(token.value()));
     } else {
       sql.add(token.is("VARCHAR") && !isCall ? "STRING" : token.text());
     }
@@ -234,7 +236,7 @@ final class SqlTranslator {
         session.sessionState().catalog().isTempView(Catalyst.seq(List.of(wanted)))
             ? wanted + "_" + UUID.randomUUID()
             : wanted;
-    rows.createOrReplaceTempView(QuotingUtils.quoteIdentifier(name));
+    rows.createOrReplaceTempView(quoteIdentifier(name));
     return name;
   }
 
@@ -268,7 +270,7 @@ final class SqlTranslator {
             JsonSpec.parse("EXTERN's source", arguments.get(0).value()),
             JsonSpec.parse("EXTERN's format", arguments.get(1).value()),
             types);
-    sql.add(QuotingUtils.quoteIdentifier(register(Columns.RESERVED_PREFIX + "extern", rows)));
+    sql.add(quoteIdentifier(register(Columns.RESERVED_PREFIX + "extern", rows)));
     return end;
   }
 

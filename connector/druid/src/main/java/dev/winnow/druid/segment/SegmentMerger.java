@@ -61,12 +61,8 @@ public final class SegmentMerger {
     return sources.length;
   }
 
-  private List<IntToLongFunction> times() {
-    return parts.stream().map(part -> part.segment.times()).toList();
-  }
-
   private int[] byTime() {
-    List<IntToLongFunction> times = times();
+    List<IntToLongFunction> times = parts.stream().map(part -> part.segment.times()).toList();
     List<PeekableIntIterator> rows =
         parts.stream().map(part -> part.rows.getIntIterator()).toList();
     PriorityQueue<Integer> waiting =
@@ -178,7 +174,7 @@ public final class SegmentMerger {
 
   private ColumnValues values(ColumnFormat format) {
     if (format.equals(ColumnFormat.TIME)) {
-      List<IntToLongFunction> times = times();
+      List<IntToLongFunction> times = parts.stream().map(part -> part.segment.times()).toList();
       return row -> times.get(sources[row]).applyAsLong(positions[row]);
     }
     Change change = changes.get(format.name());

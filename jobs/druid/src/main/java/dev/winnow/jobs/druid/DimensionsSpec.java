@@ -34,7 +34,6 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
     TYPED
   }
 
-  /** A listed dimension. */
   record Dimension(String name, String type, String multiValueHandling) {}
 
   /**
@@ -88,7 +87,6 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
 
   /** Whether these columns would come out just as they are. */
   boolean keepsAll(Columns columns) {
-
     Map<String, String> types =
         Map.of("string", "string", "long", "bigint", "float", "float", "double", "double");
     for (Dimension dimension : listed) {

@@ -6,6 +6,8 @@ import static dev.winnow.jobs.druid.RowTransformer.OUTSIDE;
 import static dev.winnow.jobs.input.RawInput.PLACE;
 import static dev.winnow.jobs.input.RawInput.PROBLEM;
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.count;
+import static org.apache.spark.sql.functions.count_if;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Snapshot;
@@ -15,6 +17,8 @@ import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.StrictSession;
+import dev.winnow.jobs.druid.IndexSpec.Mode;
+import dev.winnow.jobs.druid.InputSource.OfTable;
 import dev.winnow.jobs.druid.expression.Fields;
 import dev.winnow.jobs.druid.filter.NativeFilter;
 import dev.winnow.jobs.ingest.TableLoader;
@@ -48,14 +52,10 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
             spec.segmentGranularity(), Granularity.parse("day", ZoneOffset.UTC));
     IntervalSet accepted =
         spec.intervals() == null ? IntervalSet.ALL : granularity.widen(spec.intervals());
-    List<InputSource.OfTable> own =
-        spec.sources().stream()
-            .filter(this::isOwnTable)
-            .map(InputSource.OfTable.class::cast)
-            .toList();
+    List<OfTable> own =
+        spec.sources().stream().filter(this::isOwnTable).map(OfTable.class::cast).toList();
     IntervalSet ownRange =
-        IntervalSet.of(own.stream().map(InputSource.OfTable::interval).toList())
-            .intersect(accepted);
+        IntervalSet.of(own.stream().map(OfTable::interval).toList()).intersect(accepted);
     if (spec.sources().size() == 1
         && own.size() == 1
         && onlyFilters(run.table().snapshot(), ownRange)) {
@@ -73,7 +73,7 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
     Dataset<Row> rows = parsed.filter(col(KEPT)).drop(PLACE, PROBLEM, KEPT, KEPT_BY_NULL, OUTSIDE);
     rows = spec.partitioning().arrange(spec.rollup().apply(rows, granularity), granularity);
     Map<String, String> layout = new HashMap<>(spec.layout());
-    if (spec.mode() != IndexSpec.Mode.APPEND) {
+    if (spec.mode() != Mode.APPEND) {
       // The chunks are what is replaced, so they are Druid's even where the table's are longer.
       layout.putAll(Granularities.properties(granularity));
     }
@@ -97,17 +97,17 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
   }
 
   private boolean isOwnTable(InputSource source) {
-    return source instanceof InputSource.OfTable table
+    return source instanceof OfTable table
         && table.name().as(warehouse::existing).name().equals(run.table().name());
   }
 
   private boolean onlyFilters(Snapshot snapshot, IntervalSet range) {
     long mostRows = spec.partitioning().rows().orElse(Long.MAX_VALUE);
     boolean dropsMore =
-        spec.mode() == IndexSpec.Mode.DROP_EXISTING
+        spec.mode() == Mode.DROP_EXISTING
             && spec.intervals() != null
             && !spec.intervals().intervals().stream().allMatch(range::contains);
-    return spec.mode() != IndexSpec.Mode.APPEND
+    return spec.mode() != Mode.APPEND
         && !dropsMore
         && spec.keepsRowsOf(Columns.of(snapshot.definition()))
         && spec.partitioning().isDynamic()
@@ -115,7 +115,7 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
             .noneMatch(segment -> range.overlaps(segment.interval()) && segment.rows() > mostRows);
   }
 
-  private TaskJob.Result filterInPlace(String type, InputSource.OfTable source, IntervalSet range) {
+  private TaskJob.Result filterInPlace(String type, OfTable source, IntervalSet range) {
     StoredTable table = run.table().in(StrictSession.inUtc(warehouse.spark()));
     Snapshot first = table.snapshot();
     Column inRange = Columns.of(first.definition()).time().within(range);
@@ -144,17 +144,14 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
         run.note(run.stillStored("The old rows", done.retired()), keptNote(keptByNull)));
   }
 
-  private NativeFilter filter(InputSource.OfTable source, Snapshot snapshot) {
+  private NativeFilter filter(OfTable source, Snapshot snapshot) {
     Fields fields = Fields.of(Columns.of(snapshot.definition()));
     return NativeFilter.of(source.filter(), fields).and(NativeFilter.of(spec.filter(), fields));
   }
 
   private static String keptNote(long rows) {
-    return rows == 0
-        ? ""
-        : "Kept "
-            + rows
-            + " rows for which a 'not' met a null. Druid would drop them, and so does isfalse.";
+    String why = "for which a 'not' met a null. Druid would drop them, and so does isfalse.";
+    return rows == 0 ? "" : "Kept " + rows + " rows " + why;
   }
 
   /** The table itself is read from the very state that the overwrite is checked against. */
@@ -164,7 +161,7 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
       return transformer.ofFiles(
           files.read(spark, warehouse.directory(), spec.maxParseExceptions() > 0), files);
     }
-    InputSource.OfTable ofTable = (InputSource.OfTable) source;
+    OfTable ofTable = (OfTable) source;
     StoredTable table = ofTable.name().as(warehouse::existing).in(spark);
     Snapshot snapshot =
         isOwnTable(source) && own.definition().isPresent() ? own.snapshot() : table.snapshot();
@@ -178,32 +175,30 @@ record IndexTask(Warehouse warehouse, JobRun run, IndexSpec spec) {
   private Tally check(Dataset<Row> parsed) {
     Column problem = col(PROBLEM);
     Column located = functions.when(problem.isNotNull(), functions.struct(col(PLACE), problem));
-    Column[] aggregates = {
-      functions.count(problem),
-      functions.count_if(col(KEPT_BY_NULL)),
-      functions.count_if(col(OUTSIDE)),
-      functions.first(located, true)
-    };
-    Row row = parsed.select(aggregates).first();
+    Column firstProblem = functions.first(located, true);
+    Row row =
+        parsed
+            .select(
+                count(problem), count_if(col(KEPT_BY_NULL)), count_if(col(OUTSIDE)), firstProblem)
+            .first();
     Tally tally = new Tally(row.getLong(0), row.getLong(1), row.getLong(2));
     if (tally.unparseable > spec.maxParseExceptions()) {
       throw new InvalidInputException(
           "Cannot read " + row.getStruct(3).getString(0),
           row.getStruct(3).getString(1),
-          "Mend it, or raise tuningConfig.maxParseExceptions to "
-              + tally.unparseable
-              + " to let such rows pass");
+          "Mend it, or raise tuningConfig.maxParseExceptions to %s to let such rows pass"
+              .formatted(tally.unparseable));
     }
     return tally;
   }
 
   /** What was read from the table itself is replaced exactly; the rest of its chunks stays. */
   private ReplaceScope replaced(IntervalSet accepted, IntervalSet ownRange) {
-    if (spec.mode() == IndexSpec.Mode.APPEND) {
+    if (spec.mode() == Mode.APPEND) {
       return ReplaceScope.NOTHING;
     }
     IntervalSet dropped =
-        (spec.mode() != IndexSpec.Mode.DROP_EXISTING || spec.intervals() == null)
+        (spec.mode() != Mode.DROP_EXISTING || spec.intervals() == null)
             ? IntervalSet.NONE
             : ownRange.isEmpty() ? accepted : spec.intervals();
     return ReplaceScope.byChunks(

@@ -52,9 +52,7 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
   /** A table always supplies the time, to the microsecond. */
   Dataset<Row> ofTable(
       Dataset<Row> rows, Columns columns, InputSource.OfTable source, String name) {
-    RawInput raw =
-        RawInput.ofRows(
-            rows.drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name()), "a row of " + name);
+    Dataset<Row> data = rows.drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name());
     Fields fields = Fields.of(columns);
     Map<String, Column> typed = new LinkedHashMap<>();
     columns.names().stream()
@@ -70,7 +68,7 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
       }
     }
     return finish(
-        raw.rows(),
+        RawInput.ofRows(data, "a row of " + name).rows(),
         spec.dimensions().ofTable(columns),
         columns.time().name(),
         columns.time().column().cast(DataTypes.TimestampType),
@@ -84,23 +82,20 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
     Map<String, Field> byName = new HashMap<>();
     Map<String, Column> typed = new LinkedHashMap<>();
     for (StructField field : raw.types().fields()) {
-      Column held = Catalyst.column(field.name());
-      DataType heldType = raw.rows().schema().apply(field.name()).dataType();
+      String name = field.name();
+      DataType type = field.dataType();
+      Column held = Catalyst.column(name);
+      DataType heldType = raw.rows().schema().apply(name).dataType();
       boolean isJson =
-          raw.isText()
-              && heldType instanceof StringType
-              && !(field.dataType() instanceof AtomicType);
-      Column value =
-          isJson ? functions.from_json(held, field.dataType()) : held.cast(field.dataType());
+          raw.isText() && heldType instanceof StringType && !(type instanceof AtomicType);
+      Column value = isJson ? functions.from_json(held, type) : held.cast(type);
       Field asHeld = Field.of(held, heldType);
-      Field asTyped = isJson ? asHeld : Field.of(value, field.dataType());
+      Field asTyped = isJson ? asHeld : Field.of(value, type);
       // Delimited text has no types of its own: to a filter or an expression it is all strings.
       Field seen = source.layout() != null ? asHeld : asTyped;
-      byName.put(
-          field.name(), new Field(seen.column(), seen.type(), asHeld.text(), asTyped.isNumeric()));
-      if (!field.name().equalsIgnoreCase(spec.timestamps().column())
-          && !field.name().equalsIgnoreCase(TIME)) {
-        typed.put(field.name(), value);
+      byName.put(name, new Field(seen.column(), seen.type(), asHeld.text(), asTyped.isNumeric()));
+      if (!name.equalsIgnoreCase(spec.timestamps().column()) && !name.equalsIgnoreCase(TIME)) {
+        typed.put(name, value);
       }
     }
     Fields fields = Fields.none().with(byName);
@@ -153,9 +148,8 @@ record RowTransformer(IndexSpec spec, IntervalSet accepted) {
       if (name.equals(TIME) || name.equalsIgnoreCase(timeName)) {
         time = timestamp(value.as(Value.Kind.LONG));
       } else {
-        typed.put(
-            typed.keySet().stream().filter(name::equalsIgnoreCase).findFirst().orElse(name),
-            value.column());
+        Optional<String> same = typed.keySet().stream().filter(name::equalsIgnoreCase).findFirst();
+        typed.put(same.orElse(name), value.column());
       }
     }
     Fields fields = input.with(transformed);

@@ -17,7 +17,7 @@ import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
+import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a Druid task. */
@@ -83,8 +83,8 @@ public final class TaskJob extends Job<TaskJob.Result> {
 
   /** Refuses any field but those of every task and the given ones. */
   static JsonSpec allowing(JsonSpec task, String... fields) {
-    Stream<String> common = Stream.of("type", "id", "groupId", "resource", "context", "dataSource");
-    return task.allowing(Stream.concat(common, Stream.of(fields)).toArray(String[]::new));
+    String[] common = {"type", "id", "groupId", "resource", "context", "dataSource"};
+    return task.allowing(ArrayUtils.addAll(common, fields));
   }
 
   /** Kills at once, as in Druid: a spec has no buffer period. */
@@ -105,13 +105,11 @@ public final class TaskJob extends Job<TaskJob.Result> {
     }
     Interval interval = task.get("interval").as(Interval::parse);
     JsonSpec versions = task.get("versions");
-    JsonSpec unusedBy = task.get("maxUsedStatusLastUpdatedTime");
-    Kill kill =
-        new Kill(
-            new SegmentSelection(
-                interval, versions.isPresent() ? Set.copyOf(versions.texts()) : null, null),
-            unusedBy.isPresent() ? unusedBy.as(Times::parse) : Long.MAX_VALUE,
-            IsoPeriod.parse("PT0S"));
+    Set<String> only = versions.isPresent() ? Set.copyOf(versions.texts()) : null;
+    SegmentSelection selection = new SegmentSelection(interval, only, null);
+    JsonSpec updated = task.get("maxUsedStatusLastUpdatedTime");
+    long unusedBy = updated.isPresent() ? updated.as(Times::parse) : Long.MAX_VALUE;
+    Kill kill = new Kill(selection, unusedBy, IsoPeriod.parse("PT0S"));
     long limit = task.get("limit").isPresent() ? task.get("limit").number(1) : Long.MAX_VALUE;
     JsonSpec batch = task.get("batchSize");
     long batchSize = batch.isPresent() ? batch.number(1) : KillJob.defaultBatchSize(run);

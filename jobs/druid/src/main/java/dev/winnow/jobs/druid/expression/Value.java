@@ -74,16 +74,13 @@ public record Value(Column column, Kind kind, @Nullable Object constant, int dep
         type instanceof IntegralType || type instanceof BooleanType
             ? Kind.LONG
             : type instanceof NumericType ? Kind.DOUBLE : Kind.STRING;
-    return new Value(
-        kind == Kind.STRING ? field.text() : field.column().cast(kind.type()), kind, null, 1);
+    Column column = kind == Kind.STRING ? field.text() : field.column().cast(kind.type());
+    return new Value(column, kind, null, 1);
   }
 
   static Value from(List<Value> operands, Column column, Kind kind) {
-    return new Value(
-        column.cast(kind.type()),
-        kind,
-        null,
-        1 + operands.stream().mapToInt(Value::depth).max().orElse(0));
+    int deepest = operands.stream().mapToInt(Value::depth).max().orElse(0);
+    return new Value(column.cast(kind.type()), kind, null, deepest + 1);
   }
 
   /** Text that is not a number becomes null. */

@@ -54,10 +54,7 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
       case "inType" -> typedAmong(column("matchValueType", "values", "sortedValues"));
       case "equals" -> equal(column("matchValueType", "matchValue"));
       case "null" -> any(column(), value -> value.column().isNull());
-      case "bound" ->
-          bound(
-              dimension(
-                  "lower", "upper", "lowerStrict", "upperStrict", "ordering", "alphaNumeric"));
+      case "bound" -> bound();
       case "range" -> range(column("matchValueType", "lower", "upper", "lowerOpen", "upperOpen"));
       case "like" -> matching(dimension("pattern", "escape"), likePattern());
       case "regex" -> matching(dimension("pattern"), filter.get("pattern").as(Patterns::regex));
@@ -98,10 +95,8 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
       return test.apply(field);
     }
     Column none = lit(null).cast(((ArrayType) field.type()).elementType());
-    return when(
-            array_size(field.column()).gt(0),
-            functions.exists(field.column(), value -> test.apply(field.element(value))))
-        .otherwise(test.apply(field.element(none)));
+    Column some = functions.exists(field.column(), value -> test.apply(field.element(value)));
+    return when(array_size(field.column()).gt(0), some).otherwise(test.apply(field.element(none)));
   }
 
   /** Whether a field has one of the values. A null among them means IS NULL. */
@@ -164,7 +159,9 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
    * Never unknown: a null is below every bound. Without an ordering, Druid would compare numbers as
    * text.
    */
-  private Column bound(Field field) {
+  private Column bound() {
+    Field field =
+        dimension("lower", "upper", "lowerStrict", "upperStrict", "ordering", "alphaNumeric");
     JsonSpec given = filter.get("ordering");
     JsonSpec name = given.node().isObject() ? given.get("type") : given;
     String ordering =
@@ -179,13 +176,12 @@ record ColumnFilters(JsonSpec filter, Fields fields) {
 
   private Column range(Field field) {
     boolean asNumbers = isNumeric(filter.get("matchValueType"));
-    return any(
-        field,
-        value -> {
-          boolean numbers = asNumbers || value.type() instanceof NumericType;
-          Column inside = between(value, "Open", numbers ? "numeric" : "lexicographic");
-          return numbers ? inside.and(Comparisons.isNumber(value)) : inside;
-        });
+    return any(field, value -> inRange(value, asNumbers || value.type() instanceof NumericType));
+  }
+
+  private Column inRange(Field value, boolean asNumbers) {
+    Column inside = between(value, "Open", asNumbers ? "numeric" : "lexicographic");
+    return asNumbers ? inside.and(Comparisons.isNumber(value)) : inside;
   }
 
   private Column between(Field value, String strictSuffix, String ordering) {

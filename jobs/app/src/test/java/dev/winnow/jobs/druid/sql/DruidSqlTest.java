@@ -27,6 +27,18 @@ class DruidSqlTest extends JobTest {
   }
 
   @Test
+  void clustersByAnOrdinalThatHasADirection() {
+    createEvents();
+    sql(
+        "INSERT INTO sorted SELECT __time, \"user\" FROM events PARTITIONED BY MONTH CLUSTERED BY 2"
+            + " ASC");
+
+    assertThat(sql("SELECT user FROM sorted").collectAsList().stream().map(row -> row.getString(0)))
+        .hasSize(72)
+        .isSorted();
+  }
+
+  @Test
   void replacesAnUnalignedRangeInOneCommit() {
     createEvents();
     Row result =

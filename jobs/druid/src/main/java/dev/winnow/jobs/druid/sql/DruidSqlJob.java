@@ -202,7 +202,9 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
   private static Dataset<Row> clustered(
       Dataset<Row> rows, List<Token> clause, SqlTranslator translator) {
     List<Column> selected = new ArrayList<>(List.of(col("*")));
-    for (List<Token> key : clause.isEmpty() ? List.<List<Token>>of() : Token.split(clause, ",")) {
+    for (List<Token> given : clause.isEmpty() ? List.<List<Token>>of() : Token.split(clause, ",")) {
+      boolean isAscending = !given.isEmpty() && given.get(given.size() - 1).is("ASC");
+      List<Token> key = isAscending ? given.subList(0, given.size() - 1) : given;
       boolean isOrdinal = key.size() == 1 && key.get(0).text().matches("\\d{1,9}");
       int ordinal = isOrdinal ? Integer.parseInt(key.get(0).text()) : 1;
       if (key.isEmpty()
@@ -212,12 +214,9 @@ public final class DruidSqlJob extends Job<DruidSqlJob.Result> {
         throw DruidStatement.malformed(
             "CLUSTERED BY takes names, expressions or the numbers of columns, and never DESC");
       }
-      List<Token> expression =
-          key.get(key.size() - 1).is("ASC") ? key.subList(0, key.size() - 1) : key;
+
       Column value =
-          isOrdinal
-              ? Catalyst.column(rows.columns()[ordinal - 1])
-              : translator.expression(expression);
+          isOrdinal ? Catalyst.column(rows.columns()[ordinal - 1]) : translator.expression(key);
       selected.add(value.as(WriteDistribution.SORT_PREFIX + (selected.size() - 1)));
     }
     return rows.select(selected.toArray(Column[]::new));

@@ -18,7 +18,7 @@ public final class Arguments {
     this.job = job.name();
     this.values = Map.copyOf(values);
     for (Parameter<?> parameter : job.parameters()) {
-      if (find(parameter).isEmpty() && parameter.required()) {
+      if (!has(parameter) && parameter.required()) {
         throw refuse("it needs " + parameter.name(), parameter.help().replaceAll("\\.$", ""));
       }
     }
@@ -28,7 +28,11 @@ public final class Arguments {
     return Optional.ofNullable(values.get(parameter.name())).map(parameter.parser());
   }
 
-  /** The value of a required parameter. */
+  public boolean has(Parameter<?> parameter) {
+    return find(parameter).isPresent();
+  }
+
+  /** The value of a parameter that is required, or known to be given. */
   public <T> T get(Parameter<T> parameter) {
     return find(parameter).orElseThrow();
   }

@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.In;
 import org.apache.spark.sql.catalyst.expressions.InSubquery;
@@ -39,9 +40,7 @@ record Equality(Expression operand, boolean inElements, List<Expression> values)
   /** Takes {@code =}, {@code <=>}, {@code IN} and {@code array_contains}. */
   static Optional<Equality> of(Expression test) {
     List<Expression> operands = new ArrayList<>(Catalyst.list(test.children()));
-    boolean isSymmetric =
-        test instanceof org.apache.spark.sql.catalyst.expressions.EqualTo
-            || test instanceof EqualNullSafe;
+    boolean isSymmetric = test instanceof EqualTo || test instanceof EqualNullSafe;
     if (isSymmetric && isConstant(operands.get(0))) {
       Collections.reverse(operands);
     }
@@ -69,7 +68,9 @@ record Equality(Expression operand, boolean inElements, List<Expression> values)
             && isAccess(inner.child()));
   }
 
-  /** A subquery is one once it has been run, which leaves its plan resolved. */
+  /**
+   * Whether a value is the same for every row. A subquery is, once it has been run and resolved.
+   */
   private static boolean isConstant(Expression value) {
     return Catalyst.nodes(value)
         .noneMatch(

@@ -29,8 +29,8 @@ import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Files that are searched alike, and the queries that put a request to them. Each query takes their
- * rows as {@link #definition} describes them, whoever has read them, and keeps their positions.
+ * Files that share a schema and a column history, and the queries that evaluate a request on them.
+ * Each query takes their rows in the schema of {@link #definition}, and keeps the row positions.
  */
 public final class FileGroup {
   /** The column of {@link #matches} that has a row's time. */
@@ -45,7 +45,7 @@ public final class FileGroup {
   private final boolean includesUncertain;
 
   /**
-   * One reading of the files.
+   * One mapping of the files' stored fields onto the request's columns.
    *
    * @param earlier the stored fields that it takes for the request's, unless that is what they
    *     certainly are
@@ -53,10 +53,10 @@ public final class FileGroup {
   record View(SchemaMapping reading, LostValues lost, List<List<StructField>> earlier) {}
 
   /**
-   * Every reading of the files.
+   * Every such mapping, and the stored fields that none of them covers.
    *
-   * @param primary empty if the request cannot be put to their columns
-   * @param unfit the stored fields that the request may mean, and cannot be put to
+   * @param primary empty if the request cannot be evaluated on their columns
+   * @param unfit the stored fields that the request may mean, and cannot be evaluated on
    * @param retyped the stored fields that have had the request's names and other types, with the
    *     asked types
    * @param copies the fields of other columns, in files that an edit has superseded and that lack
@@ -110,102 +110,86 @@ public final class FileGroup {
 
   /** The rows that certainly match, with the request's columns, the subject and {@link #MICROS}. */
   public Dataset<Row> matches(Dataset<Row> stored) {
-    return views
-        .primary
-        .map(view -> where(view, stored, MatchConditions::certain))
-        .orElseGet(
-            () ->
-                project(
-                        new SchemaMapping(
-                            Columns.of(asked).annotated(), Map.of(), SchemaMapping.Mode.OWN_TYPES),
-                        stored)
-                    .filter(lit(false)));
+    if (views.primary.isPresent()) {
+      return where(views.primary.get(), stored, MatchConditions::certain);
+    }
+    SchemaMapping unmapped =
+        new SchemaMapping(Columns.of(asked).annotated(), Map.of(), SchemaMapping.Mode.OWN_TYPES);
+    return project(unmapped, stored).filter(lit(false));
   }
 
   /** The positions of the rows to erase. */
   public Dataset<Row> positions(Dataset<Row> stored) {
-    return includesUncertain
-        ? union(all(), stored, MatchConditions::plausible)
-        : positionsOf(matches(stored));
+    return includesUncertain ? plausibleIn(all(), stored) : positionsOf(matches(stored));
   }
 
   /** Counts the other rows that the request may mean, in those that a filter leaves. */
   public List<Doubt> doubts(
       RowPositions.Finder reader, List<Segment> files, UnaryOperator<Dataset<Row>> scope) {
     List<Doubt> doubts = new ArrayList<>();
-    Finder finder =
-        (kind, fields, query) ->
-            doubts.addAll(
-                reader
-                    .find(definition, files, stored -> query.apply(scope.apply(stored)))
-                    .doubts(kind, fields));
+    DoubtCounter counter =
+        (kind, fields, query) -> {
+          String names = describe(fields);
+          RowPositions rows =
+              reader.find(definition, files, stored -> query.apply(scope.apply(stored)));
+          doubts.addAll(rows.doubts(kind, names));
+        };
     Dataset<Row> sample = reader.find(definition, files, stored -> stored).rows();
     for (View view : all()) {
-      Dataset<Row> projected = project(view.reading, sample);
-      MatchConditions test = test(view, projected);
-      if (!includesUncertain && view.earlier.isEmpty() && test.ifTrusted().isPresent()) {
-        finder.find(
-            Doubt.Kind.LOST_VALUE,
-            describe(
-                request.fields(asked).stream()
-                    .filter(
-                        path ->
-                            view.lost.losses().stream()
-                                .anyMatch(
-                                    loss ->
-                                        loss.covers(Columns.names(path))
-                                            || loss.isInside(Columns.names(path))))),
-            stored ->
-                where(
-                    view,
-                    stored,
-                    some -> some.plausible().and(MatchConditions.isNotTrue(some.certain()))));
-      }
-      for (List<String> path : test.opaque()) {
-        // The test for a hash stands by itself too, since Parquet's statistics can then rule out
-        // most files.
-        LostValues.hashedInAny(List.of(path), projected.schema())
-            .ifPresent(
-                hashed ->
-                    finder.find(
-                        !view.earlier.isEmpty()
-                            ? unfitKind()
-                            : hashSecret == null ? Doubt.Kind.NO_SECRET : Doubt.Kind.HASHED,
-                        describe(
-                            view.earlier.isEmpty()
-                                ? Stream.of(Columns.of(asked).follow(path))
-                                : view.earlier.stream()),
-                        stored ->
-                            where(
-                                view,
-                                stored,
-                                some ->
-                                    hashed
-                                        .and(some.possible())
-                                        .and(MatchConditions.isNotTrue(some.plausible())))));
-      }
+      countLostAndHashed(counter, view, project(view.reading, sample));
     }
     if (!includesUncertain && !views.others.isEmpty()) {
-      finder.find(
+      counter.count(
           Doubt.Kind.EARLIER_COLUMN,
-          describe(views.others.stream().flatMap(view -> view.earlier.stream())),
+          views.others.stream().flatMap(view -> view.earlier.stream()),
           stored ->
               except(
-                  union(views.others, stored, MatchConditions::plausible),
-                  union(views.primary.stream().toList(), stored, MatchConditions::plausible)));
+                  plausibleIn(views.others, stored),
+                  plausibleIn(views.primary.stream().toList(), stored)));
     }
-    seek(finder, unfitKind(), views.unfit, sought -> Optional.of(hasValue(sought.stored())));
-    NestedValues.anyOf(
-            views.retyped.entrySet().stream()
-                .flatMap(field -> unconverted(field.getKey(), field.getValue()).stream()))
-        .ifPresent(
-            found ->
-                finder.find(
-                    unfitKind(),
-                    describe(views.retyped.keySet().stream()),
-                    stored -> except(positionsOf(stored.filter(found)), positions(stored))));
-    seek(finder, Doubt.Kind.EARLIER_COPY, views.copies, sought -> Optional.empty());
+    countUnmatched(
+        counter,
+        unfitKind(),
+        views.unfit.stream().map(ValueSearch::stored),
+        views.unfit.stream()
+            .map(field -> foundIn(field).or(() -> Optional.of(hasValue(field.stored())))));
+    countUnmatched(
+        counter,
+        unfitKind(),
+        views.retyped.keySet().stream(),
+        views.retyped.entrySet().stream()
+            .map(field -> unconverted(field.getKey(), field.getValue())));
+    countUnmatched(
+        counter,
+        Doubt.Kind.EARLIER_COPY,
+        views.copies.stream().map(ValueSearch::stored),
+        views.copies.stream().map(this::foundIn));
     return doubts;
+  }
+
+  private void countLostAndHashed(DoubtCounter counter, View view, Dataset<Row> projected) {
+    MatchConditions test = test(view, projected);
+    boolean isPrimary = view.earlier.isEmpty();
+    if (!includesUncertain && isPrimary && test.ifTrusted().isPresent()) {
+      counter.count(
+          Doubt.Kind.LOST_VALUE,
+          request.fields(asked).stream().filter(view.lost::affects),
+          stored -> where(view, stored, MatchConditions::uncertain));
+    }
+    Doubt.Kind hashKind = hashSecret == null ? Doubt.Kind.NO_SECRET : Doubt.Kind.HASHED;
+    for (List<String> path : test.opaque()) {
+      Optional<Column> hashed = LostValues.hashedInAny(List.of(path), projected.schema());
+      if (hashed.isPresent()) {
+        // The test for a hash stands by itself too, so that Parquet's statistics can skip files.
+        Function<MatchConditions, Column> behindHash =
+            some ->
+                hashed.get().and(some.possible()).and(MatchConditions.isNotTrue(some.plausible()));
+        counter.count(
+            isPrimary ? hashKind : unfitKind(),
+            isPrimary ? Stream.of(Columns.of(asked).follow(path)) : view.earlier.stream(),
+            stored -> where(view, stored, behindHash));
+      }
+    }
   }
 
   private Doubt.Kind unfitKind() {
@@ -226,30 +210,27 @@ public final class FileGroup {
                     : value.isNotNull()));
   }
 
-  /** The function gives the rows in doubt where the request is not for particular values. */
-  private void seek(
-      Finder finder,
+  /** Counts the rows that meet any of the conditions, and are not among those to erase. */
+  private void countUnmatched(
+      DoubtCounter counter,
       Doubt.Kind kind,
-      List<ValueSearch> fields,
-      Function<ValueSearch, Optional<Column>> otherwise) {
-    NestedValues.anyOf(
-            fields.stream()
-                .flatMap(
-                    sought ->
-                        sought
-                            .foundIn(request, asked, hashSecret)
-                            .or(() -> otherwise.apply(sought))
-                            .stream()))
-        .ifPresent(
-            found ->
-                finder.find(
-                    kind,
-                    describe(fields.stream().map(ValueSearch::stored)),
-                    stored -> except(positionsOf(stored.filter(found)), positions(stored))));
+      Stream<List<StructField>> fields,
+      Stream<Optional<Column>> conditions) {
+    Optional<Column> any = NestedValues.anyOf(conditions);
+    if (any.isPresent()) {
+      counter.count(
+          kind, fields, stored -> except(positionsOf(stored.filter(any.get())), positions(stored)));
+    }
   }
 
-  private interface Finder {
-    void find(Doubt.Kind kind, String fields, UnaryOperator<Dataset<Row>> query);
+  private Optional<Column> foundIn(ValueSearch field) {
+    return field.foundIn(request, asked, hashSecret);
+  }
+
+  /** Runs a query, and records its rows as doubts about some fields. */
+  private interface DoubtCounter {
+    void count(
+        Doubt.Kind kind, Stream<List<StructField>> fields, UnaryOperator<Dataset<Row>> query);
   }
 
   private List<View> all() {
@@ -260,7 +241,7 @@ public final class FileGroup {
     return request.test(asked, projected, view.lost);
   }
 
-  /** Throws if Spark cannot put the request to a view of some rows. */
+  /** Throws if Spark cannot evaluate the request on a view. */
   void check(View view, Dataset<Row> stored) {
     // Constants are cast as the plan is optimised.
     where(view, stored, MatchConditions::certain).queryExecution().optimizedPlan();
@@ -269,13 +250,9 @@ public final class FileGroup {
   /** A NULL in an earlier column holds nothing that the request could mean. */
   private Dataset<Row> where(
       View view, Dataset<Row> stored, Function<MatchConditions, Column> condition) {
+    List<Column> filled = view.earlier.stream().map(FileGroup::hasValue).toList();
     Dataset<Row> projected =
-        project(
-            view.reading,
-            view.earlier.isEmpty()
-                ? stored
-                : stored.filter(
-                    Catalyst.anyOf(view.earlier.stream().map(FileGroup::hasValue).toList())));
+        project(view.reading, filled.isEmpty() ? stored : stored.filter(Catalyst.anyOf(filled)));
     return projected.filter(condition.apply(test(view, projected)));
   }
 
@@ -294,10 +271,9 @@ public final class FileGroup {
             .toArray(Column[]::new));
   }
 
-  private Dataset<Row> union(
-      List<View> some, Dataset<Row> stored, Function<MatchConditions, Column> condition) {
+  private Dataset<Row> plausibleIn(List<View> some, Dataset<Row> stored) {
     return some.stream()
-        .map(view -> positionsOf(where(view, stored, condition)))
+        .map(view -> positionsOf(where(view, stored, MatchConditions::plausible)))
         .reduce(Dataset::union)
         .orElseGet(() -> positionsOf(stored).filter(lit(false)));
   }
@@ -321,7 +297,7 @@ public final class FileGroup {
     return SchemaMappings.isInStructs(path) ? path : strippable(path.subList(0, path.size() - 1));
   }
 
-  /** As users know the fields, and as a list of columns takes them. */
+  /** The fields' names as users know them, joined by commas. */
   public static String describe(Stream<List<StructField>> paths) {
     return paths
         .map(path -> path.stream().map(ColumnLineage::lastName).collect(Collectors.joining(".")))

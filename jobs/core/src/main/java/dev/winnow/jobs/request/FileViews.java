@@ -3,9 +3,11 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.secret.Secret;
+import dev.winnow.jobs.request.FileGroup.View;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.SchemaMapping;
+import dev.winnow.spark.schema.SchemaMapping.Mode;
 import dev.winnow.spark.schema.SchemaMappings;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,10 +26,10 @@ import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out, from the log alone, every way in which one incarnation's files may have to be read.
+ * Works out, from the log alone, every mapping under which one incarnation's files must be read.
  *
  * @param fields those that the request reads
- * @param fits whether Spark can put the request to a view
+ * @param fits whether Spark can evaluate the request on a view
  */
 record FileViews(
     ColumnLineage lineage,
@@ -35,49 +37,37 @@ record FileViews(
     List<List<StructField>> fields,
     @Nullable Secret hashSecret,
     boolean isOfLastTable,
-    Predicate<FileGroup.View> fits) {
+    Predicate<View> fits) {
   /** Beyond this many ways to read one file, its earlier columns are reported and not searched. */
   private static final int MOST_READINGS = 128;
 
-  /** For the files of one provenance, and whether an edit of their rows has superseded them. */
-  FileGroup.Views of(ColumnHistory provenance, boolean wasEdited) {
+  /**
+   * The views of the files that have one column history, and may have been superseded by an edit.
+   */
+  FileGroup.Views of(ColumnHistory history, boolean wasEdited) {
     List<StructField> read =
         fields.stream()
             .flatMap(
                 path -> Stream.concat(path.stream(), Columns.pathsBelow(path).map(Columns::last)))
             .distinct()
             .toList();
-    List<Map<List<StructField>, List<StructField>>> choices = choices(provenance);
-    Optional<FileGroup.View> primary = Optional.empty();
-    List<FileGroup.View> others = new ArrayList<>();
+    List<Map<List<StructField>, List<StructField>>> choices = choices(history);
+    Optional<View> primary = Optional.empty();
+    List<View> others = new ArrayList<>();
     Set<ValueSearch> unfit = new LinkedHashSet<>();
     for (Map<List<StructField>, List<StructField>> choice : choices) {
-      SchemaMapping reading = all.with(choice);
-      List<ValueSearch> sources =
-          choice.isEmpty()
-              ? fields.stream()
-                  .flatMap(
-                      path ->
-                          reading.source(path.get(0)).stream()
-                              .map(source -> new ValueSearch(path.get(0).name(), source)))
-                  .toList()
-              : choice.entrySet().stream()
-                  .map(chosen -> new ValueSearch(chosen.getKey().get(0).name(), chosen.getValue()))
-                  .toList();
+      SchemaMapping mapping = all.with(choice);
+      List<ValueSearch> sources = sources(mapping, choice);
+      if (mapping.reshapes(read) || (!choice.isEmpty() && choices.size() > MOST_READINGS)) {
+        unfit.addAll(sources);
+        continue;
+      }
       List<List<StructField>> stored = sources.stream().map(ValueSearch::stored).toList();
-      boolean isReadable =
-          !reading.reshapes(read) && (choice.isEmpty() || choices.size() <= MOST_READINGS);
-      boolean retypes = reading.retypes(read);
-      Optional<FileGroup.View> own =
-          Optional.of(reading)
-              .filter(some -> isReadable)
-              .map(some -> view(some, provenance, choice.isEmpty() ? List.of() : stored, retypes))
-              .filter(view -> !retypes || fits.test(view));
-      Optional<FileGroup.View> cast =
-          Optional.of(reading.in(SchemaMapping.Mode.ASKED_TYPES))
-              .filter(some -> isReadable && retypes)
-              .map(some -> view(some, provenance, stored, true))
-              .filter(fits);
+      boolean retypes = mapping.retypes(read);
+      View uncast = view(mapping, history, choice.isEmpty() ? List.of() : stored, retypes);
+      Optional<View> own = retypes ? Optional.of(uncast).filter(fits) : Optional.of(uncast);
+      Optional<View> cast =
+          retypes ? converted(mapping.in(Mode.ASKED_TYPES), history, stored) : Optional.empty();
       if (choice.isEmpty()) {
         primary = own;
       } else {
@@ -88,31 +78,47 @@ record FileViews(
         unfit.addAll(sources);
       }
     }
-    Optional.of(droppedInside(all.primary(), provenance))
-        .filter(some -> !some.isEmpty())
-        .map(
-            some -> view(all.primary().in(SchemaMapping.Mode.WITH_DROPPED), provenance, some, true))
-        .filter(fits)
-        .ifPresent(others::add);
-    List<ValueSearch> copies =
-        fields.stream()
-            .filter(path -> wasEdited && all.mayLack(provenance, Columns.last(path)))
-            .flatMap(
-                path ->
-                    all.copiedFrom(path).stream()
-                        .map(own -> new ValueSearch(path.get(0).name(), own)))
-            .toList();
+    List<List<StructField>> dropped = droppedInside(all.primary(), history);
+    if (!dropped.isEmpty()) {
+      converted(all.primary().in(Mode.WITH_DROPPED), history, dropped).ifPresent(others::add);
+    }
+    List<ValueSearch> copies = new ArrayList<>();
+    for (List<StructField> path : fields) {
+      if (wasEdited && all.mayLack(history, Columns.last(path))) {
+        all.copiedFrom(path).forEach(own -> copies.add(new ValueSearch(path.get(0).name(), own)));
+      }
+    }
     return new FileGroup.Views(
-        primary, others, List.copyOf(unfit), retyped(provenance), copies, isOfLastTable);
+        primary, others, List.copyOf(unfit), retyped(history), copies, isOfLastTable);
   }
 
-  /** Each way to take other stored fields for the request's, after the way that takes none. */
-  private List<Map<List<StructField>, List<StructField>>> choices(ColumnHistory provenance) {
+  /** The stored fields that a choice substitutes or, if it has none, those of the request. */
+  private List<ValueSearch> sources(
+      SchemaMapping mapping, Map<List<StructField>, List<StructField>> choice) {
+    List<ValueSearch> sources = new ArrayList<>();
+    choice.forEach((path, own) -> sources.add(new ValueSearch(path.get(0).name(), own)));
+    if (choice.isEmpty()) {
+      for (List<StructField> path : fields) {
+        StructField column = path.get(0);
+        mapping.source(column).ifPresent(own -> sources.add(new ValueSearch(column.name(), own)));
+      }
+    }
+    return sources;
+  }
+
+  /** A view that changes the stored types, if Spark can evaluate the request on it. */
+  private Optional<View> converted(
+      SchemaMapping mapping, ColumnHistory history, List<List<StructField>> earlier) {
+    return Optional.of(view(mapping, history, earlier, true)).filter(fits);
+  }
+
+  /** Each way to substitute other stored fields for the request's. The first substitutes none. */
+  private List<Map<List<StructField>, List<StructField>>> choices(ColumnHistory history) {
     List<Map<List<StructField>, List<StructField>>> choices = new ArrayList<>(List.of(Map.of()));
     for (List<StructField> path : prefixes()) {
       StructField field = Columns.last(path);
       Optional<List<StructField>> source = all.primary().source(field);
-      boolean isLacking = all.mayLack(provenance, field);
+      boolean isLacking = all.mayLack(history, field);
       List<StructField> parent =
           path.size() == 1
               ? List.of()
@@ -122,7 +128,7 @@ record FileViews(
                   all.namesakes(path).stream()
                       .filter(own -> own.subList(0, own.size() - 1).equals(parent)),
                   isLacking ? all.renamedFrom(path).stream() : Stream.empty())
-              .filter(own -> !source.equals(Optional.of(own)) && lineage.mayHold(provenance, own))
+              .filter(own -> !source.equals(Optional.of(own)) && lineage.mayHold(history, own))
               .distinct()
               .toList();
       // Past the limit, it is enough to know each field once.
@@ -148,7 +154,7 @@ record FileViews(
   }
 
   /** The request's single values that a file has under their names with other types. */
-  private Map<List<StructField>, DataType> retyped(ColumnHistory provenance) {
+  private Map<List<StructField>, DataType> retyped(ColumnHistory history) {
     Map<List<StructField>, DataType> retyped = new HashMap<>();
     for (List<StructField> path : fields) {
       DataType type = Columns.last(path).dataType();
@@ -158,7 +164,7 @@ record FileViews(
                   type instanceof AtomicType
                       && Columns.last(own).dataType() instanceof AtomicType other
                       && !other.equals(type)
-                      && lineage.mayHold(provenance, own))
+                      && lineage.mayHold(history, own))
           .forEach(own -> retyped.put(own, type));
     }
     return retyped;
@@ -167,42 +173,42 @@ record FileViews(
   /**
    * The dropped fields that a file may still hold inside the structs that the request reads whole.
    */
-  private List<List<StructField>> droppedInside(SchemaMapping reading, ColumnHistory provenance) {
+  private List<List<StructField>> droppedInside(SchemaMapping mapping, ColumnHistory history) {
     return fields.stream()
-        .flatMap(path -> reading.source(Columns.last(path)).stream())
+        .flatMap(path -> mapping.source(Columns.last(path)).stream())
         .flatMap(Columns::pathsBelow)
-        .filter(own -> !reading.sources().containsValue(own) && lineage.mayHold(provenance, own))
+        .filter(own -> !mapping.sources().containsValue(own) && lineage.mayHold(history, own))
         .toList();
   }
 
-  private FileGroup.View view(
-      SchemaMapping reading,
-      ColumnHistory provenance,
+  private View view(
+      SchemaMapping mapping,
+      ColumnHistory history,
       List<List<StructField>> earlier,
       boolean retypes) {
     Set<LostValues.Loss> losses = new HashSet<>();
     for (List<StructField> path :
         Stream.concat(prefixes().stream(), fields.stream().flatMap(Columns::pathsBelow)).toList()) {
       List<String> names = Columns.names(path);
-      Optional<List<StructField>> source = reading.source(Columns.last(path));
+      Optional<List<StructField>> source = mapping.source(Columns.last(path));
       if (source.isEmpty()) {
         if (Columns.pathsBelow(path)
-            .allMatch(inner -> reading.source(Columns.last(inner)).isEmpty())) {
+            .allMatch(inner -> mapping.source(Columns.last(inner)).isEmpty())) {
           losses.add(new LostValues.Loss(names, StripMethod.NULL, true));
         }
         continue;
       }
       StructField stored = Columns.last(source.get());
-      boolean isEmpty = !lineage.mayHold(provenance, source.get());
-      provenance.altered().getOrDefault(Columns.id(stored), Set.of()).stream()
+      boolean isEmpty = !lineage.mayHold(history, source.get());
+      history.altered().getOrDefault(Columns.id(stored), Set.of()).stream()
           .map(StripMethod::of)
           .filter(method -> method != StripMethod.HASH)
           .forEach(method -> losses.add(new LostValues.Loss(names, method, isEmpty)));
-      if (lineage.mayLack(provenance, stored)) {
+      if (lineage.mayLack(history, stored)) {
         losses.add(new LostValues.Loss(names, StripMethod.NULL, isEmpty));
       }
     }
-    return new FileGroup.View(
-        reading, new LostValues(losses, hashSecret, retypes || !earlier.isEmpty()), earlier);
+    return new View(
+        mapping, new LostValues(losses, hashSecret, retypes || !earlier.isEmpty()), earlier);
   }
 }

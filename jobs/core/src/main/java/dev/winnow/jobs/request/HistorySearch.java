@@ -13,6 +13,7 @@ import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.execution.SparkErrors;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.SchemaMapping;
 import dev.winnow.spark.schema.SchemaMappings;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
@@ -31,8 +32,8 @@ import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.LoggerFactory;
 
 /**
- * Puts a request to all of a table's history. Files are grouped by the incarnation that wrote them
- * and by what has become of the request's columns in them.
+ * Evaluates a request on all of a table's history. Files are grouped by the incarnation that wrote
+ * them and by what has become of the request's columns in them.
  */
 public final class HistorySearch {
   public static final Parameter<Boolean> INCLUDE_UNCERTAIN =
@@ -53,7 +54,7 @@ public final class HistorySearch {
   private final TableMetadata asked;
   private final List<List<StructField>> fields;
   private final @Nullable Secret hashSecret;
-  private final Map<String, SchemaMappings> readings = new HashMap<>();
+  private final Map<String, SchemaMappings> mappings = new HashMap<>();
   private final Map<List<Object>, FileGroup.Views> views = new HashMap<>();
 
   /** The files whose rows an UPDATE or the like may have superseded. */
@@ -88,25 +89,24 @@ public final class HistorySearch {
     List<TableMetadata> readable = new ArrayList<>();
     for (StoredTable table : tables.tables()) {
       try {
-        Optional<TableMetadata> columns =
-            Optional.of(table.state()).filter(TableState::exists).map(request::columnsOf);
-        columns.ifPresent(readable::add);
-        columns
-            .map(definition -> refusal(() -> request.fields(definition)))
-            .orElse(Optional.of("It has no commit."))
-            .ifPresent(reason -> reasons.put(table, reason));
+        TableState state = table.state();
+        if (state.exists()) {
+          TableMetadata columns = request.columnsOf(state);
+          readable.add(columns);
+          refusal(() -> request.fields(columns)).ifPresent(reason -> reasons.put(table, reason));
+        } else {
+          reasons.put(table, "It has no commit.");
+        }
       } catch (StorageException e) {
         LoggerFactory.getLogger(HistorySearch.class)
             .debug("The job itself will report {}", table.name(), e);
       }
     }
-    if (readable.stream()
-        .allMatch(definition -> refusal(() -> request.check(definition)).isPresent())) {
-      readable.stream()
-          .sorted(
-              Comparator.comparing(
-                  definition -> refusal(() -> request.fields(definition)).isPresent()))
-          .forEach(request::check);
+    if (readable.stream().allMatch(table -> refusal(() -> request.check(table)).isPresent())) {
+      // The refusal of a table that has the columns says more.
+      readable.sort(
+          Comparator.comparing(table -> refusal(() -> request.fields(table)).isPresent()));
+      readable.forEach(request::check);
     }
     return reasons;
   }
@@ -125,7 +125,7 @@ public final class HistorySearch {
     }
   }
 
-  /** The columns that the request names the table's by. */
+  /** The schema that the request is resolved against: today's, and earlier columns it names. */
   public TableMetadata asked() {
     return asked;
   }
@@ -145,21 +145,18 @@ public final class HistorySearch {
     for (Segment segment : segments) {
       ColumnHistory provenance = segment.content().provenance();
       boolean wasEdited = edited.contains(segment.path());
+      boolean isCommitted = state.segment(segment.id()).isPresent();
       for (String incarnation :
-          state.segment(segment.id()).isPresent()
-              ? List.of(state.incarnationOf(segment))
-              : incarnations().toList()) {
-        byProvenance
-            .computeIfAbsent(
-                List.of(incarnation, provenance, wasEdited),
-                same ->
-                    grouped.computeIfAbsent(
-                        new Alike(
-                            incarnation,
-                            views.computeIfAbsent(
-                                same, key -> views(incarnation).of(provenance, wasEdited))),
-                        first -> new ArrayList<>()))
-            .add(segment);
+          isCommitted ? List.of(state.incarnationOf(segment)) : incarnations().toList()) {
+        List<Object> key = List.of(incarnation, provenance, wasEdited);
+        List<Segment> group = byProvenance.get(key);
+        if (group == null) {
+          FileGroup.Views found =
+              views.computeIfAbsent(key, same -> views(incarnation).of(provenance, wasEdited));
+          group = grouped.computeIfAbsent(new Alike(incarnation, found), same -> new ArrayList<>());
+          byProvenance.put(key, group);
+        }
+        group.add(segment);
       }
     }
     return grouped.entrySet().stream()
@@ -178,19 +175,14 @@ public final class HistorySearch {
   public boolean canSearch(Set<String> storedNames) {
     return state.definitions().stream()
             .anyMatch(known -> Set.of(Columns.of(known).stored().fieldNames()).equals(storedNames))
-        || incarnations()
-            .map(incarnation -> readings(incarnation).primary())
-            .anyMatch(
-                reading ->
-                    fields.stream()
-                        .allMatch(
-                            path ->
-                                reading
-                                    .source(path.get(0))
-                                    .filter(
-                                        source ->
-                                            storedNames.contains(Columns.storedName(source.get(0))))
-                                    .isPresent()));
+        || incarnations().anyMatch(incarnation -> hasRequestedColumns(incarnation, storedNames));
+  }
+
+  private boolean hasRequestedColumns(String incarnation, Set<String> storedNames) {
+    SchemaMapping mapping = mappings(incarnation).primary();
+    return fields.stream()
+        .map(path -> mapping.source(path.get(0)).map(source -> Columns.storedName(source.get(0))))
+        .allMatch(name -> name.filter(storedNames::contains).isPresent());
   }
 
   /** The numbers of the keys that match in some of a group's files, each of which has a match. */
@@ -205,8 +197,8 @@ public final class HistorySearch {
             asked, reader.find(group.definition(), matching, group::matches).rows(), hashSecret);
   }
 
-  private SchemaMappings readings(String incarnation) {
-    return readings.computeIfAbsent(
+  private SchemaMappings mappings(String incarnation) {
+    return mappings.computeIfAbsent(
         incarnation, same -> new SchemaMappings(lineage, asked, incarnation));
   }
 
@@ -214,7 +206,7 @@ public final class HistorySearch {
     return new FileGroup(
         request,
         asked,
-        readings(incarnation).stored(),
+        mappings(incarnation).stored(),
         segments,
         views,
         hashSecret,
@@ -224,7 +216,7 @@ public final class HistorySearch {
   private FileViews views(String incarnation) {
     return new FileViews(
         lineage,
-        readings(incarnation),
+        mappings(incarnation),
         fields,
         hashSecret,
         incarnation.equals(asked.incarnation()),
@@ -232,12 +224,9 @@ public final class HistorySearch {
   }
 
   private boolean fits(String incarnation, FileGroup.View view) {
-    FileGroup group =
-        group(
-            incarnation,
-            List.of(),
-            new FileGroup.Views(
-                Optional.of(view), List.of(), List.of(), Map.of(), List.of(), true));
+    FileGroup.Views only =
+        new FileGroup.Views(Optional.of(view), List.of(), List.of(), Map.of(), List.of(), true);
+    FileGroup group = group(incarnation, List.of(), only);
     return refusal(() -> group.check(view, table.format().read(group.definition(), List.of())))
         .isEmpty();
   }

@@ -128,13 +128,11 @@ record KeyFiles(
   }
 
   private Header header(Source file, List<List<String>> rows) {
-    List<String> wanted =
-        keyColumns.stream()
-            .map(
-                name ->
-                    column(name)
-                        .orElseThrow(() -> Names.unknown("key column", name, "the table", known)))
-            .toList();
+    List<String> wanted = new ArrayList<>();
+    for (String name : keyColumns) {
+      wanted.add(
+          column(name).orElseThrow(() -> Names.unknown("key column", name, "the table", known)));
+    }
     List<List<String>> top = rows.subList(0, Math.min(rows.size(), MOST_TITLES));
     for (int i = 0; i < top.size(); i++) {
       List<String> named = top.get(i).stream().map(cell -> column(cell).orElse("")).toList();
@@ -173,13 +171,7 @@ record KeyFiles(
           "Give it a header that has each of key_columns");
     }
     for (List<String> row : top) {
-      if (row.stream().anyMatch(cell -> column(cell).isPresent() || isNearAColumn(cell))
-          && row.stream()
-              .allMatch(
-                  cell ->
-                      column(cell).isPresent()
-                          || cell.isBlank()
-                          || LIKE_A_NAME.matcher(trimmed(cell)).matches())) {
+      if (looksLikeHeader(row)) {
         String unknown =
             row.stream().filter(cell -> column(cell).isEmpty()).findFirst().orElseThrow();
         return KeyRequest.unknownColumn(
@@ -193,6 +185,13 @@ record KeyFiles(
         file,
         "its first line names none of the table's columns, or not only those",
         "Start it with a header, and name the key columns with key_columns if it has others");
+  }
+
+  private boolean looksLikeHeader(List<String> row) {
+    List<String> unknown = row.stream().filter(cell -> column(cell).isEmpty()).toList();
+    return (unknown.size() < row.size() || unknown.stream().anyMatch(this::isNearAColumn))
+        && unknown.stream()
+            .allMatch(cell -> cell.isBlank() || LIKE_A_NAME.matcher(trimmed(cell)).matches());
   }
 
   /** A heading that is read as a key would have the lines under it read as the subject's values. */
@@ -218,19 +217,16 @@ record KeyFiles(
     }
   }
 
-  /**
-   * In a bare list, a subject may be called "user"; the keys above it must not pass for a title.
-   */
+  /** Whether a line differs from all the lines under it in one of the {@link #TRAITS}. */
   private static boolean isUnlike(String first, List<String> below) {
-    return !below.isEmpty()
-        && !LetterCase.isIgnoredIn(first)
-        && first.chars().anyMatch(Character::isLetter)
-        && TRAITS.stream()
-            .anyMatch(
-                trait ->
-                    below.stream()
-                        .noneMatch(
-                            line -> trait.matcher(line).find() == trait.matcher(first).find()));
+    if (below.isEmpty()
+        || LetterCase.isIgnoredIn(first)
+        || first.chars().noneMatch(Character::isLetter)) {
+      return false;
+    }
+    return TRAITS.stream()
+        .map(Pattern::asPredicate)
+        .anyMatch(trait -> below.stream().noneMatch(trait.test(first) ? trait : trait.negate()));
   }
 
   /**

@@ -7,6 +7,7 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.LetterCase;
 import dev.winnow.spark.schema.Columns;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -54,12 +55,10 @@ public final class KeyLeakCheck {
       return;
     }
     Set<String> texts = request.texts(definition);
-    if (new KeyLeakCheck(texts)
-        .found(by.reference(), 2)
-        .anyMatch(
-            value ->
-                kind(value) != Kind.NUMBER
-                    || Math.pow(10, value.length()) >= LONG_ODDS * texts.size())) {
+    Predicate<String> isLeak =
+        value ->
+            kind(value) != Kind.NUMBER || Math.pow(10, value.length()) >= LONG_ODDS * texts.size();
+    if (new KeyLeakCheck(texts).found(by.reference(), 2).anyMatch(isLeak)) {
       throw new InvalidInputException(
           "Cannot run " + by.operation(),
           "the reference holds one of the "
@@ -84,11 +83,11 @@ public final class KeyLeakCheck {
     Predicate<List<StructField>> isValue =
         path -> {
           String name = LetterCase.fold(Columns.last(path).name());
-          return texts.contains(name)
-              && (LetterCase.isIgnoredIn(name)
-                  || (path.size() > 1
-                      ? request instanceof KeyRequest || subjects.contains(name)
-                      : subjects.contains(name) && !name.matches("[\\p{L}_ ]+")));
+          boolean isPersonal =
+              path.size() > 1
+                  ? request instanceof KeyRequest || subjects.contains(name)
+                  : subjects.contains(name) && !name.matches("[\\p{L}_ ]+");
+          return texts.contains(name) && (isPersonal || LetterCase.isIgnoredIn(name));
         };
     return state.definitions().stream()
         .flatMap(definition -> Columns.pathsIn(Columns.of(definition).annotated()).stream())
@@ -118,17 +117,19 @@ public final class KeyLeakCheck {
         IntStream.rangeClosed(0, text.length())
             .filter(at -> !isWordAt(text, at - 1) || !isWordAt(text, at))
             .toArray();
-    return IntStream.range(0, edges.length)
-        .boxed()
-        .flatMap(
-            from ->
-                IntStream.range(from + 1, edges.length)
-                    .takeWhile(to -> edges[to] - edges[from] <= MOST_CHARACTERS)
-                    .mapToObj(to -> text.substring(edges[from], edges[to])))
-        .filter(
-            stretch ->
-                stretch.length() >= leastCharacters
-                    && (values.contains(stretch) || values.contains(LetterCase.fold(stretch))));
+    List<String> found = new ArrayList<>();
+    for (int from = 0; from < edges.length; from++) {
+      for (int to = from + 1;
+          to < edges.length && edges[to] - edges[from] <= MOST_CHARACTERS;
+          to++) {
+        String stretch = text.substring(edges[from], edges[to]);
+        if (stretch.length() >= leastCharacters
+            && (values.contains(stretch) || values.contains(LetterCase.fold(stretch)))) {
+          found.add(stretch);
+        }
+      }
+    }
+    return found.stream();
   }
 
   private static boolean isWordAt(String text, int index) {

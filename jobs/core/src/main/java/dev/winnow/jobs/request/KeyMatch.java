@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.lit;
 import dev.winnow.spark.read.RedactedInSet;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -27,32 +28,20 @@ import org.roaringbitmap.RoaringBitmap;
 /**
  * Some keys, spelt as the columns of some rows may hold them. The keys reach tasks as data and
  * never as literals, which Spark would print in its plans and its event log.
+ *
+ * @param forms for each form in which a row is compared, what makes it from each column
  */
-final class KeyMatch {
+record KeyMatch(
+    SparkSession spark,
+    List<StructField> fields,
+    List<Key> spellings,
+    List<List<UnaryOperator<Column>>> forms) {
   /** Up to this many spellings are pushed to Bloom filters and dictionaries; more are joined. */
   private static final int MOST_PUSHED = 2000;
 
   private static final int MOST_BROADCAST = 2_500_000;
   private static final int KEYS_PER_TASK = 100_000;
   private static final String NUMBER = Columns.RESERVED_PREFIX + "key";
-
-  private final SparkSession spark;
-  private final List<StructField> fields;
-  private final List<Key> spellings;
-
-  /** For each form in which a row may have to be compared, what makes it from each column. */
-  private final List<List<UnaryOperator<Column>>> forms;
-
-  KeyMatch(
-      SparkSession spark,
-      List<StructField> fields,
-      List<Key> spellings,
-      List<List<UnaryOperator<Column>>> forms) {
-    this.spark = spark;
-    this.fields = fields;
-    this.spellings = spellings;
-    this.forms = forms;
-  }
 
   /** True where the fields have one of the keys. */
   Column test() {
@@ -68,17 +57,16 @@ final class KeyMatch {
         fields.size() == 1
             && RedactedInSet.takes(fields.get(0).dataType())
             && spellings.size() <= MOST_PUSHED;
-    return Catalyst.anyOf(
-        forms.stream()
-            .map(form -> in(form, stored))
-            .map(
-                values ->
-                    isSmall
-                        ? RedactedInSet.isIn(
-                            values[0], spellings.stream().map(key -> key.values()[0]).toList())
-                        : (values.length == 1 ? values[0] : functions.struct(values))
-                            .isin(frame().drop(NUMBER)))
-            .toList());
+    List<Column> tests = new ArrayList<>();
+    for (List<UnaryOperator<Column>> form : forms) {
+      Column[] values = in(form, stored);
+      Column row = values.length == 1 ? values[0] : functions.struct(values);
+      tests.add(
+          isSmall
+              ? RedactedInSet.isIn(row, spellings.stream().map(key -> key.values()[0]).toList())
+              : row.isin(frame().drop(NUMBER)));
+    }
+    return Catalyst.anyOf(tests);
   }
 
   /** The numbers of the keys that some rows have. */
@@ -91,19 +79,16 @@ final class KeyMatch {
               IntStream.range(0, values.length)
                   .mapToObj(i -> values[i].equalTo(col(NUMBER + i)))
                   .toList());
+      JavaRDD<InternalRow> matched =
+          rows.join(frame(), equal).select(NUMBER).queryExecution().toRdd().toJavaRDD();
       numbers.or(
-          rows.join(frame(), equal)
-              .select(NUMBER)
-              .queryExecution()
-              .toRdd()
-              .toJavaRDD()
-              .aggregate(
-                  new RoaringBitmap(),
-                  (found, row) -> {
-                    found.add(row.getInt(0));
-                    return found;
-                  },
-                  (left, right) -> RoaringBitmap.or(left, right)));
+          matched.aggregate(
+              new RoaringBitmap(),
+              (found, row) -> {
+                found.add(row.getInt(0));
+                return found;
+              },
+              (left, right) -> RoaringBitmap.or(left, right)));
     }
     return numbers;
   }
@@ -119,15 +104,11 @@ final class KeyMatch {
   }
 
   private Dataset<Row> frame() {
-    StructType schema =
-        DataTypes.createStructType(
-                IntStream.range(0, fields.size())
-                    .mapToObj(
-                        i ->
-                            DataTypes.createStructField(
-                                NUMBER + i, fields.get(i).dataType(), false))
-                    .toList())
-            .add(NUMBER, DataTypes.IntegerType, false);
+    StructType schema = new StructType();
+    for (int i = 0; i < fields.size(); i++) {
+      schema = schema.add(NUMBER + i, fields.get(i).dataType(), false);
+    }
+    schema = schema.add(NUMBER, DataTypes.IntegerType, false);
     JavaRDD<InternalRow> rows =
         JavaSparkContext.fromSparkContext(spark.sparkContext())
             .parallelize(spellings, 1 + spellings.size() / KEYS_PER_TASK)

@@ -13,7 +13,10 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** A change to a row's string before it is compared with keys. It is public for generated code. */
+/**
+ * Folds or hashes a row's string before it is compared with keys. Spark's generated code calls the
+ * public methods.
+ */
 final class KeyNormalizer implements Serializable {
   private static final long serialVersionUID = 1;
   private final @Nullable Secret secret;

@@ -23,6 +23,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -110,11 +111,9 @@ public final class KeyRequest implements Request {
     return spellings;
   }
 
-  /** What was understood and found, for a result to repeat. */
+  /** A note for the result: how the keys were read, and how many matched. */
   public String describe(TableMetadata definition, long matched, boolean hasHashes) {
-    boolean isCaseless =
-        IntStream.range(0, types.size())
-            .anyMatch(column -> spellings.anyText(column, LetterCase::isIgnoredIn));
+    boolean isCaseless = spellings.anyText(LetterCase::isIgnoredIn);
     return "Read %d %s for %s, of which %d matched a row.%s%s"
         .formatted(
             count(),
@@ -131,7 +130,7 @@ public final class KeyRequest implements Request {
   @Override
   public String identity() {
     List<Function<Object, String>> printers = types.stream().map(KeyTypes::printer).toList();
-    MessageDigest sha = org.apache.commons.codec.digest.DigestUtils.getSha256Digest();
+    MessageDigest sha = DigestUtils.getSha256Digest();
     keys.stream()
         .map(
             key ->
@@ -167,26 +166,19 @@ public final class KeyRequest implements Request {
   private List<StructField> columns(TableMetadata definition) {
     Columns columns = Columns.of(definition);
     if (names.isEmpty()) {
-      return List.of(
-          columns.require(
-              definition
-                  .settings()
-                  .subject()
-                  .orElseThrow(
-                      () ->
-                          new InvalidInputException(
-                              "Cannot use a bare list of keys",
-                              "the table has no subject",
-                              "Name their column with key_columns or a header, or set the subject"
-                                  + " property"))));
+      Optional<String> subject = definition.settings().subject();
+      if (subject.isEmpty()) {
+        throw new InvalidInputException(
+            "Cannot use a bare list of keys",
+            "the table has no subject",
+            "Name their column with key_columns or a header, or set the subject property");
+      }
+      return List.of(columns.require(subject.get()));
     }
+    Function<String, InvalidInputException> unknown =
+        name -> unknownColumn(name, "the table", columns.names(), names.size());
     return names.stream()
-        .map(
-            name ->
-                columns
-                    .find(name)
-                    .orElseThrow(
-                        () -> unknownColumn(name, "the table", columns.names(), names.size())))
+        .map(name -> columns.find(name).orElseThrow(() -> unknown.apply(name)))
         .toList();
   }
 
@@ -218,7 +210,7 @@ public final class KeyRequest implements Request {
         converter.apply(key.values()[column]).ifPresent(value -> fitting.set(key.number()));
       }
       if (fitting.cardinality() < count()) {
-        throw misfit(
+        throw typeMismatch(
             fields.get(column),
             "key " + (fitting.nextClearBit(0) + 1) + " is not of that type",
             TimeColumn.accepts(fields.get(column).dataType())
@@ -234,17 +226,18 @@ public final class KeyRequest implements Request {
     for (int column = 0; column < fields.size(); column++) {
       StructField field = fields.get(column);
       if (field.dataType() instanceof StringType && types.get(column) instanceof NumericType) {
-        throw misfit(
+        throw typeMismatch(
             field, "they are numbers, and 7 could mean '7' or '007'", "Give them as strings");
       }
       if (!KeyTypes.isConvertible(types.get(column), field.dataType())) {
-        throw misfit(
+        throw typeMismatch(
             field, "they are " + types.get(column).sql(), "Give keys of that type, or use where");
       }
     }
   }
 
-  private static InvalidInputException misfit(StructField field, String cause, String remedy) {
+  private static InvalidInputException typeMismatch(
+      StructField field, String cause, String remedy) {
     return new InvalidInputException(
         "Cannot match keys with the column '"
             + field.name()
@@ -269,23 +262,24 @@ public final class KeyRequest implements Request {
     List<List<String>> paths = fields(definition).stream().map(Columns::names).toList();
     Column equal = against(definition, rows, lost.hashSecret()).test();
     Optional<Column> coarsened = lost.inAny(paths, rows.schema(), false, false);
-    // A collation takes spellings for the same that have other hashes.
+    // Under a collation, strings can be equal although their hashes differ.
     List<List<String>> opaque =
         paths.stream()
-            .filter(
-                path ->
-                    lost.hashSecret() == null
-                        || !Columns.find(rows.schema(), path.get(0))
-                            .orElseThrow()
-                            .dataType()
-                            .equals(DataTypes.StringType))
+            .filter(path -> lost.hashSecret() == null || !isPlainString(rows, path.get(0)))
             .toList();
     Optional<Column> hashed = LostValues.hashedInAny(opaque, rows.schema());
     return new MatchConditions(
-        coarsened.map(some -> MatchConditions.isNotTrue(some).and(equal)).orElse(equal),
+        MatchConditions.unless(coarsened, equal),
         coarsened.map(some -> equal),
         hashed.map(equal::or),
         opaque);
+  }
+
+  private static boolean isPlainString(Dataset<Row> rows, String column) {
+    return Columns.find(rows.schema(), column)
+        .orElseThrow()
+        .dataType()
+        .equals(DataTypes.StringType);
   }
 
   /** The numbers of the keys that some matching rows have. */
@@ -301,11 +295,8 @@ public final class KeyRequest implements Request {
 
   @Override
   public boolean exceedsSubjects(TableMetadata definition) {
-    return definition
-        .settings()
-        .subject()
-        .filter(subject -> names.isEmpty() || (names.size() == 1 && uses(subject)))
-        .isEmpty();
+    Optional<String> subject = definition.settings().subject();
+    return subject.isEmpty() || names.size() > 1 || (names.size() == 1 && !uses(subject.get()));
   }
 
   /** These keys of the subject column, as ledgers spell them. */

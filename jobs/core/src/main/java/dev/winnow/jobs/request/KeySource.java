@@ -3,7 +3,7 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
-import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.Parameter;
@@ -24,9 +24,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -44,8 +44,12 @@ import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.VariantType;
 import org.slf4j.LoggerFactory;
+import scala.collection.immutable.Seq;
 
-/** Works out what {@code keys} names, and reads it once: a later change to it changes nothing. */
+/**
+ * Resolves the argument {@code keys} to a list, file, view or table, and reads it once, so that a
+ * later change to it has no effect.
+ */
 final class KeySource {
   private static final Pattern LIKE_A_PATH = Pattern.compile("(\\.{0,2}/|~/|\\w+://).*");
 
@@ -71,19 +75,23 @@ final class KeySource {
       return bare(Parameter.Given.of(List.of()));
     }
     if (LIKE_A_PATH.matcher(text).matches() || Format.ofFile(text).isPresent() || isFile(text)) {
-      List<Source> files = SourceFiles.list(warehouse.directory(), text, null, Format.CSV).files();
-      return files.stream().allMatch(file -> file.format() == Format.PARQUET)
-          ? collect(
-              spark
-                  .read()
-                  .option("ignoreCorruptFiles", false)
-                  .option(DataSource.GLOB_PATHS_KEY(), false)
-                  .option("mergeSchema", true)
-                  .parquet(
-                      files.stream().map(file -> file.path().toString()).toArray(String[]::new)))
-          : new KeyFiles(spark, columnNames(), keyColumns, this::isKnown).read(files);
+      return fromFiles(SourceFiles.list(warehouse.directory(), text, null, Format.CSV).files());
     }
     return relation(text).map(this::collect).orElseGet(() -> values(text));
+  }
+
+  private KeyRequest fromFiles(List<Source> files) {
+    if (!files.stream().allMatch(file -> file.format() == Format.PARQUET)) {
+      return new KeyFiles(spark, columnNames(), keyColumns, this::isKnown).read(files);
+    }
+    String[] paths = files.stream().map(file -> file.path().toString()).toArray(String[]::new);
+    return collect(
+        spark
+            .read()
+            .option("ignoreCorruptFiles", false)
+            .option(DataSource.GLOB_PATHS_KEY(), false)
+            .option("mergeSchema", true)
+            .parquet(paths));
   }
 
   /** Whether any of some keys matches a row or a ledger's entry in any table. */
@@ -108,20 +116,18 @@ final class KeySource {
     if (HistorySearch.refusal(() -> keys.fields(asked)).isPresent()) {
       return false;
     }
-    List<Segment> files = state.files();
-    return !new LedgerLookup(table, state, keys).entries().isEmpty()
-        || new HistorySearch(table, state, keys, false)
-            .groups(files).stream()
-                .anyMatch(
-                    group ->
-                        !RowPositions.amongStored(
-                                table,
-                                group.definition(),
-                                group.segments(),
-                                List.of(),
-                                group::positions)
-                            .files()
-                            .isEmpty());
+    if (!new LedgerLookup(table, state, keys).entries().isEmpty()) {
+      return true;
+    }
+    for (FileGroup group : new HistorySearch(table, state, keys, false).groups(state.files())) {
+      RowPositions matches =
+          RowPositions.amongStored(
+              table, group.definition(), group.segments(), List.of(), group::positions);
+      if (!matches.files().isEmpty()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean isFile(String text) {
@@ -129,34 +135,28 @@ final class KeySource {
   }
 
   private Optional<Dataset<Row>> relation(String name) {
-    if (name.matches("[\\w`.-]+") && !name.matches(".*\\.\\..*|\\..*|.*\\.")) {
-      String quoted =
-          Catalyst.list(UnresolvedAttribute.parseAttributeName(name)).stream()
-              .map(QuotingUtils::quoteIdentifier)
-              .collect(Collectors.joining("."));
-      if (spark.sessionState().catalog().isTempView(UnresolvedAttribute.parseAttributeName(name))) {
-        return Optional.of(spark.table(quoted));
-      }
-      if (warehouse.canName(name) && warehouse.table(name).state().definition().isPresent()) {
-        StoredTable table = warehouse.table(name);
-        if (tables.size() == 1 && tables.get(0).name().equals(table.name())) {
-          throw new InvalidInputException(
-              "Cannot take the keys from " + table.name(),
-              "it is the table itself",
-              "Name a view of just the keys");
-        }
-        return Optional.of(
-            table
-                .format()
-                .read(table.snapshot().definition(), table.snapshot().segments())
-                .drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name()));
-      }
-      if (name.chars().filter(character -> character == '.').count() < 3
-          && existsElsewhere(quoted)) {
-        return Optional.of(spark.table(quoted));
-      }
+    if (!name.matches("[\\w`.-]+") || name.matches(".*\\.\\..*|\\..*|.*\\.")) {
+      return Optional.empty();
     }
-    return Optional.empty();
+    Seq<String> parts = UnresolvedAttribute.parseAttributeName(name);
+    String quoted = QuotingUtils.quoteNameParts(parts);
+    if (spark.sessionState().catalog().isTempView(parts)) {
+      return Optional.of(spark.table(quoted));
+    }
+    if (warehouse.canName(name) && warehouse.table(name).state().definition().isPresent()) {
+      StoredTable table = warehouse.table(name);
+      if (tables.size() == 1 && tables.get(0).name().equals(table.name())) {
+        throw new InvalidInputException(
+            "Cannot take the keys from " + table.name(),
+            "it is the table itself",
+            "Name a view of just the keys");
+      }
+      Snapshot snapshot = table.snapshot();
+      Dataset<Row> rows = table.format().read(snapshot.definition(), snapshot.segments());
+      return Optional.of(rows.drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name()));
+    }
+    boolean exists = StringUtils.countMatches(name, '.') < 3 && existsElsewhere(quoted);
+    return exists ? Optional.of(spark.table(quoted)) : Optional.empty();
   }
 
   private boolean existsElsewhere(String name) {
@@ -176,10 +176,9 @@ final class KeySource {
     if (!text.contains(",")) {
       List<String> known =
           new ArrayList<>(Catalyst.list(spark.sessionState().catalog().getTempViewNames()));
-      warehouse
-          .tables()
-          .forEach(
-              table -> known.addAll(List.of(table.name(), table.directory().root().getName())));
+      for (StoredTable table : warehouse.tables()) {
+        known.addAll(List.of(table.name(), table.directory().root().getName()));
+      }
       boolean inNamespace =
           text.matches("\\w+\\.\\w+")
               && warehouse.namespaces().contains(text.split("\\.")[0].toLowerCase(Locale.ROOT));
@@ -222,10 +221,7 @@ final class KeySource {
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     for (StoredTable table : tables) {
       try {
-        table
-            .state()
-            .definitions()
-            .forEach(definition -> names.addAll(Columns.of(definition).names()));
+        table.state().definitions().forEach(known -> names.addAll(Columns.of(known).names()));
       } catch (StorageException e) {
         LoggerFactory.getLogger(KeySource.class)
             .debug("The job itself will report {}", table.name(), e);
@@ -235,40 +231,30 @@ final class KeySource {
   }
 
   private KeyRequest collect(Dataset<Row> relation) {
-    Dataset<Row> keys =
-        keyColumns.isEmpty()
-            ? relation
-            : relation.select(
-                keyColumns.stream()
-                    .map(
-                        name ->
-                            Columns.find(relation.schema(), name)
-                                .orElseThrow(
-                                    () ->
-                                        Names.unknown(
-                                            "key column",
-                                            name,
-                                            "keys",
-                                            List.of(relation.columns()))))
-                    .map(field -> Catalyst.column(field.name()))
-                    .toArray(Column[]::new));
+    Column[] named =
+        keyColumns.stream().map(name -> keyColumn(relation, name)).toArray(Column[]::new);
+    Dataset<Row> keys = keyColumns.isEmpty() ? relation : relation.select(named);
     List<StructField> fields = List.of(keys.schema().fields());
     fields.forEach(field -> requireAtomic("their column '" + field.name() + "'", field.dataType()));
-    // A CHAR's padding is no part of the key.
-    Column[] unpadded =
-        fields.stream()
-            .map(
-                field ->
-                    Columns.isPadded(field)
-                        ? functions.rtrim(Catalyst.column(field.name()))
-                        : Catalyst.column(field.name()))
-            .toArray(Column[]::new);
+    Column[] unpadded = fields.stream().map(KeySource::unpadded).toArray(Column[]::new);
     return KeyRequest.given(
         spark,
         Columns.names(fields),
         fields.stream().map(StructField::dataType).toList(),
         rowsOf(keys.select(unpadded)),
         "");
+  }
+
+  private static Column keyColumn(Dataset<Row> relation, String name) {
+    return Columns.find(relation.schema(), name)
+        .map(field -> Catalyst.column(field.name()))
+        .orElseThrow(() -> Names.unknown("key column", name, "keys", List.of(relation.columns())));
+  }
+
+  /** A CHAR's padding is no part of the key. */
+  private static Column unpadded(StructField field) {
+    Column column = Catalyst.column(field.name());
+    return Columns.isPadded(field) ? functions.rtrim(column) : column;
   }
 
   private static void requireAtomic(String what, DataType type) {

@@ -14,8 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -27,12 +28,12 @@ import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
+import scala.Option;
 
 /** The forms in which columns and ledgers may hold some keys. */
 final class KeySpellings {
@@ -66,6 +67,8 @@ final class KeySpellings {
   /** The keys that fit some columns, with each string replaced by what a function makes of it. */
   private Stream<Key> spellings(
       List<StructField> fields, Function<UTF8String, Stream<UTF8String>> forms) {
+    Function<Object, Stream<?>> respell =
+        value -> value instanceof UTF8String text ? forms.apply(text) : Stream.of(value);
     Stream<Key> spelt = keys.stream();
     for (int i = 0; i < fields.size(); i++) {
       int column = i;
@@ -74,17 +77,18 @@ final class KeySpellings {
           spelt.flatMap(
               key ->
                   converter.apply(key.values()[column]).stream()
-                      .<Object>flatMap(
-                          value ->
-                              value instanceof UTF8String text
-                                  ? forms.apply(text)
-                                  : Stream.of(value))
+                      .flatMap(respell)
                       .map(form -> key.with(column, form)));
     }
     return spelt;
   }
 
-  boolean anyText(int column, Predicate<String> test) {
+  /** Whether a string in any column of the keys passes a test. */
+  boolean anyText(Predicate<String> test) {
+    return IntStream.range(0, types.size()).anyMatch(column -> anyText(column, test));
+  }
+
+  private boolean anyText(int column, Predicate<String> test) {
     return keys.stream()
         .anyMatch(
             key -> key.values()[column] instanceof UTF8String text && test.test(text.toString()));
@@ -108,86 +112,64 @@ final class KeySpellings {
   private KeyMatch match(
       List<StructField> fields, @Nullable Secret hashSecret, boolean hashesOnly) {
     KeyedHash hash = hashSecret == null ? null : new KeyedHash(hashSecret);
-    List<Key> spellings =
-        spellings(
-                fields,
-                text ->
-                    Stream.concat(
-                            hashesOnly
-                                ? Stream.empty()
-                                : Stream.of(anyCase ? KeyNormalizer.lowerIfCaseless(text) : text),
-                            hash == null
-                                ? Stream.empty()
-                                : hash.forms(text.toString()).stream().map(UTF8String::fromString))
-                        .distinct())
-            .toList();
+    List<Key> spellings = spellings(fields, text -> storedForms(text, hash, hashesOnly)).toList();
     List<List<UnaryOperator<Column>>> forms = new ArrayList<>();
+    IntPredicate isCaseless = column -> anyCase && anyText(column, LetterCase::isIgnoredIn);
     forms.add(
         eachColumn(
             fields,
-            column ->
-                anyCase && anyText(column, LetterCase::isIgnoredIn)
-                    ? KeyNormalizer.folded(fields.get(column).dataType())
-                    : text -> text));
+            (column, type) -> isCaseless.test(column) ? KeyNormalizer.folded(type) : text -> text));
     // A key that is itself a hash, copied from the table, must find the rows that are not hashed.
-    if (hashSecret != null
-        && IntStream.range(0, fields.size())
-            .anyMatch(column -> anyText(column, KeyedHash::isHashed))) {
-      Stream.of(false, true)
-          .forEach(
-              asSpelt ->
-                  forms.add(
-                      eachColumn(
-                          fields,
-                          column ->
-                              KeyNormalizer.hashed(
-                                  fields.get(column).dataType(), hashSecret, asSpelt))));
+    if (hashSecret != null && anyText(KeyedHash::isHashed)) {
+      forms.add(
+          eachColumn(fields, (column, type) -> KeyNormalizer.hashed(type, hashSecret, false)));
+      forms.add(eachColumn(fields, (column, type) -> KeyNormalizer.hashed(type, hashSecret, true)));
     }
     return new KeyMatch(spark, fields, spellings, forms);
   }
 
+  private Stream<UTF8String> storedForms(
+      UTF8String key, @Nullable KeyedHash hash, boolean hashesOnly) {
+    Stream<UTF8String> plain =
+        hashesOnly ? Stream.empty() : Stream.of(anyCase ? KeyNormalizer.lowerIfCaseless(key) : key);
+    Stream<String> hashes = hash == null ? Stream.empty() : hash.forms(key.toString()).stream();
+    return Stream.concat(plain, hashes.map(UTF8String::fromString)).distinct();
+  }
+
+  /** The normaliser of each column. Only strings have one. */
   private static List<UnaryOperator<Column>> eachColumn(
-      List<StructField> fields, IntFunction<UnaryOperator<Column>> ofString) {
-    return IntStream.range(0, fields.size())
-        .<UnaryOperator<Column>>mapToObj(
-            column -> {
-              if (!(fields.get(column).dataType() instanceof StringType)) {
-                return value -> value;
-              }
-              UnaryOperator<Column> respelt = ofString.apply(column);
-              return Columns.isPadded(fields.get(column))
-                  ? text -> respelt.apply(functions.rtrim(text))
-                  : respelt;
-            })
-        .toList();
+      List<StructField> fields, BiFunction<Integer, DataType, UnaryOperator<Column>> ofString) {
+    List<UnaryOperator<Column>> normalizers = new ArrayList<>();
+    for (int column = 0; column < fields.size(); column++) {
+      StructField field = fields.get(column);
+      if (field.dataType() instanceof StringType) {
+        UnaryOperator<Column> respelt = ofString.apply(column, field.dataType());
+        normalizers.add(
+            Columns.isPadded(field) ? text -> respelt.apply(functions.rtrim(text)) : respelt);
+      } else {
+        normalizers.add(value -> value);
+      }
+    }
+    return normalizers;
   }
 
   Stream<Subject> asSubjects(List<StructField> fields) {
-    int width =
-        CharVarcharUtils.getRawType(fields.get(0).metadata()).getOrElse(() -> DataTypes.StringType)
-                instanceof CharType fixed
-            ? fixed.length()
-            : 0;
+    Option<DataType> declared = CharVarcharUtils.getRawType(fields.get(0).metadata());
+    int width = declared.isDefined() && declared.get() instanceof CharType type ? type.length() : 0;
+    UnaryOperator<UTF8String> padded =
+        text -> text.rpad(Math.max(width, text.numChars()), UTF8String.blankString(1));
     BitSet seen = new BitSet();
-    return spellings(
-            fields,
-            text ->
-                Stream.of(
-                        text,
-                        text.rpad(Math.max(width, text.numChars()), UTF8String.blankString(1)))
-                    .distinct())
+    return spellings(fields, text -> Stream.of(text, padded.apply(text)).distinct())
         .map(
             key -> {
               boolean isAlias = seen.get(key.number());
               seen.set(key.number());
-              Object value = key.values()[0];
-              return new Subject(
-                  value instanceof UTF8String text
-                      ? text.getBytes()
-                      : value.toString().getBytes(UTF_8),
-                  anyCase,
-                  isAlias);
+              return new Subject(bytes(key.values()[0]), anyCase, isAlias);
             });
+  }
+
+  private static byte[] bytes(Object value) {
+    return value instanceof UTF8String text ? text.getBytes() : value.toString().getBytes(UTF_8);
   }
 
   /** One column's strings and numbers, as text. */

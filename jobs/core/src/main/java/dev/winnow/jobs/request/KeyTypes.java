@@ -4,9 +4,9 @@ import dev.winnow.jobs.input.TimeText;
 import dev.winnow.spark.schema.TimeColumn;
 import java.math.BigDecimal;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
@@ -31,6 +31,13 @@ import scala.Option;
 
 /** Turns a key into a value of its column's type, and never into another key. */
 final class KeyTypes {
+  private static final List<Class<? extends DataType>> FAMILIES =
+      List.of(
+          NumericType.class,
+          DatetimeType.class,
+          DayTimeIntervalType.class,
+          YearMonthIntervalType.class);
+
   private KeyTypes() {}
 
   /**
@@ -69,31 +76,28 @@ final class KeyTypes {
       // Spark would take a spreadsheet's day 45365 for a year.
       return key -> TimeText.withIsoDate(key.toString()).map(UTF8String::fromString).flatMap(cast);
     }
-    return key ->
-        cast.apply(key)
-            .filter(
-                value ->
-                    !(value instanceof Decimal decimal)
-                        || decimal
-                                .toJavaBigDecimal()
-                                .compareTo(new BigDecimal(key.toString().strip()))
-                            == 0);
+    return key -> cast.apply(key).filter(value -> !isRounded(value, key));
+  }
+
+  private static boolean isRounded(Object parsed, Object text) {
+    return parsed instanceof Decimal decimal
+        && decimal.toJavaBigDecimal().compareTo(new BigDecimal(text.toString().strip())) != 0;
   }
 
   /** Whether values of one type have a plain meaning in another, unlike a number as a time. */
   static boolean isConvertible(DataType from, DataType to) {
-    return from.equals(to)
-        || (to instanceof AtomicType
-            && !(to instanceof VariantType)
-            && (to instanceof StringType
-                || from instanceof StringType
-                || Stream.of(
-                        NumericType.class,
-                        DatetimeType.class,
-                        DayTimeIntervalType.class,
-                        YearMonthIntervalType.class)
-                    .anyMatch(kind -> kind.isInstance(from) && kind.isInstance(to)))
-            && Cast.canAnsiCast(from, to));
+    if (from.equals(to)) {
+      return true;
+    }
+    boolean isRelated =
+        to instanceof StringType
+            || from instanceof StringType
+            || FAMILIES.stream()
+                .anyMatch(family -> family.isInstance(from) && family.isInstance(to));
+    return isRelated
+        && to instanceof AtomicType
+        && !(to instanceof VariantType)
+        && Cast.canAnsiCast(from, to);
   }
 
   private static Function<Object, Optional<Object>> cast(DataType from, DataType to, String zone) {

@@ -7,6 +7,7 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
+import java.util.Optional;
 
 /** A request's subjects in a table's ledger. */
 public record LedgerLookup(StoredTable table, TableState state, Request request) {
@@ -16,17 +17,16 @@ public record LedgerLookup(StoredTable table, TableState state, Request request)
     if (request.subjects(asked).isEmpty()) {
       return List.of();
     }
-    return Ledgers.read(table.store(), state)
-        .map(
-            current -> {
-              SubjectDigests digests = Ledgers.digests(table.secrets(), current.state());
-              return request
-                  .ledgerSubjects(asked)
-                  .filter(subject -> !subject.isAlias())
-                  .flatMap(subject -> digests.find(current.ledger(), subject.value()).stream())
-                  .distinct()
-                  .toList();
-            })
-        .orElse(List.of());
+    Optional<Ledgers.Current> current = Ledgers.read(table.store(), state);
+    if (current.isEmpty()) {
+      return List.of();
+    }
+    SubjectDigests digests = Ledgers.digests(table.secrets(), current.get().state());
+    return request
+        .ledgerSubjects(asked)
+        .filter(subject -> !subject.isAlias())
+        .flatMap(subject -> digests.find(current.get().ledger(), subject.value()).stream())
+        .distinct()
+        .toList();
   }
 }

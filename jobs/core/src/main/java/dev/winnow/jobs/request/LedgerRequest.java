@@ -43,15 +43,11 @@ public record LedgerRequest(String subject, BroadcastLedger blocklist) implement
   public MatchConditions test(TableMetadata definition, Dataset<Row> rows, LostValues lost) {
     Column blocked =
         blocklist.blocks(Columns.find(rows.schema(), subject).orElseThrow(), col(FileGroup.MICROS));
+    List<List<String>> paths = List.of(List.of(subject));
     Optional<Column> hashed =
-        lost.hashSecret() == null
-            ? LostValues.hashedInAny(List.of(List.of(subject)), rows.schema())
-            : Optional.empty();
+        lost.hashSecret() == null ? LostValues.hashedInAny(paths, rows.schema()) : Optional.empty();
     return new MatchConditions(
-        blocked,
-        Optional.empty(),
-        hashed.map(blocked::or),
-        hashed.isPresent() ? List.of(List.of(subject)) : List.of());
+        blocked, Optional.empty(), hashed.map(blocked::or), hashed.isPresent() ? paths : List.of());
   }
 
   @Override

@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.Secret;
+import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.StripTarget;
 import java.util.Collections;
 import java.util.List;
@@ -12,11 +13,12 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of the values in some files that are not the ones that were recorded.
+ * The values in some files that have been nulled, coarsened or hashed since they were written.
  *
  * @param hashSecret the warehouse's, if it has one
  * @param isForeign whether the columns are not the ones that the request was written for, so that a
@@ -35,6 +37,10 @@ public record LostValues(Set<Loss> losses, @Nullable Secret hashSecret, boolean 
     boolean isInside(List<String> other) {
       return Collections.indexOfSubList(path, other) == 0;
     }
+
+    boolean overlaps(List<String> other) {
+      return covers(other) || isInside(other);
+    }
   }
 
   static LostValues none(@Nullable Secret hashSecret) {
@@ -42,7 +48,7 @@ public record LostValues(Set<Loss> losses, @Nullable Secret hashSecret, boolean 
   }
 
   /**
-   * True where any of some fields has what may be the remains of a value.
+   * True where any of the fields looks as if its value had been stripped.
    *
    * @param withNulls false for a test that is never true of a NULL
    * @param withInner false for a test that reads nothing inside the fields
@@ -51,13 +57,9 @@ public record LostValues(Set<Loss> losses, @Nullable Secret hashSecret, boolean 
       List<List<String>> paths, StructType schema, boolean withNulls, boolean withInner) {
     return NestedValues.anyOf(
         losses.stream()
-            .filter(
-                loss ->
-                    (withNulls || !loss.method.leavesNothing())
-                        && paths.stream()
-                            .anyMatch(
-                                path -> loss.covers(path) || (withInner && loss.isInside(path))))
-            .map(loss -> looksStripped(loss, schema)));
+            .filter(loss -> withNulls || !loss.method.leavesNothing())
+            .filter(loss -> paths.stream().anyMatch(withInner ? loss::overlaps : loss::covers))
+            .map(loss -> Optional.of(looksStripped(loss, schema))));
   }
 
   /** Whether no row has a recorded value in any of some fields. */
@@ -66,6 +68,11 @@ public record LostValues(Set<Loss> losses, @Nullable Secret hashSecret, boolean 
         && paths.stream()
             .allMatch(
                 path -> losses.stream().anyMatch(loss -> loss.inEveryRow && loss.covers(path)));
+  }
+
+  /** Whether any row has lost a value in or around a field. */
+  boolean affects(List<StructField> path) {
+    return losses.stream().anyMatch(loss -> loss.overlaps(Columns.names(path)));
   }
 
   /** A field that was added to an array's elements is null in all of an older row's. */
@@ -85,20 +92,13 @@ public record LostValues(Set<Loss> losses, @Nullable Secret hashSecret, boolean 
    * from another table.
    */
   static Optional<Column> hashedInAny(List<List<String>> paths, StructType schema) {
+    NestedValues.Check holdsHash = NestedValues.inStrings(LostValues::isHash);
     return NestedValues.anyOf(
-        paths.stream()
-            .flatMap(
-                path ->
-                    NestedValues.along(
-                        schema,
-                        path,
-                        NestedValues.inStrings(
-                            text ->
-                                text.startsWith(KeyedHash.PREFIX)
-                                    .and(
-                                        functions
-                                            .length(functions.rtrim(text))
-                                            .equalTo(KeyedHash.LENGTH))))
-                        .stream()));
+        paths.stream().map(path -> NestedValues.along(schema, path, holdsHash)));
+  }
+
+  private static Column isHash(Column text) {
+    Column length = functions.length(functions.rtrim(text));
+    return text.startsWith(KeyedHash.PREFIX).and(length.equalTo(KeyedHash.LENGTH));
   }
 }

@@ -23,13 +23,18 @@ public record MatchConditions(
     Optional<Column> ifUnhashed,
     List<List<String>> opaque) {
 
-  /** The rows that a caller can ask to have erased on top of the certain ones, and those. */
+  /** The certain rows, and those that include_uncertain adds to them. */
   Column plausible() {
     return ifTrusted.orElse(certain);
   }
 
   Column possible() {
     return ifUnhashed.orElse(plausible());
+  }
+
+  /** The rows that match only if their NULLs and coarsened values are real ones. */
+  Column uncertain() {
+    return plausible().and(isNotTrue(certain));
   }
 
   /** Joins two tests by AND or by OR. */
@@ -48,5 +53,10 @@ public record MatchConditions(
   /** True where a condition is false or NULL. */
   static Column isNotTrue(Column condition) {
     return functions.not(functions.coalesce(condition, lit(false)));
+  }
+
+  /** A condition, but false for the rows where an exception is true. */
+  static Column unless(Optional<Column> exception, Column condition) {
+    return exception.map(some -> isNotTrue(some).and(condition)).orElse(condition);
   }
 }

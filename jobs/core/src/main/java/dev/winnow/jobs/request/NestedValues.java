@@ -18,7 +18,8 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Tests on the values inside structs, arrays and maps. Each is empty where a type has none to test.
+ * Builds conditions on the values inside structs, arrays and maps. A condition is empty if the type
+ * has no value that it applies to.
  */
 final class NestedValues {
   /** Takes a value and its type. */
@@ -31,14 +32,9 @@ final class NestedValues {
    * maps.
    */
   static Optional<Column> along(StructType schema, List<String> path, Check test) {
+    List<String> rest = path.subList(1, path.size());
     return Columns.find(schema, path.get(0))
-        .flatMap(
-            field ->
-                along(
-                    Catalyst.column(field.name()),
-                    field.dataType(),
-                    path.subList(1, path.size()),
-                    test));
+        .flatMap(field -> along(Catalyst.column(field.name()), field.dataType(), rest, test));
   }
 
   /** The same for any leaf of a stored field, which is given by the fields that lead to it. */
@@ -52,14 +48,9 @@ final class NestedValues {
       return test.apply(value, type);
     }
     if (type instanceof StructType struct) {
+      List<String> rest = path.subList(1, path.size());
       return Columns.find(struct, path.get(0))
-          .flatMap(
-              field ->
-                  along(
-                      value.getField(field.name()),
-                      field.dataType(),
-                      path.subList(1, path.size()),
-                      test));
+          .flatMap(field -> along(value.getField(field.name()), field.dataType(), rest, test));
     }
     return inElements(value, type, (element, inner) -> along(element, inner, path, test));
   }
@@ -77,13 +68,10 @@ final class NestedValues {
   private static Check inLeaves(Check test) {
     return (value, type) -> {
       if (type instanceof StructType struct) {
+        Check inField = inLeaves(test);
         return anyOf(
             Stream.of(struct.fields())
-                .flatMap(
-                    field ->
-                        inLeaves(test)
-                            .apply(value.getField(field.name()), field.dataType())
-                            .stream()));
+                .map(field -> inField.apply(value.getField(field.name()), field.dataType())));
       }
       return type instanceof ArrayType || type instanceof MapType
           ? inElements(value, type, inLeaves(test))
@@ -91,23 +79,28 @@ final class NestedValues {
     };
   }
 
-  static Optional<Column> anyOf(Stream<Column> tests) {
-    return Optional.of(tests.toList()).filter(some -> !some.isEmpty()).map(Catalyst::anyOf);
+  /** The OR of the conditions that are present, if any is. */
+  static Optional<Column> anyOf(Stream<Optional<Column>> conditions) {
+    List<Column> present = conditions.flatMap(Optional::stream).toList();
+    return present.isEmpty() ? Optional.empty() : Optional.of(Catalyst.anyOf(present));
   }
 
   private static Optional<Column> inElements(Column value, DataType type, Check test) {
     if (type instanceof MapType map) {
       return anyOf(
           Stream.of(
-                  inElements(functions.map_keys(value), new ArrayType(map.keyType(), false), test),
-                  inElements(
-                      functions.map_values(value), new ArrayType(map.valueType(), true), test))
-              .flatMap(Optional::stream));
+              inArray(functions.map_keys(value), map.keyType(), test),
+              inArray(functions.map_values(value), map.valueType(), test)));
     }
-    return type instanceof ArrayType array && test.apply(value, array.elementType()).isPresent()
-        ? Optional.of(
-            functions.exists(
-                value, element -> test.apply(element, array.elementType()).orElseThrow()))
+    return type instanceof ArrayType array
+        ? inArray(value, array.elementType(), test)
         : Optional.empty();
+  }
+
+  private static Optional<Column> inArray(Column array, DataType elementType, Check test) {
+    return test.apply(array, elementType)
+        .map(
+            applies ->
+                functions.exists(array, element -> test.apply(element, elementType).orElseThrow()));
   }
 }

@@ -4,6 +4,7 @@ import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.SchemaMappings;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -30,21 +31,17 @@ final class PredicateFields {
     Set<String> named = wordsIn(expression);
     List<List<StructField>> paths = new ArrayList<>();
     collectPaths(expression, columns, paths);
-    return paths.stream()
-        .flatMap(
-            path -> {
-              // A lambda or an index reaches the fields inside an array or a map.
-              List<List<StructField>> inner =
-                  Columns.pathsBelow(path)
-                      .filter(
-                          whole ->
-                              !SchemaMappings.isInStructs(whole)
-                                  && named.contains(Columns.last(whole).name()))
-                      .toList();
-              return inner.isEmpty() ? Stream.of(path) : inner.stream();
-            })
-        .distinct()
-        .toList();
+    Set<List<StructField>> innermost = new LinkedHashSet<>();
+    for (List<StructField> path : paths) {
+      // A lambda or an index reaches the fields inside an array or a map.
+      List<List<StructField>> inner =
+          Columns.pathsBelow(path)
+              .filter(whole -> !SchemaMappings.isInStructs(whole))
+              .filter(whole -> named.contains(Columns.last(whole).name()))
+              .toList();
+      innermost.addAll(inner.isEmpty() ? List.of(path) : inner);
+    }
+    return List.copyOf(innermost);
   }
 
   private static void collectPaths(

@@ -8,6 +8,7 @@ import dev.winnow.jobs.Predicates;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.StoredTable;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -23,6 +24,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.ExpressionWithUnresolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.Star;
+import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
@@ -74,19 +76,17 @@ public final class PredicateRequest implements Request {
    */
   private Expression fixed() {
     if (fixed == null) {
-      fixed =
-          Catalyst.replace(
-              parsed,
-              node ->
-                  node instanceof SubqueryExpression subquery
-                      ? Catalyst.standalone(spark, subquery.plan())
-                          .map(
-                              rows ->
-                                  subquery.withNewPlan(
-                                      rows.localCheckpoint().queryExecution().analyzed()))
-                      : Optional.empty());
+      fixed = Catalyst.replace(parsed, this::materialized);
     }
     return fixed;
+  }
+
+  private Optional<Expression> materialized(Expression node) {
+    if (!(node instanceof SubqueryExpression subquery)) {
+      return Optional.empty();
+    }
+    return Catalyst.standalone(spark, subquery.plan())
+        .map(rows -> subquery.withNewPlan(rows.localCheckpoint().queryExecution().analyzed()));
   }
 
   @Override
@@ -111,11 +111,8 @@ public final class PredicateRequest implements Request {
         Catalyst.analyse(spark, Columns.of(definition).schema(), Catalyst.column(fixed()))
             .condition();
     if (Catalyst.nodes(analysed)
-        .flatMap(
-            node ->
-                node instanceof SubqueryExpression subquery
-                    ? Catalyst.plans(subquery.plan())
-                    : Stream.empty())
+        .filter(SubqueryExpression.class::isInstance)
+        .flatMap(subquery -> Catalyst.plans(((SubqueryExpression) subquery).plan()))
         .anyMatch(
             plan ->
                 plan instanceof DataSourceV2Relation relation
@@ -141,7 +138,8 @@ public final class PredicateRequest implements Request {
   }
 
   /**
-   * Weighs each comparison by itself, so that a lost value in one takes nothing from the others.
+   * Builds the conditions of each comparison separately, so that a value which is lost to one does
+   * not weaken the others.
    */
   private final class Tests {
     private final Columns columns;
@@ -160,10 +158,11 @@ public final class PredicateRequest implements Request {
       if (test instanceof Not not) {
         return of(not.child(), !truth);
       }
-      if (isAnd(test) || test instanceof Or) {
+      if (test instanceof And || test instanceof Or) {
         List<Expression> sides = Catalyst.list(test.children());
         return of(sides.get(0), truth)
-            .join(of(sides.get(1), truth), isAnd(test) == truth ? Column::and : Column::or);
+            .join(
+                of(sides.get(1), truth), (test instanceof And) == truth ? Column::and : Column::or);
       }
       return ofComparison(test, truth);
     }
@@ -172,11 +171,11 @@ public final class PredicateRequest implements Request {
       Expression signed = truth ? test : new Not(test);
       Column plain = Catalyst.column(lost.isForeign() ? new TryEval(signed) : signed);
       Optional<Column> byHash = equality(test).flatMap(this::byHash);
-      Column selected =
-          byHash
-              .map(
-                  hashed -> truth ? plain.or(hashed) : plain.and(MatchConditions.isNotTrue(hashed)))
-              .orElse(plain);
+      Column selected = plain;
+      if (byHash.isPresent()) {
+        selected =
+            truth ? plain.or(byHash.get()) : plain.and(MatchConditions.isNotTrue(byHash.get()));
+      }
 
       List<List<String>> paths =
           PredicateFields.paths(test, columns).stream().map(Columns::names).toList();
@@ -186,14 +185,9 @@ public final class PredicateRequest implements Request {
           seesHashes ? Optional.empty() : LostValues.hashedInAny(paths, rows.schema());
       // Without the secret, a hash is still not equal to a plain string, and needs no guard.
       boolean isGuarded = !(isExact && truth && holdsText(equality(test).orElseThrow()));
-      Column readable =
-          hashed
-              .filter(some -> isGuarded)
-              .map(some -> MatchConditions.isNotTrue(some).and(selected))
-              .orElse(selected);
+      Column readable = isGuarded ? MatchConditions.unless(hashed, selected) : selected;
       Optional<Column> stripped = lost.inAny(paths, rows.schema(), !isExact, !isNullTest(test));
-      Column certain =
-          stripped.map(some -> MatchConditions.isNotTrue(some).and(readable)).orElse(readable);
+      Column certain = MatchConditions.unless(stripped, readable);
       Optional<Column> ifTrusted =
           stripped.filter(some -> !lost.inAll(paths)).map(some -> readable);
       return new MatchConditions(
@@ -212,16 +206,15 @@ public final class PredicateRequest implements Request {
           DataTypes.createStructField(
               equality.column(), DataTypes.StringType, true, operand(equality).metadata());
       Column operand = Catalyst.column(equality.operand());
-      return Optional.of(
-          Catalyst.anyOf(
-              keys(equality).stream()
-                  .map(keys -> keys.spellings().against(List.of(field), lost.hashSecret(), true))
-                  .map(
-                      match ->
-                          equality.inElements()
-                              ? functions.exists(operand, element -> match.test(List.of(element)))
-                              : match.test(List.of(operand)))
-                  .toList()));
+      List<Column> tests = new ArrayList<>();
+      for (KeyRequest keys : keys(equality)) {
+        KeyMatch match = keys.spellings().against(List.of(field), lost.hashSecret(), true);
+        tests.add(
+            equality.inElements()
+                ? functions.exists(operand, element -> match.test(List.of(element)))
+                : match.test(List.of(operand)));
+      }
+      return Optional.of(Catalyst.anyOf(tests));
     }
 
     /** Whether both sides are strings, compared byte for byte. */
@@ -236,10 +229,6 @@ public final class PredicateRequest implements Request {
       return operands.computeIfAbsent(
           equality.operand(), operand -> rows.select(Catalyst.column(operand)).schema().apply(0));
     }
-  }
-
-  private static boolean isAnd(Expression test) {
-    return test instanceof org.apache.spark.sql.catalyst.expressions.And;
   }
 
   private static boolean isNullTest(Expression test) {
@@ -287,6 +276,11 @@ public final class PredicateRequest implements Request {
         : Stream.of(expression);
   }
 
+  /** The leaves of the predicate's tree of AND and OR. */
+  private Stream<Expression> comparisons() {
+    return parts(fixed(), node -> node instanceof And || node instanceof Or);
+  }
+
   /**
    * Each arm of an OR, if it names subjects. A string that is compared with a number has more
    * spellings than a ledger could list.
@@ -294,17 +288,12 @@ public final class PredicateRequest implements Request {
   private Stream<Optional<Equality>> arms(TableMetadata definition) {
     Optional<StructField> subject =
         definition.settings().subject().map(Columns.of(definition)::require);
-    return parts(fixed(), Or.class::isInstance)
-        .map(
-            arm ->
-                subject.flatMap(
-                    column ->
-                        equality(arm)
-                            .filter(
-                                found ->
-                                    found.isOf(column.name())
-                                        && (!(column.dataType() instanceof StringType)
-                                            || areTexts(found)))));
+    Predicate<Equality> namesSubjects =
+        found ->
+            subject.isPresent()
+                && found.isOf(subject.get().name())
+                && (!(subject.get().dataType() instanceof StringType) || areTexts(found));
+    return parts(fixed(), Or.class::isInstance).map(arm -> equality(arm).filter(namesSubjects));
   }
 
   @Override
@@ -321,28 +310,23 @@ public final class PredicateRequest implements Request {
   public Map<String, Set<String>> values(TableMetadata definition) {
     Columns columns = Columns.of(definition);
     Map<String, Set<String>> values = new HashMap<>();
-    parts(fixed(), node -> isAnd(node) || node instanceof Or)
-        .flatMap(test -> equality(test).stream())
-        .forEach(
-            equality -> {
-              StructField column = columns.require(equality.column());
-              StructField field =
-                  equality.isOf(column.name())
-                      ? column
-                      : DataTypes.createStructField(column.name(), DataTypes.StringType, true);
-              keys(equality)
-                  .forEach(
-                      keys ->
-                          values
-                              .computeIfAbsent(column.name(), name -> new HashSet<>())
-                              .addAll(keys.spellings().textsFor(0, field)));
-            });
+    for (Equality equality : comparisons().flatMap(test -> equality(test).stream()).toList()) {
+      StructField column = columns.require(equality.column());
+      StructField field =
+          equality.isOf(column.name())
+              ? column
+              : DataTypes.createStructField(column.name(), DataTypes.StringType, true);
+      for (KeyRequest keys : keys(equality)) {
+        Set<String> texts = values.computeIfAbsent(column.name(), name -> new HashSet<>());
+        texts.addAll(keys.spellings().textsFor(0, field));
+      }
+    }
     return values;
   }
 
   @Override
   public boolean seeksOnlyValuesIn(String column) {
-    return parts(fixed(), node -> isAnd(node) || node instanceof Or)
+    return comparisons()
         .filter(test -> PredicateFields.wordsIn(test).contains(column))
         .allMatch(test -> equality(test).isPresent());
   }

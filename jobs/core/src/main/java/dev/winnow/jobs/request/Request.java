@@ -22,7 +22,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 
-/** Some rows, said in a way that is not tied to one table. */
+/** The rows that a job is asked for, by keys, a predicate or a ledger. It fits any table. */
 public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequest {
   Parameter<String> WHERE =
       Parameter.text("where", "PREDICATE", "The rows for which this is TRUE.");
@@ -46,16 +46,14 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
     if (arguments.find(KEY_COLUMNS).filter(List::isEmpty).isPresent()) {
       throw arguments.refuse("the list of key columns is empty", "Name at least one");
     }
-    return arguments
-        .find(WHERE)
-        .<Request>map(text -> new PredicateRequest(warehouse.spark(), text))
-        .orElseGet(
-            () ->
-                new KeySource(warehouse, tables, arguments.find(KEY_COLUMNS).orElse(List.of()))
-                    .read(arguments.get(KEYS)));
+    if (arguments.has(WHERE)) {
+      return new PredicateRequest(warehouse.spark(), arguments.get(WHERE));
+    }
+    List<String> keyColumns = arguments.find(KEY_COLUMNS).orElse(List.of());
+    return new KeySource(warehouse, tables, keyColumns).read(arguments.get(KEYS));
   }
 
-  /** The same for the same request, however its keys are ordered. */
+  /** A string that identifies the request, whatever the order of its keys. */
   String identity();
 
   /** Whether it may name a column or a field by this name. */
@@ -66,7 +64,7 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
     return new ColumnLineage(state).nameable(this::uses);
   }
 
-  /** Throws the reason why the request cannot be put to a table, if there is one. */
+  /** Throws if the request cannot be evaluated on a table. */
   void check(TableMetadata definition);
 
   /**

@@ -5,10 +5,11 @@ import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.read.RedactedInSet;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
@@ -17,7 +18,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request's values, for stored fields that the request itself cannot be put to.
+ * A search for a request's values in a stored field on which the request cannot be evaluated.
  *
  * @param column the asked top-level column that they may have been moved or copied to
  * @param stored the field that may hold them
@@ -33,24 +34,20 @@ record ValueSearch(String column, List<StructField> stored) {
       return Optional.empty();
     }
     KeyedHash hash = hashSecret == null ? null : new KeyedHash(hashSecret);
-    List<Object> forms =
-        values.stream()
-            .flatMap(
-                value ->
-                    Stream.concat(
-                        Stream.of(LetterCase.fold(value)),
-                        hash == null ? Stream.empty() : hash.forms(value).stream()))
-            .<Object>map(UTF8String::fromString)
-            .toList();
+    List<Object> forms = new ArrayList<>();
+    for (String value : values) {
+      forms.add(UTF8String.fromString(LetterCase.fold(value)));
+      if (hash != null) {
+        hash.forms(value).forEach(form -> forms.add(UTF8String.fromString(form)));
+      }
+    }
+    UnaryOperator<Column> folded = KeyNormalizer.folded(DataTypes.StringType);
     return NestedValues.along(
         stored,
         (value, type) ->
             Optional.of(
                 type instanceof VariantType
                     ? value.isNotNull()
-                    : RedactedInSet.isIn(
-                        KeyNormalizer.folded(DataTypes.StringType)
-                            .apply(value.cast(DataTypes.StringType)),
-                        forms)));
+                    : RedactedInSet.isIn(folded.apply(value.cast(DataTypes.StringType)), forms)));
   }
 }

@@ -1,6 +1,7 @@
 package dev.winnow.jobs;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.time.Interval;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
@@ -39,6 +40,16 @@ public final class Arguments {
 
   public boolean isSet(Parameter<Boolean> flag) {
     return find(flag).orElse(false);
+  }
+
+  /** An argument as the value of a table property; empty if it was not given. */
+  public Map<String, String> asProperty(Parameter<?> parameter, String property) {
+    return find(parameter).map(value -> Map.of(property, value.toString())).orElse(Map.of());
+  }
+
+  /** The given interval, or all of time. */
+  public Interval interval(Parameter<Interval> parameter) {
+    return find(parameter).orElse(Interval.ETERNITY);
   }
 
   /** The names of those among some parameters that were given; a flag counts if it is true. */

@@ -3,8 +3,9 @@ package dev.winnow.jobs;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.execution.SparkErrors;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,17 +67,17 @@ public abstract class Job<R extends Record> {
 
   /** What a result means to a scheduler: the worst of its rows' statuses. */
   public final Status status(List<R> result) {
-    List<String> statuses =
-        result.stream()
-            .flatMap(
-                row -> row instanceof HasStatus some ? Stream.of(some.status()) : Stream.empty())
-            .toList();
-    return statuses.contains(Tables.FAILED)
-        ? Status.FAILED
-        : Stream.of(Tables.FOUND, Tables.INCOMPLETE, Tables.INCONCLUSIVE)
-                .anyMatch(statuses::contains)
-            ? Status.FOUND
-            : Status.DONE;
+    List<String> statuses = new ArrayList<>();
+    for (R row : result) {
+      if (row instanceof HasStatus some) {
+        statuses.add(some.status());
+      }
+    }
+    if (statuses.contains(Tables.FAILED)) {
+      return Status.FAILED;
+    }
+    List<String> doubtful = List.of(Tables.FOUND, Tables.INCOMPLETE, Tables.INCONCLUSIVE);
+    return Collections.disjoint(statuses, doubtful) ? Status.DONE : Status.FOUND;
   }
 
   /** A result's row whose status bears on the exit status. */

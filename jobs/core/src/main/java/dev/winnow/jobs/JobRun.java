@@ -46,7 +46,7 @@ public record JobRun(StoredTable table, Operation operation, boolean dryRun, Int
     return new JobRun(table, operation, dryRun, interval);
   }
 
-  /** The same run, whose commits are refused by a check of the state that each would follow. */
+  /** The same run, with a check that can refuse each commit, given the state before it. */
   public JobRun guardedBy(Consumer<TableState> check) {
     return new JobRun(table, operation.guardedBy(check), dryRun, range);
   }
@@ -56,13 +56,11 @@ public record JobRun(StoredTable table, Operation operation, boolean dryRun, Int
     return dryRun ? steps.get() : table.store().locked(by(), range, steps);
   }
 
-  /** The same run, for the history to call by another name. */
+  /** The same run, recorded in the history under another operation's name. */
   public JobRun as(String name) {
-    return new JobRun(
-        table,
-        new Operation(table.store(), operation.executor(), by().as(name), operation.guard()),
-        dryRun,
-        range);
+    Operation renamed =
+        new Operation(table.store(), operation.executor(), by().as(name), operation.guard());
+    return new JobRun(table, renamed, dryRun, range);
   }
 
   /** Commits a change, or in a dry run only works out its result. */

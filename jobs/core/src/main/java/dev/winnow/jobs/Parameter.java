@@ -96,19 +96,16 @@ public record Parameter<T>(
   }
 
   public static Parameter<List<String>> list(String name, String label, String help) {
-    return new Parameter<>(
-        name,
-        Shape.LIST,
-        label,
-        help,
-        false,
-        given ->
-            given.texts(name).stream()
-                .flatMap(text -> given.isList ? Stream.of(text) : Stream.of(text.split(",")))
-                .map(String::strip)
-                .filter(value -> !value.isEmpty())
-                .distinct()
-                .toList());
+    return new Parameter<>(name, Shape.LIST, label, help, false, given -> items(name, given));
+  }
+
+  private static List<String> items(String name, Given given) {
+    return given.texts(name).stream()
+        .flatMap(text -> given.isList ? Stream.of(text) : Stream.of(text.split(",")))
+        .map(String::strip)
+        .filter(value -> !value.isEmpty())
+        .distinct()
+        .toList();
   }
 
   /** One text on the command line; in SQL, also an array. */
@@ -135,19 +132,17 @@ public record Parameter<T>(
   }
 
   public static Parameter<Long> number(String name, long least, String help) {
-    return of(
-        name,
-        "N",
-        help,
-        text -> {
-          if (!text.strip().matches("\\d{1,18}") || Long.parseLong(text.strip()) < least) {
-            throw new InvalidInputException(
-                "Cannot use '" + text + "' for " + name,
-                "it is not a whole number of " + least + " or more",
-                "Give one that is");
-          }
-          return Long.parseLong(text.strip());
-        });
+    return of(name, "N", help, text -> parseNumber(name, least, text));
+  }
+
+  private static long parseNumber(String name, long least, String text) {
+    if (!text.strip().matches("\\d{1,18}") || Long.parseLong(text.strip()) < least) {
+      throw new InvalidInputException(
+          "Cannot use '" + text + "' for " + name,
+          "it is not a whole number of " + least + " or more",
+          "Give one that is");
+    }
+    return Long.parseLong(text.strip());
   }
 
   public static Parameter<Interval> interval(String help) {

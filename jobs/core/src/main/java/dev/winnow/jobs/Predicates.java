@@ -15,6 +15,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ListQuery;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.OuterReference;
+import org.apache.spark.sql.catalyst.expressions.Predicate;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.parser.ParseException;
@@ -56,8 +57,8 @@ public final class Predicates {
     }
     Catalyst.nodes(parsed).forEach(node -> refuseQuotedColumn(node, columns));
     Column condition = Catalyst.column(parsed);
-    var analysed = Catalyst.analyse(spark, columns.schema(), condition);
-    List<Expression> nodes = Catalyst.nodesWithSubqueries(analysed.condition()).toList();
+    Expression analysed = Catalyst.analyse(spark, columns.schema(), condition).condition();
+    List<Expression> nodes = Catalyst.nodesWithSubqueries(analysed).toList();
     if (!nodes.stream().allMatch(Expression::deterministic)) {
       throw new InvalidInputException(
           "Cannot use the predicate",
@@ -80,14 +81,13 @@ public final class Predicates {
    * (SELECT u FROM asked)} is true of every row.
    */
   private static void refuseOuterAlone(Expression node) {
-    boolean isSlip =
+    boolean comparesRowWithItself =
         node instanceof BinaryComparison comparison
-            ? comparison.left().semanticEquals(comparison.right())
-                && Catalyst.nodes(comparison).anyMatch(OuterReference.class::isInstance)
+            ? comparison.left().semanticEquals(comparison.right()) && readsOuter(comparison)
             : (node instanceof ListQuery || node instanceof ScalarSubquery)
                 && Catalyst.plans(((SubqueryExpression) node).plan())
                     .anyMatch(Predicates::selectsOuterAlone);
-    if (isSlip) {
+    if (comparesRowWithItself) {
       throw new InvalidInputException(
           "Cannot use the predicate",
           "a subquery names a column that its own table lacks, so it compares each row with itself",
@@ -99,10 +99,11 @@ public final class Predicates {
     return plan instanceof Project select
         && !(select.child() instanceof OneRowRelation)
         && Catalyst.list(select.expressions()).stream()
-            .anyMatch(
-                column ->
-                    column.references().isEmpty()
-                        && Catalyst.nodes(column).anyMatch(OuterReference.class::isInstance));
+            .anyMatch(column -> column.references().isEmpty() && readsOuter(column));
+  }
+
+  private static boolean readsOuter(Expression expression) {
+    return Catalyst.nodes(expression).anyMatch(OuterReference.class::isInstance);
   }
 
   public static Expression syntax(SparkSession spark, String text) {
@@ -143,7 +144,7 @@ public final class Predicates {
    */
   private static void refuseQuotedColumn(Expression node, Columns columns) {
     List<Expression> operands = Catalyst.list(node.children());
-    boolean isTest = node instanceof org.apache.spark.sql.catalyst.expressions.Predicate;
+    boolean isTest = node instanceof Predicate;
     if (isTest && !operands.isEmpty() && operands.stream().allMatch(Literal.class::isInstance)) {
       for (Expression operand : operands) {
         if (((Literal) operand).value() instanceof UTF8String text

@@ -12,9 +12,9 @@ import dev.winnow.spark.version.SparkInternals;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine;
 import picocli.CommandLine.ParseResult;
@@ -109,13 +109,12 @@ public final class CommandLineTool {
     SparkSession spark = sessions.apply(settings).newSession();
     SparkSession.setActiveSession(spark);
     String key = "spark.sql.catalog." + CATALOG;
-    String location =
-        Optional.<String>ofNullable(command.matchedOptionValue(Grammar.WAREHOUSE, null))
-            .or(
-                () ->
-                    Optional.ofNullable(System.getenv("WINNOW_WAREHOUSE"))
-                        .filter(value -> !value.isBlank()))
-            .orElseGet(() -> spark.conf().get(key + ".warehouse", "warehouse"));
+    String location = command.matchedOptionValue(Grammar.WAREHOUSE, null);
+    if (location == null) {
+      location =
+          StringUtils.defaultIfBlank(
+              System.getenv("WINNOW_WAREHOUSE"), spark.conf().get(key + ".warehouse", "warehouse"));
+    }
     spark.conf().set(key, spark.conf().get(key, WinnowCatalog.class.getName()));
     spark.conf().set(key + ".warehouse", location);
     if (druid != null) {
@@ -140,10 +139,8 @@ public final class CommandLineTool {
           Grammar.DRUID + " and " + Grammar.WAREHOUSE + " cannot be used together",
           "Give one of them");
     }
-    if (Thread.currentThread()
-            .getContextClassLoader()
-            .getResource(DRUID_CLASS.replace('.', '/') + ".class")
-        == null) {
+    ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    if (loader.getResource(DRUID_CLASS.replace('.', '/') + ".class") == null) {
       throw new InvalidInputException(
           "Cannot use " + Grammar.DRUID,
           "winnow-druid.jar is not on the class path",

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 
 /** {@code winnow demo}: runs real commands on generated events, and shows each with its result. */
@@ -35,7 +36,7 @@ record Demo(CommandLineTool tool, PrintWriter out) {
             warehouse == null ? scratch.resolve("warehouse").toString() : warehouse,
             generate(scratch));
       } finally {
-        org.apache.commons.io.file.PathUtils.deleteDirectory(scratch);
+        PathUtils.deleteDirectory(scratch);
       }
     } catch (IOException e) {
       throw new StorageException("Cannot write the demo's events", e);
@@ -113,16 +114,9 @@ record Demo(CommandLineTool tool, PrintWriter out) {
     for (int event = 0; event < EVENTS; event++) {
       int user = random.nextInt(USERS);
       Instant time = start.plus(Duration.ofDays(DAYS).multipliedBy(event).dividedBy(EVENTS));
-      lines.add(
-          time
-              + ",u"
-              + user
-              + ",u"
-              + user
-              + "@example.org,/p/"
-              + random.nextInt(100)
-              + ","
-              + (user % 10 == 0));
+      int page = random.nextInt(100);
+      boolean isBot = user % 10 == 0;
+      lines.add(time + ",u" + user + ",u" + user + "@example.org,/p/" + page + "," + isBot);
     }
     return Files.write(directory.resolve("events.csv"), lines);
   }

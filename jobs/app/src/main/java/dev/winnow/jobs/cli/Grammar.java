@@ -4,6 +4,7 @@ import dev.winnow.core.Names;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Parameter.Given;
 import dev.winnow.jobs.app.Jobs;
 import java.util.HashMap;
 import java.util.List;
@@ -29,33 +30,20 @@ final class Grammar {
 
   static CommandLine commandLine() {
     CommandSpec root =
-        described(
-                CommandSpec.create(),
-                "Event tables for Apache Spark, built for taking data out again.")
-            .name("winnow");
-    root.version(
-        "winnow "
-            + Objects.requireNonNullElse(
-                Grammar.class.getPackage().getImplementationVersion(), "(unpackaged)"));
+        described("Event tables for Apache Spark, built for taking data out again.").name("winnow");
+    String version = Grammar.class.getPackage().getImplementationVersion();
+    root.version("winnow " + Objects.requireNonNullElse(version, "(unpackaged)"));
     root.addOption(
         OptionSpec.builder("--version").versionHelp(true).description("Show the version.").build());
     root.usageMessage()
         .footer(
             "", "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 a check found something.");
     root.addSubcommand("help", CommandSpec.forAnnotatedObject(new CommandLine.HelpCommand()));
-    root.addSubcommand(
-        "demo",
-        described(
-                CommandSpec.create(),
-                "Walk through load, reindex, strip and kill on generated events.")
-            .addOption(
-                text(
-                    WAREHOUSE,
-                    "DIR",
-                    "Keep the demo's table here, and not in a temporary directory.")));
-    CommandSpec sql =
-        described(
-            CommandSpec.create(), "Run a Spark SQL statement, with winnow as the current catalog.");
+    CommandSpec demo = described("Walk through load, reindex, strip and kill on generated events.");
+    demo.addOption(
+        text(WAREHOUSE, "DIR", "Keep the demo's table here, and not in a temporary directory."));
+    root.addSubcommand("demo", demo);
+    CommandSpec sql = described("Run a Spark SQL statement, with winnow as the current catalog.");
     sql.addPositional(
         PositionalParamSpec.builder()
             .index("0")
@@ -76,6 +64,10 @@ final class Grammar {
         .setExpandAtFiles(false)
         .setPosixClusteredShortOptionsAllowed(false)
         .setUnmatchedOptionsAllowedAsOptionParameters(true);
+  }
+
+  private static CommandSpec described(String summary) {
+    return described(CommandSpec.create(), summary);
   }
 
   private static CommandSpec described(CommandSpec command, String summary) {
@@ -108,30 +100,24 @@ final class Grammar {
                 option.type(String[].class).splitRegex(",").paramLabel(parameter.label()).build();
           });
     }
-    return command
-        .addOption(
-            text(
-                WAREHOUSE, "DIR", "The warehouse; by default $WINNOW_WAREHOUSE, then ./warehouse."))
-        .addOption(
-            text(
-                DRUID,
-                "URL",
-                "In place of a warehouse: the Router of a live Druid. It needs winnow-druid.jar."))
-        .addOption(
-            OptionSpec.builder(JSON).description("Print one JSON object for each row.").build())
-        .addOption(
-            OptionSpec.builder(CONF)
-                .type(Map.class)
-                .auxiliaryTypes(String.class, String.class)
-                .paramLabel("KEY=VALUE")
-                .description("A Spark setting.")
-                .build())
-        .addOption(
-            OptionSpec.builder(DEBUG).description("Print the stack trace of a failure.").build());
+    command.addOption(
+        text(WAREHOUSE, "DIR", "The warehouse; by default $WINNOW_WAREHOUSE, then ./warehouse."));
+    String druidHelp =
+        "In place of a warehouse: the Router of a live Druid. It needs winnow-druid.jar.";
+    command.addOption(text(DRUID, "URL", druidHelp));
+    command.addOption(flag(JSON, "Print one JSON object for each row."));
+    OptionSpec.Builder conf =
+        OptionSpec.builder(CONF).type(Map.class).auxiliaryTypes(String.class, String.class);
+    command.addOption(conf.paramLabel("KEY=VALUE").description("A Spark setting.").build());
+    return command.addOption(flag(DEBUG, "Print the stack trace of a failure."));
   }
 
   private static OptionSpec text(String name, String label, String help) {
     return OptionSpec.builder(name).type(String.class).paramLabel(label).description(help).build();
+  }
+
+  private static OptionSpec flag(String name, String help) {
+    return OptionSpec.builder(name).description(help).build();
   }
 
   static String option(Parameter<?> parameter) {
@@ -139,16 +125,14 @@ final class Grammar {
   }
 
   static Arguments arguments(Job<?> job, ParseResult command) {
-    Map<String, Parameter.Given> values = new HashMap<>();
+    Map<String, Given> values = new HashMap<>();
     for (Parameter<?> parameter : job.parameters()) {
       OptionSpec option = command.matchedOption(option(parameter));
       if (option != null) {
         Object value = option.getValue();
         values.put(
             parameter.name(),
-            value instanceof String[] list
-                ? Parameter.Given.of(List.of(list))
-                : Parameter.Given.of(value.toString()));
+            value instanceof String[] list ? Given.of(List.of(list)) : Given.of(value.toString()));
       }
     }
     return new Arguments(job, values);
@@ -174,12 +158,8 @@ final class Grammar {
           + help;
     }
     Set<String> known = isOption ? command.optionsMap().keySet() : command.subcommands().keySet();
-    return "Unknown "
-        + (isOption ? "option" : "command")
-        + " '"
-        + word
-        + "'. "
-        + Names.nearest(word, known).map(near -> "The nearest is '" + near + "'. ").orElse("")
-        + help;
+    String hint =
+        Names.nearest(word, known).map(near -> "The nearest is '" + near + "'. ").orElse("");
+    return "Unknown " + (isOption ? "option" : "command") + " '" + word + "'. " + hint + help;
   }
 }

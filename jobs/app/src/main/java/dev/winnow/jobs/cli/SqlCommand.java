@@ -7,7 +7,9 @@ import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ShowTables;
+import org.apache.spark.sql.execution.command.ShowNamespacesCommand;
 import org.apache.spark.sql.internal.SQLConf;
 import picocli.CommandLine.ParseResult;
 
@@ -23,13 +25,10 @@ final class SqlCommand {
       spark.conf().set(StoredTable.REFERENCE_SETTING, reference);
     }
     spark.conf().set(SQLConf.VARIABLE_SUBSTITUTE_ENABLED().key(), false);
+    boolean dryRun = command.hasMatchedOption(Grammar.option(Parameter.DRY_RUN));
     Dataset<Row> result;
     try {
-      result =
-          spark.sql(
-              command.hasMatchedOption(Grammar.option(Parameter.DRY_RUN))
-                  ? "EXPLAIN " + statement
-                  : statement);
+      result = spark.sql(dryRun ? "EXPLAIN " + statement : statement);
     } catch (Exception failure) {
       if (failure instanceof AnalysisException analysis
           && "TABLE_OR_VIEW_NOT_FOUND".equals(analysis.getCondition())) {
@@ -42,9 +41,8 @@ final class SqlCommand {
       }
       throw failure;
     }
-    if (result.queryExecution().analyzed() instanceof ShowTables
-        || result.queryExecution().analyzed()
-            instanceof org.apache.spark.sql.execution.command.ShowNamespacesCommand) {
+    LogicalPlan plan = result.queryExecution().analyzed();
+    if (plan instanceof ShowTables || plan instanceof ShowNamespacesCommand) {
       warehouse.requireExists();
     }
     if (!result.schema().isEmpty()) {

@@ -1,13 +1,16 @@
 package dev.winnow.jobs.cli;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.text.WordUtils;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 
@@ -25,14 +28,10 @@ record TablePrinter(PrintWriter out) implements Printer {
     while (rows.hasNext() && first.size() < MEASURED_ROWS) {
       first.add(cells(rows.next(), schema));
     }
-    int[] widths = new int[names.size()];
-    Arrays.setAll(
-        widths,
-        i ->
-            Stream.concat(Stream.of(names), first.stream())
-                .mapToInt(row -> row.get(i).length())
-                .max()
-                .orElse(0));
+    int[] widths = names.stream().mapToInt(String::length).toArray();
+    for (List<String> row : first) {
+      Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length()));
+    }
     if (first.size() == 1 && IntStream.of(widths).sum() + 2 * widths.length > WIDTH) {
       printDownwards(names, first.get(0));
       return;
@@ -48,8 +47,7 @@ record TablePrinter(PrintWriter out) implements Printer {
     for (int i = 0; i < names.size(); i++) {
       String name = names.get(i);
       String wrapped =
-          org.apache.commons.text.WordUtils.wrap(
-              cells.get(i), Math.max(40, WIDTH - widths[0] - 2), "\n", false);
+          WordUtils.wrap(cells.get(i), Math.max(40, WIDTH - widths[0] - 2), "\n", false);
       for (String line : wrapped.split("\n")) {
         printLine(List.of(name, line), widths);
         name = "";
@@ -58,23 +56,20 @@ record TablePrinter(PrintWriter out) implements Printer {
   }
 
   private void printLine(List<String> cells, int[] widths) {
-    out.println(
-        IntStream.range(0, cells.size())
-            .mapToObj(
-                i -> cells.get(i) + " ".repeat(Math.max(0, widths[i] - cells.get(i).length())))
-            .collect(Collectors.joining("  "))
-            .stripTrailing());
+    StringJoiner line = new StringJoiner("  ");
+    for (int i = 0; i < cells.size(); i++) {
+      line.add(StringUtils.rightPad(cells.get(i), widths[i]));
+    }
+    out.println(line.toString().stripTrailing());
   }
 
   private static List<String> cells(Row row, StructType schema) {
-    return IntStream.range(0, schema.size())
-        .mapToObj(
-            i ->
-                row.isNullAt(i)
-                    ? "NULL"
-                    : visible(
-                        JsonPrinter.text(JsonPrinter.node(row.get(i), schema.apply(i).dataType()))))
-        .toList();
+    List<String> cells = new ArrayList<>();
+    for (int i = 0; i < schema.size(); i++) {
+      JsonNode value = JsonPrinter.node(row.get(i), schema.apply(i).dataType());
+      cells.add(row.isNullAt(i) ? "NULL" : visible(JsonPrinter.text(value)));
+    }
+    return cells;
   }
 
   /** A value must not move the terminal's cursor. */

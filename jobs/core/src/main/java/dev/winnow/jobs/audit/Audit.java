@@ -26,17 +26,15 @@ import dev.winnow.spark.schema.StripTarget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.DoublePredicate;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 
 /**
- * One table's figures and gate. The thresholds are shares of its target; at 625 MB they are the
- * usual ones.
+ * One table's figures, failures and advice. The size thresholds are multiples of its target size;
+ * each comment gives the size for a target of 625 MB.
  */
 final class Audit {
   /** 200 MB. */
@@ -127,104 +125,93 @@ final class Audit {
 
   private List<String> failures(boolean strict) {
     List<String> failures = new ArrayList<>();
-    BiConsumer<Long, String> fail =
-        (count, sentence) ->
-            Optional.of(count)
-                .filter(some -> some > 0)
-                .ifPresent(some -> failures.add(sentence.replace("#", count(some, "segment"))));
     long large = sized(share -> share > LARGE);
-    fail.accept(
-        large > MOST_LARGE_SHARE * used.size() ? large : 0,
-        "Over 15% of segments exceed "
-            + ByteSize.format(Math.round(LARGE * target))
-            + " (#); run compact.");
-    settings
-        .retentionRules()
-        .filter(rules -> !settings.hold())
-        .ifPresent(
-            rules ->
-                fail.accept(
-                    used.stream()
-                        .filter(
-                            segment ->
-                                RetentionRule.dropping(rules, segment.interval(), now).isPresent()
-                                    && RetentionRule.dropping(rules, segment.interval(), deadline)
-                                        .isPresent())
-                        .count(),
-                    "Retention is overdue for #; run maintain."));
+    if (large > MOST_LARGE_SHARE * used.size()) {
+      String size = ByteSize.format(Math.round(LARGE * target));
+      report(failures, large, "Over 15% of segments exceed " + size + " (#); run compact.");
+    }
     if (!settings.hold()) {
-      fail.accept(unstripped(), "Stripping is overdue for #; run maintain.");
-      fail.accept(
-          records.stream()
-              .filter(segment -> segment.status() != Usage.Status.KILLED)
-              .filter(new DroppedColumns(state, deadline)::areIn)
-              .count(),
+      report(failures, undropped(), "Retention is overdue for #; run maintain.");
+      report(failures, unstripped(), "Stripping is overdue for #; run maintain.");
+      report(
+          failures,
+          withDroppedColumns(),
           "Dropped columns are past the buffer period and still stored in #; run maintain.");
-      fail.accept(unkilled(), "A kill is overdue for #; run kill or maintain.");
-      fail.accept(
+      report(failures, unkilled(), "A kill is overdue for #; run kill or maintain.");
+      report(
+          failures,
           unreclaimed(),
           "Deleted rows are past the buffer period and still stored in #; run maintain.");
       if (!state.condemned().isEmpty()) {
+        String files = count(state.condemned().size(), "file");
         failures.add(
-            "A kill is overdue: deleting "
-                + count(state.condemned().size(), "file")
-                + " was begun and not finished; run maintain.");
+            "A kill is overdue: deleting " + files + " was begun and not finished; run maintain.");
       }
     }
-    state.erasures().values().stream()
-        .filter(erasure -> erasure.finished() == null)
-        .forEach(
-            erasure ->
-                failures.add(
-                    "The "
-                        + erasure.by().operation()
-                        + " of commit "
-                        + erasure.number()
-                        + " is unfinished; run the same request again."));
+    for (ErasureReceipt erasure : state.erasures().values()) {
+      if (erasure.finished() == null) {
+        failures.add(describe(erasure) + " is unfinished; run the same request again.");
+      }
+    }
     if (strict) {
-      fail.accept(improvable(true), "Compaction could bring # into the band; run compact.");
+      report(failures, improvable(true), "Compaction could bring # into the band; run compact.");
     }
     return failures;
   }
 
+  /** Adds a sentence with a count of segments in place of its #, unless the count is 0. */
+  private static void report(List<String> sentences, long segments, String sentence) {
+    if (segments > 0) {
+      sentences.add(sentence.replace("#", count(segments, "segment")));
+    }
+  }
+
+  private static String describe(ErasureReceipt erasure) {
+    return "The " + erasure.by().operation() + " of commit " + erasure.number();
+  }
+
+  private long undropped() {
+    List<RetentionRule> rules = settings.retentionRules().orElse(List.of());
+    return used.stream()
+        .filter(segment -> RetentionRule.dropping(rules, segment.interval(), now).isPresent())
+        .filter(segment -> RetentionRule.dropping(rules, segment.interval(), deadline).isPresent())
+        .count();
+  }
+
+  private long withDroppedColumns() {
+    return records.stream()
+        .filter(segment -> segment.status() != Usage.Status.KILLED)
+        .filter(new DroppedColumns(state, deadline)::areIn)
+        .count();
+  }
+
   /** Only segments that lie wholly before the cut-off: the log knows nothing of single rows. */
   private long unstripped() {
-    return state.definition().stream()
-        .mapToLong(
-            definition ->
-                StripRequest.dueAt(settings, deadline).stream()
-                    .mapToLong(
-                        due -> {
-                          List<StripTarget> targets =
-                              StripTarget.resolve(
-                                  Columns.of(definition), due.columns(), due.method());
-                          return used.stream()
-                              .filter(segment -> due.interval().contains(segment.interval()))
-                              .filter(
-                                  segment ->
-                                      !targets.stream()
-                                          .allMatch(
-                                              column ->
-                                                  column.isStripped(
-                                                      segment.content(), due.method())))
-                              .count();
-                        })
-                    .sum())
-        .sum();
+    StripRequest due = StripRequest.dueAt(settings, deadline).orElse(null);
+    if (due == null || state.definition().isEmpty()) {
+      return 0;
+    }
+    List<StripTarget> targets =
+        StripTarget.resolve(Columns.of(state.definition().get()), due.columns(), due.method());
+    return used.stream()
+        .filter(segment -> due.interval().contains(segment.interval()))
+        .map(Segment::content)
+        .filter(data -> !targets.stream().allMatch(column -> column.isStripped(data, due.method())))
+        .count();
   }
 
   private long unkilled() {
     return records.stream()
-        .filter(
-            segment ->
-                !segment.isUsed()
-                    && settings
-                        .bufferPeriod()
-                        .hasPassed(requireNonNull(segment.usage().unusedSince()), deadline))
+        .filter(segment -> !segment.isUsed())
+        .filter(segment -> isPastBuffer(requireNonNull(segment.usage().unusedSince())))
         .count();
   }
 
-  /** A file's masks are known to share rows if all its records descend from the oldest. */
+  private boolean isPastBuffer(long since) {
+    return settings.bufferPeriod().hasPassed(since, deadline);
+  }
+
+  /** A file's deletion vectors are known to share rows if all descend from the oldest. */
   private long unreclaimed() {
     if (!(state instanceof LogState log)) {
       return 0;
@@ -235,11 +222,7 @@ final class Audit {
         .filter(ReclaimPlan::areAllMasked)
         .filter(sharing -> inInterval.contains(sharing.get(0)))
         // A ring or a keyed table can hide rows in the very commit that writes them.
-        .filter(
-            sharing ->
-                settings
-                    .bufferPeriod()
-                    .hasPassed(log.commitAt(sharing.get(0).createdBy()).time(), deadline))
+        .filter(sharing -> isPastBuffer(log.commitAt(sharing.get(0).createdBy()).time()))
         .filter(
             sharing ->
                 sharing.stream().skip(1).allMatch(later -> lineage.descends(later, sharing.get(0))))
@@ -296,25 +279,21 @@ final class Audit {
     if (ownFill >= UNDERSIZED && ownFill <= MOST_SEGMENTS_IN_CHUNK) {
       return own.name();
     }
-    return GRANULARITIES.stream()
-        .filter(
-            granularity ->
-                fill.applyAsDouble(granularity) >= UNDERSIZED
-                    || length.applyAsLong(granularity) >= span)
-        .findFirst()
-        .filter(
-            granularity ->
-                ownFill >= UNDERSIZED
-                    || length.applyAsLong(granularity) > length.applyAsLong(own.name()))
-        .orElse(ownFill < UNDERSIZED && length.applyAsLong("year") < span ? "year" : own.name());
+    for (String granularity : GRANULARITIES) {
+      long millis = length.applyAsLong(granularity);
+      if (fill.applyAsDouble(granularity) >= UNDERSIZED || millis >= span) {
+        if (ownFill >= UNDERSIZED || millis > length.applyAsLong(own.name())) {
+          return granularity;
+        }
+        break;
+      }
+    }
+    return ownFill < UNDERSIZED && length.applyAsLong("year") < span ? "year" : own.name();
   }
 
   private List<String> advice() {
     List<String> advice = new ArrayList<>();
-    long improvable = improvable(false);
-    if (improvable > 0) {
-      advice.add("compact would bring " + count(improvable, "segment") + " nearer the band.");
-    }
+    report(advice, improvable(false), "compact would bring # nearer the band.");
     String suggested = suggestedGranularity();
     if (!suggested.equals(settings.granularity().name())) {
       advice.add(
@@ -332,16 +311,11 @@ final class Audit {
     }
     ReservedNames.in(settings)
         .forEach(property -> advice.add("The property " + property + " has no effect; unset it."));
-    state.erasures().values().stream()
-        .filter(erasure -> erasure.stage() == ErasureReceipt.Stage.INCOMPLETE)
-        .forEach(
-            erasure ->
-                advice.add(
-                    "The "
-                        + erasure.by().operation()
-                        + " of commit "
-                        + erasure.number()
-                        + " was incomplete; its receipt says why."));
+    for (ErasureReceipt erasure : state.erasures().values()) {
+      if (erasure.stage() == ErasureReceipt.Stage.INCOMPLETE) {
+        advice.add(describe(erasure) + " was incomplete; its receipt says why.");
+      }
+    }
     if (state.definition().isEmpty()) {
       advice.add("The table has been dropped.");
     }

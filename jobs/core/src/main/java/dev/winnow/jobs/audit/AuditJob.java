@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** Reports on sizes and overdue policy, and passes or fails. */
 public final class AuditJob extends Job<AuditJob.Result> {
@@ -112,27 +113,20 @@ public final class AuditJob extends Job<AuditJob.Result> {
           "the page would overwrite " + page.get(), "Give it a name that ends in .html");
     }
     Map<String, List<Segment>> records = new HashMap<>();
-    List<Result> results =
-        Tables.of(warehouse, arguments)
-            .each(
-                table -> {
-                  long now = table.now();
-                  Audit audit =
-                      new Audit(
-                          table.name(),
-                          table.state(),
-                          arguments.find(INTERVAL).orElse(Interval.ETERNITY),
-                          now,
-                          arguments.find(GRACE).map(grace -> grace.before(now)).orElse(now));
-                  page.ifPresent(file -> records.put(table.name(), audit.records()));
-                  return audit.result(arguments.isSet(STRICT));
-                },
-                Result::failed);
-    page.ifPresent(
-        file ->
-            write(
-                warehouse.directory().at(file),
-                new Report(results, records, warehouse.clock().millis()).html()));
+    Function<StoredTable, Result> work =
+        table -> {
+          long now = table.now();
+          long deadline = arguments.find(GRACE).map(grace -> grace.before(now)).orElse(now);
+          Audit audit =
+              new Audit(table.name(), table.state(), arguments.interval(INTERVAL), now, deadline);
+          page.ifPresent(file -> records.put(table.name(), audit.records()));
+          return audit.result(arguments.isSet(STRICT));
+        };
+    List<Result> results = Tables.of(warehouse, arguments).each(work, Result::failed);
+    if (page.isPresent()) {
+      Report report = new Report(results, records, warehouse.clock().millis());
+      write(warehouse.directory().at(page.get()), report.html());
+    }
     return results;
   }
 

@@ -43,13 +43,8 @@ final class Charts {
     for (int i = 0; i < BINS; i++) {
       if (counts[i] > 0) {
         double height = Math.max(2, (double) BARS_HEIGHT * counts[i] / most);
-        svg.append(
-            rect(
-                i >= low && i < high ? "inside" : "outside",
-                LEFT + i * bin + 1,
-                base - height,
-                bin - 2,
-                height));
+        String kind = i >= low && i < high ? "inside" : "outside";
+        svg.append(rect(kind, LEFT + i * bin + 1, base - height, bin - 2, height));
         svg.append(
             label(LEFT + (i + 0.5) * bin, base - height - 4, "middle", Long.toString(counts[i])));
       }
@@ -100,33 +95,21 @@ final class Charts {
         int index = commits.indexOf(origin(segment));
         Interval shown = segment.interval().intersect(span);
         int from = x(shown.start(), span);
-        drawn.add(
-            rect(
-                kind,
-                from,
-                28 + (index < 0 ? rows - 1 : Math.min(index, rows - 1)) * ROW_HEIGHT,
-                Math.max(1, x(shown.end(), span) - from - 1),
-                ROW_HEIGHT - 4));
+        int row = index < 0 ? rows - 1 : Math.min(index, rows - 1);
+        int width = Math.max(1, x(shown.end(), span) - from - 1);
+        drawn.add(rect(kind, from, 28 + row * ROW_HEIGHT, width, ROW_HEIGHT - 4));
       }
       drawn.forEach(svg::append);
     }
     for (int row = 0; row < rows; row++) {
-      svg.append(
-          label(
-              LEFT - 10,
-              39 + row * ROW_HEIGHT,
-              "end",
-              row == rows - 1 && commits.size() > rows ? "earlier" : commits.get(row)));
+      String name = row == rows - 1 && commits.size() > rows ? "earlier" : commits.get(row);
+      svg.append(label(LEFT - 10, 39 + row * ROW_HEIGHT, "end", name));
     }
     for (int i = 0; i <= TICKS && !bounded.isEmpty(); i++) {
       long time = span.start() + span.millis() / TICKS * i;
+      int length = span.millis() < TimeUnit.DAYS.toMillis(20) ? 16 : 10;
       svg.append(
-          tick(
-              (double) x(time, span),
-              base,
-              Times.format(time)
-                  .substring(0, span.millis() < TimeUnit.DAYS.toMillis(20) ? 16 : 10)
-                  .replace('T', ' ')));
+          tick(x(time, span), base, Times.format(time).substring(0, length).replace('T', ' ')));
     }
     return svg.append(axis(base)).append("</svg>").toString();
   }
@@ -143,14 +126,8 @@ final class Charts {
   }
 
   private static StringBuilder open(int height, String title) {
-    return new StringBuilder(
-        "<svg role=\"img\" aria-label=\""
-            + title
-            + "\" viewBox=\"0 0 "
-            + WIDTH
-            + " "
-            + height
-            + "\">");
+    String tag = "<svg role=\"img\" aria-label=\"%s\" viewBox=\"0 0 %d %d\">";
+    return new StringBuilder(String.format(Locale.ROOT, tag, title, WIDTH, height));
   }
 
   private static String rect(String kind, double x, double y, double width, double height) {

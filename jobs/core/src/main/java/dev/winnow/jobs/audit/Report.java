@@ -53,71 +53,62 @@ record Report(List<AuditJob.Result> results, Map<String, List<Segment>> records,
     if (segments.isEmpty()) {
       return html.toString();
     }
-    html.append("<dl>")
-        .append(
-            figure(
-                "Used segments",
-                "%,d, with %,d rows and %s",
-                result.segments(),
-                result.rows(),
-                ByteSize.format(result.bytes())))
-        .append(
-            figure(
-                "Smallest, median, largest",
-                "%s, %s, %s",
-                ByteSize.format(result.minBytes()),
-                ByteSize.format(result.medianBytes()),
-                ByteSize.format(result.maxBytes())))
-        .append(
-            figure(
-                "In the band, undersized, oversized",
-                "%,d, %,d, %,d",
-                result.inBand(),
-                result.undersized(),
-                result.oversized()))
-        .append(
-            figure(
-                "Target",
-                "%s, or %,d rows of %.1f B",
-                ByteSize.format(result.targetBytes()),
-                result.targetRows(),
-                result.bytesPerRow()))
-        .append(
-            figure(
-                "Granularity",
-                "%s (suggested: %s)",
-                result.granularity(),
-                result.suggestedGranularity()))
-        .append(
-            figure(
-                "Unused segments",
-                "%,d, with %s",
-                result.unusedSegments(),
-                ByteSize.format(result.unusedBytes())))
-        .append(
-            figure(
-                "Deleted rows still stored",
-                "%,d, about %s",
-                result.deletedRows(),
-                ByteSize.format(result.deletedBytes())))
-        .append("</dl>\n<h3>Sizes</h3><p>Used segments by size. The band is shaded.</p>\n")
-        .append(
-            Charts.histogram(
-                segments.stream().filter(Segment::isUsed).toList(), result.targetBytes()))
-        .append(
-            "\n"
-                + "<h3>Versions</h3><p>The time that each commit's segments cover, newest commit"
-                + " first.</p>\n")
-        .append(Charts.timeline(segments));
-    return html.append('\n').toString();
+    List<Segment> used = segments.stream().filter(Segment::isUsed).toList();
+    return html.append("<dl>" + figures(result) + "</dl>\n")
+        .append("<h3>Sizes</h3><p>Used segments by size. The band is shaded.</p>\n")
+        .append(Charts.histogram(used, result.targetBytes()))
+        .append("\n<h3>Versions</h3>")
+        .append("<p>The time that each commit's segments cover, newest commit first.</p>\n")
+        .append(Charts.timeline(segments))
+        .append('\n')
+        .toString();
+  }
+
+  private static String figures(AuditJob.Result result) {
+    return figure(
+            "Used segments",
+            "%,d, with %,d rows and %s",
+            result.segments(),
+            result.rows(),
+            ByteSize.format(result.bytes()))
+        + figure(
+            "Smallest, median, largest",
+            "%s, %s, %s",
+            ByteSize.format(result.minBytes()),
+            ByteSize.format(result.medianBytes()),
+            ByteSize.format(result.maxBytes()))
+        + figure(
+            "In the band, undersized, oversized",
+            "%,d, %,d, %,d",
+            result.inBand(),
+            result.undersized(),
+            result.oversized())
+        + figure(
+            "Target",
+            "%s, or %,d rows of %.1f B",
+            ByteSize.format(result.targetBytes()),
+            result.targetRows(),
+            result.bytesPerRow())
+        + figure(
+            "Granularity",
+            "%s (suggested: %s)",
+            result.granularity(),
+            result.suggestedGranularity())
+        + figure(
+            "Unused segments",
+            "%,d, with %s",
+            result.unusedSegments(),
+            ByteSize.format(result.unusedBytes()))
+        + figure(
+            "Deleted rows still stored",
+            "%,d, about %s",
+            result.deletedRows(),
+            ByteSize.format(result.deletedBytes()));
   }
 
   private static String figure(String name, String format, Object... values) {
-    return "<div><dt>"
-        + name
-        + "</dt><dd>"
-        + text(String.format(Locale.ROOT, format, values))
-        + "</dd></div>";
+    String value = text(String.format(Locale.ROOT, format, values));
+    return "<div><dt>" + name + "</dt><dd>" + value + "</dd></div>";
   }
 
   private static String list(String kind, List<String> items) {

@@ -5,6 +5,7 @@ import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
+import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.spark.catalog.Warehouse;
 import java.util.HashMap;
@@ -29,7 +30,7 @@ public final class CompactJob extends Job<CompactJob.Result> {
       Parameter.list("cluster_by", "COLUMN", "Sort each chunk by these; by default the table's.");
 
   /**
-   * The result.
+   * What was compacted.
    *
    * @param commit the last one
    * @param skipped each stretch of chunks that was left alone, with the reason
@@ -63,19 +64,12 @@ public final class CompactJob extends Job<CompactJob.Result> {
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
     Map<String, String> overrides = new HashMap<>();
-    arguments.find(GRANULARITY).ifPresent(name -> overrides.put(TableProperties.GRANULARITY, name));
-    arguments
-        .find(TARGET_BYTES)
-        .ifPresent(bytes -> overrides.put(TableProperties.TARGET_BYTES, bytes.toString()));
+    overrides.putAll(arguments.asProperty(GRANULARITY, TableProperties.GRANULARITY));
+    overrides.putAll(arguments.asProperty(TARGET_BYTES, TableProperties.TARGET_BYTES));
     arguments
         .find(CLUSTER_BY)
         .ifPresent(names -> overrides.put(TableProperties.CLUSTER_BY, String.join(",", names)));
-    return List.of(
-        new Compaction(
-                arguments.runOn(warehouse),
-                arguments.find(INTERVAL).orElse(Interval.ETERNITY),
-                overrides,
-                true)
-            .compact());
+    JobRun run = arguments.runOn(warehouse);
+    return List.of(new Compaction(run, arguments.interval(INTERVAL), overrides, true).compact());
   }
 }

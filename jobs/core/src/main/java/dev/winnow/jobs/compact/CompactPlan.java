@@ -6,7 +6,6 @@ import dev.winnow.core.compact.SizeBand;
 import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.SegmentData;
-import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.Usage;
 import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
@@ -25,11 +24,10 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.spark.api.java.JavaRDD;
 import org.slf4j.LoggerFactory;
 import scala.Tuple2;
 
@@ -41,7 +39,7 @@ import scala.Tuple2;
 final class CompactPlan implements RewritePlan {
   private static final int MOST_PASSES = 6;
 
-  /** A row group smaller than this scans badly, and than a sixteenth of the target. */
+  /** A row group scans badly if it is smaller than this and than a sixteenth of the target. */
   private static final long TINY_BYTES = 4_000_000;
 
   /** Unless it has this many rows, which fill several pages however well they compress. */
@@ -94,45 +92,43 @@ final class CompactPlan implements RewritePlan {
 
   /** Sorts what must be sorted, and joins tiny segments, whose row groups are not worth copying. */
   private void reencode(SegmentFormat format) {
-    long tiny = Math.min(TINY_BYTES, goal.band().targetBytes() / 16);
-    Map<Optional<String>, List<Segment>> byGranularity = new HashMap<>();
-    goal.byHome(current)
-        .forEach(
-            (home, chunk) ->
-                goal.plan(chunk)
-                    .ifPresent(
-                        merge -> {
-                          List<Segment> small =
-                              merge.inputs().stream()
-                                  .filter(
-                                      input ->
-                                          SizeBand.liveBytes(input) < tiny
-                                              && input.rows() < TINY_ROWS)
-                                  .toList();
-                          if (goal.needsSorting(merge) || small.size() > 1) {
-                            byGranularity
-                                .computeIfAbsent(
-                                    Granularity.nameFor(
-                                        home, goal.layout().settings().granularity()),
-                                    name -> new ArrayList<>())
-                                .addAll(goal.needsSorting(merge) ? merge.inputs() : small);
-                          }
-                        }));
-    byGranularity.forEach(
-        (granularity, inputs) ->
-            granularity.ifPresent(
+    Map<String, List<Segment>> byGranularity = new HashMap<>();
+    for (Map.Entry<Interval, List<Segment>> chunk : goal.byHome(current).entrySet()) {
+      List<Segment> inputs = goal.plan(chunk.getValue()).map(this::toReencode).orElse(List.of());
+      if (!inputs.isEmpty()) {
+        Granularity.nameFor(chunk.getKey(), goal.layout().settings().granularity())
+            .ifPresent(
                 name ->
-                    replace(
-                        inputs,
-                        format.reencode(
-                            goal.layout().withProperty(TableProperties.GRANULARITY, name),
-                            inputs,
-                            rows -> rows))));
+                    byGranularity.computeIfAbsent(name, same -> new ArrayList<>()).addAll(inputs));
+      }
+    }
+    byGranularity.forEach(
+        (name, inputs) ->
+            replace(inputs, format.reencode(goal.layoutWith(name), inputs, rows -> rows)));
+  }
+
+  private List<Segment> toReencode(MergePlan merge) {
+    if (goal.needsSorting(merge)) {
+      return merge.inputs();
+    }
+    long tiny = Math.min(TINY_BYTES, goal.band().targetBytes() / 16);
+    List<Segment> small =
+        merge.inputs().stream()
+            .filter(input -> SizeBand.liveBytes(input) < tiny && input.rows() < TINY_ROWS)
+            .toList();
+    return small.size() > 1 ? small : List.of();
   }
 
   /** One output of a copying pass. */
   private record Cut(int merge, Interval chunk, List<SegmentSlice> pieces, ColumnHistory provenance)
-      implements Serializable {}
+      implements Serializable {
+    /** Runs in a task, and gives the output with the number of its merge. */
+    Stream<Tuple2<Integer, SegmentData>> write(SegmentFormat.Rewriter rewriter) {
+      return rewriter.join(chunk, pieces).stream()
+          .map(file -> new SegmentData(chunk, file, null, rewriter.withoutDropped(provenance)))
+          .map(data -> new Tuple2<>(merge, data));
+    }
+  }
 
   /**
    * Copies row groups into outputs of the planned sizes. Returns false if there was nothing to do.
@@ -140,46 +136,26 @@ final class CompactPlan implements RewritePlan {
   private boolean copy(SegmentFormat format, Set<Interval> settled) {
     List<MergePlan> merges = new ArrayList<>();
     List<Cut> cuts = new ArrayList<>();
-    goal.byHome(current)
-        .forEach(
-            (home, chunk) ->
-                goal.plan(chunk)
-                    .filter(merge -> !settled.contains(home))
-                    .ifPresent(
-                        merge -> {
-                          ColumnHistory provenance = ColumnHistory.ofMix(merge.inputs());
-                          merge
-                              .cut(goal.band())
-                              .forEach(
-                                  pieces ->
-                                      cuts.add(new Cut(merges.size(), home, pieces, provenance)));
-                          merges.add(merge);
-                        }));
+    for (Map.Entry<Interval, List<Segment>> chunk : goal.byHome(current).entrySet()) {
+      MergePlan merge = goal.plan(chunk.getValue()).orElse(null);
+      if (merge != null && !settled.contains(chunk.getKey())) {
+        ColumnHistory provenance = ColumnHistory.ofMix(merge.inputs());
+        for (List<SegmentSlice> pieces : merge.cut(goal.band())) {
+          cuts.add(new Cut(merges.size(), chunk.getKey(), pieces, provenance));
+        }
+        merges.add(merge);
+      }
+    }
     if (merges.isEmpty()) {
       return false;
     }
     SegmentFormat.Rewriter rewriter = format.rewriter(goal.layout());
     Map<Integer, List<SegmentData>> outputs = new HashMap<>();
-    table
-        .context()
-        .parallelize(cuts, cuts.size())
-        .flatMap(
-            cut ->
-                rewriter.join(cut.chunk, cut.pieces).stream()
-                    .map(
-                        file ->
-                            new Tuple2<>(
-                                cut.merge,
-                                new SegmentData(
-                                    cut.chunk,
-                                    file,
-                                    null,
-                                    rewriter.withoutDropped(cut.provenance))))
-                    .iterator())
-        .collect()
-        .forEach(
-            output ->
-                outputs.computeIfAbsent(output._1(), merge -> new ArrayList<>()).add(output._2()));
+    JavaRDD<Cut> tasks = table.context().parallelize(cuts, cuts.size());
+    for (Tuple2<Integer, SegmentData> output :
+        tasks.flatMap(cut -> cut.write(rewriter).iterator()).collect()) {
+      outputs.computeIfAbsent(output._1(), merge -> new ArrayList<>()).add(output._2());
+    }
     for (int i = 0; i < merges.size(); i++) {
       List<Segment> inputs = merges.get(i).inputs();
       List<SegmentData> made = outputs.getOrDefault(i, List.of());
@@ -208,7 +184,7 @@ final class CompactPlan implements RewritePlan {
   }
 
   private void discard(Collection<Segment> files) {
-    table.directory().discard(files.stream().map(file -> file.path()).toList());
+    table.directory().discard(files.stream().map(Segment::path).toList());
   }
 
   /** A step for each group of chunks, so that a lost race redoes no other. */
@@ -218,15 +194,13 @@ final class CompactPlan implements RewritePlan {
                 originals.stream().filter(segment -> !current.contains(segment)),
                 current.stream().filter(drafts::contains))
             .toList();
-    return goal.groups(changed).stream()
-        .map(group -> group.stream().collect(Collectors.partitioningBy(drafts::contains)))
-        .map(
-            group ->
-                new Replacement(
-                    group.getOrDefault(false, List.of()),
-                    group.getOrDefault(true, List.of()).stream().map(Segment::content).toList(),
-                    0))
-        .map(RewriteStep::new)
-        .toList();
+    List<RewriteStep> steps = new ArrayList<>();
+    for (List<Segment> group : goal.groups(changed)) {
+      List<Segment> inputs = group.stream().filter(segment -> !drafts.contains(segment)).toList();
+      List<SegmentData> outputs =
+          group.stream().filter(drafts::contains).map(Segment::content).toList();
+      steps.add(new RewriteStep(new Replacement(inputs, outputs, 0)));
+    }
+    return steps;
   }
 }

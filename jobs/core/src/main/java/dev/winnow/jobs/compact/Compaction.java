@@ -74,11 +74,11 @@ public record Compaction(
       }
     }
     Set<Interval> compacted = retired.stream().map(goal::home).collect(Collectors.toSet());
-    due.stream()
-        .filter(group -> group.stream().map(goal::home).noneMatch(compacted::contains))
-        .forEach(
-            group ->
-                skip.accept("rewriting it brought it no nearer the band", group.get(0).interval()));
+    for (List<Segment> group : due) {
+      if (group.stream().map(goal::home).noneMatch(compacted::contains)) {
+        skip.accept("rewriting it brought it no nearer the band", group.get(0).interval());
+      }
+    }
     return new CompactJob.Result(
         run.table().name(),
         commit,
@@ -101,8 +101,8 @@ public record Compaction(
   private RewritePlan plan(Snapshot latest, List<Segment> batch) {
     CompactionTarget goal = new CompactionTarget(latest.definition(), overrides, appliesMasks);
     if (goal.isRing()) {
-      return new RingPlan(
-          run.table(), goal, interval, batch.stream().map(Segment::id).collect(Collectors.toSet()));
+      Set<String> ids = batch.stream().map(Segment::id).collect(Collectors.toSet());
+      return new RingPlan(run.table(), goal, interval, ids);
     }
     Set<Interval> homes = batch.stream().map(goal::home).collect(Collectors.toSet());
     return new CompactPlan(

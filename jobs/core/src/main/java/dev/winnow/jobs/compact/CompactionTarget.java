@@ -22,7 +22,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What compacted segments are to be like, and which rewrites that takes. It reads the log alone.
+ * The size, granularity and sort order that compaction aims for, and the merges that reach them. It
+ * reads only the log.
  */
 public final class CompactionTarget {
   private final TableMetadata layout;
@@ -32,9 +33,9 @@ public final class CompactionTarget {
   private final boolean appliesMasks;
 
   /**
-   * The table's own goal, but for some properties.
+   * The table's own target, with some properties overridden.
    *
-   * @param appliesMasks whether a mask alone is reason enough to rewrite a segment
+   * @param appliesMasks whether a deletion vector alone is reason enough to rewrite a segment
    */
   public CompactionTarget(
       TableMetadata definition, Map<String, String> overrides, boolean appliesMasks) {
@@ -55,6 +56,10 @@ public final class CompactionTarget {
 
   TableMetadata layout() {
     return layout;
+  }
+
+  TableMetadata layoutWith(String granularityName) {
+    return layout.withProperty(TableProperties.GRANULARITY, granularityName);
   }
 
   public SizeBand band() {

@@ -3,7 +3,6 @@ package dev.winnow.jobs.compact;
 import dev.winnow.core.compact.SizeBand;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.SegmentData;
-import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewritePlan;
 import dev.winnow.core.rewrite.RewriteStep;
@@ -19,6 +18,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /**
  * Compacts a ring. Its rows must stay in order of arrival, so only segments that arrived one after
@@ -87,13 +88,11 @@ record RingPlan(StoredTable table, CompactionTarget goal, Interval interval, Set
     String granularity =
         Granularity.nameFor(run.get(0).interval(), goal.layout().settings().granularity())
             .orElseThrow();
-    return table
-        .format(into)
-        .reencode(
-            goal.layout().withProperty(TableProperties.GRANULARITY, granularity),
-            run,
-            rows ->
-                rows.withColumn(WriteDistribution.SORT_PREFIX + 0, RowIdColumn.SEGMENT.column())
-                    .withColumn(WriteDistribution.SORT_PREFIX + 1, RowIdColumn.ROW.column()));
+    return table.format(into).reencode(goal.layoutWith(granularity), run, RingPlan::inArrivalOrder);
+  }
+
+  private static Dataset<Row> inArrivalOrder(Dataset<Row> rows) {
+    return rows.withColumn(WriteDistribution.SORT_PREFIX + 0, RowIdColumn.SEGMENT.column())
+        .withColumn(WriteDistribution.SORT_PREFIX + 1, RowIdColumn.ROW.column());
   }
 }

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.delete;
 
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.RewriteResult;
@@ -18,6 +19,7 @@ import dev.winnow.spark.execution.DeletePlan;
 import dev.winnow.spark.read.TimeFilter;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.StoredTable;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -55,41 +57,33 @@ public final class DeleteJob extends Job<DeleteJob.Result> {
     StoredTable table = named.table();
     JobRun run = new JobRun(table, named.by(), named.dryRun() || arguments.isSet(WHATIF));
     Request request = Request.of(warehouse, arguments, List.of(table));
-    RewriteResult done =
-        run.rewrite(
-            snapshot -> {
-              TableMetadata definition = snapshot.definition();
-              Request bound =
-                  request instanceof KeyRequest keys ? keys.orByKey(definition) : request;
-              bound.check(definition);
-              KeyLeakCheck.requireNoneIn(run.by(), bound, definition);
-              TimeFilter times =
-                  arguments
-                      .find(Request.WHERE)
-                      .map(
-                          text ->
-                              DeletePlan.where(
-                                      table,
-                                      definition,
-                                      Predicates.parse(
-                                          warehouse.spark(), text, Columns.of(definition)))
-                                  .times())
-                      .orElse(TimeFilter.UNKNOWN);
-              return new DeletePlan(table, definition, times, bound.selection(table, snapshot));
-            });
-    return done.matches().stream()
-        .sorted(Comparator.comparing(MatchCount::segment, Segment.BY_TIME))
-        .map(
-            count ->
-                new Result(
-                    count.segment().id(),
-                    done.successors().getOrDefault(count.segment().id(), List.of()).stream()
-                        .map(Segment::id)
-                        .findFirst()
-                        .orElse(null),
-                    count.rows(),
-                    done.commit(),
-                    run.dryRun() ? run.note() : "Hidden, but still in storage."))
-        .toList();
+    RewriteResult done = run.rewrite(snapshot -> plan(run, snapshot, request, arguments));
+    String note = run.dryRun() ? run.note() : "Hidden, but still in storage.";
+    List<MatchCount> matches = new ArrayList<>(done.matches());
+    matches.sort(Comparator.comparing(MatchCount::segment, Segment.BY_TIME));
+    List<Result> results = new ArrayList<>();
+    for (MatchCount match : matches) {
+      String oldId = match.segment().id();
+      List<Segment> successors = done.successors().getOrDefault(oldId, List.of());
+      String newId = successors.isEmpty() ? null : successors.get(0).id();
+      results.add(new Result(oldId, newId, match.rows(), done.commit(), note));
+    }
+    return results;
+  }
+
+  private static DeletePlan plan(
+      JobRun run, Snapshot snapshot, Request request, Arguments arguments) {
+    StoredTable table = run.table();
+    TableMetadata definition = snapshot.definition();
+    Request bound = request instanceof KeyRequest keys ? keys.orByKey(definition) : request;
+    bound.check(definition);
+    KeyLeakCheck.requireNoneIn(run.by(), bound, definition);
+    TimeFilter times =
+        arguments
+            .find(Request.WHERE)
+            .map(text -> Predicates.parse(table.spark(), text, Columns.of(definition)))
+            .map(condition -> DeletePlan.where(table, definition, condition).times())
+            .orElse(TimeFilter.UNKNOWN);
+    return new DeletePlan(table, definition, times, bound.selection(table, snapshot));
   }
 }

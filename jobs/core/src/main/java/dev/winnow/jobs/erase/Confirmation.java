@@ -7,6 +7,7 @@ import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /** The second step that an erasure asks for, since nothing undoes it. */
 public record Confirmation(String token, boolean isGiven) {
@@ -29,8 +30,7 @@ public record Confirmation(String token, boolean isGiven) {
                 .map(Confirmation::identity)
                 .collect(Collectors.joining("\n", "", "\n" + request))
             + (arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN) ? "\nuncertain" : "");
-    String token =
-        org.apache.commons.codec.digest.DigestUtils.sha256Hex(bound).substring(0, TOKEN_CHARACTERS);
+    String token = DigestUtils.sha256Hex(bound).substring(0, TOKEN_CHARACTERS);
     if (!arguments.find(CONFIRM).orElse(token).strip().equals(token)) {
       throw arguments.refuse(
           "the token is not the one for these tables and this request",

@@ -8,9 +8,8 @@ import dev.winnow.spark.table.StoredTable;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,28 +51,27 @@ public record ErasureResult(
     ErasureCounts tally = outcome.tally();
     boolean isComplete = outcome.reasons().isEmpty();
     double percent = percent(tally.visibleRows(), rowsBefore);
-    String note =
-        Stream.of(
-                confirmation.isGiven()
-                    ? ""
-                    : "Nothing was changed; confirm with the token. It would reach %d of the table's %d rows (%s%%)."
-                        .formatted(
-                            tally.visibleRows(),
-                            rowsBefore,
-                            BigDecimal.valueOf(percent).stripTrailingZeros().toPlainString()),
-                isComplete
-                    ? ""
-                    : confirmation.isGiven()
-                        ? "Not all is known to be gone; see the reasons."
-                        : "It would be incomplete; see the reasons.",
-                remark,
-                table.store().erasureCost(),
-                "Out of Winnow's reach: " + table.outOfReach() + ".",
-                tally.notSearchable() == 0
-                    ? ""
-                    : "A NULL that stands for a lost value did not match.")
-            .filter(sentence -> !sentence.isEmpty())
-            .collect(Collectors.joining(" "));
+    List<String> sentences = new ArrayList<>();
+    if (!confirmation.isGiven()) {
+      String share = BigDecimal.valueOf(percent).stripTrailingZeros().toPlainString();
+      sentences.add("Nothing was changed; confirm with the token.");
+      sentences.add(
+          "It would reach %d of the table's %d rows (%s%%)."
+              .formatted(tally.visibleRows(), rowsBefore, share));
+    }
+    if (!isComplete) {
+      sentences.add(
+          confirmation.isGiven()
+              ? "Not all is known to be gone; see the reasons."
+              : "It would be incomplete; see the reasons.");
+    }
+    sentences.add(remark);
+    sentences.add(table.store().erasureCost());
+    sentences.add("Out of Winnow's reach: " + table.outOfReach() + ".");
+    if (tally.notSearchable() != 0) {
+      sentences.add("A NULL that stands for a lost value did not match.");
+    }
+    sentences.removeIf(String::isEmpty);
     return new ErasureResult(
         table.name(),
         !confirmation.isGiven() ? "preview" : isComplete ? "gone" : Tables.INCOMPLETE,
@@ -84,7 +82,7 @@ public record ErasureResult(
         tally.strays(),
         tally.notSearchable(),
         confirmation.isGiven() ? null : confirmation.token(),
-        note,
+        String.join(" ", sentences),
         percent,
         keysMatched,
         outcome.uncertainRows(),

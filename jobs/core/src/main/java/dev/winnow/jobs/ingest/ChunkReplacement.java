@@ -7,6 +7,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
+import dev.winnow.jobs.ingest.TableLoader.ReplaceScope;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.table.StoredTable;
@@ -15,6 +16,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,11 +43,11 @@ final class ChunkReplacement {
     this.interval = interval;
   }
 
-  TableLoader.ReplaceScope asReplaced() {
+  ReplaceScope scope() {
     Interval given = interval;
     return (given == null
-            ? TableLoader.ReplaceScope.byChunks(IntervalSet::of)
-            : TableLoader.ReplaceScope.where(time -> time.within(given)))
+            ? ReplaceScope.byChunks(IntervalSet::of)
+            : ReplaceScope.where(time -> time.within(given)))
         .checkedBy(this::check);
   }
 
@@ -54,23 +57,23 @@ final class ChunkReplacement {
   }
 
   private void check(Map<Interval, Long> written) {
-    rowsIn(interval == null ? IntervalSet.of(written.keySet()) : IntervalSet.of(interval))
-        .forEach(
-            (chunk, before) -> {
-              long after = written.getOrDefault(chunk, 0L);
-              if (interval == null && after * LEAST_SHARE < before) {
-                throw new InvalidInputException(
-                    "Will not replace the chunk " + chunk,
-                    "it has "
-                        + before
-                        + " rows and would be left with "
-                        + after
-                        + ", as when a file has late rows of an earlier day",
-                    "Say what is to be replaced with interval, or load the late rows without"
-                        + " replace");
-              }
-              listed.add(chunk + ": " + before + " replaced by " + after);
-            });
+    IntervalSet range =
+        interval == null ? IntervalSet.of(written.keySet()) : IntervalSet.of(interval);
+    rowsIn(range).forEach((chunk, before) -> check(chunk, before, written.getOrDefault(chunk, 0L)));
+  }
+
+  private void check(Interval chunk, long before, long after) {
+    if (interval == null && after * LEAST_SHARE < before) {
+      throw new InvalidInputException(
+          "Will not replace the chunk " + chunk,
+          "it has "
+              + before
+              + " rows and would be left with "
+              + after
+              + ", as when a file has late rows of an earlier day",
+          "Say what is to be replaced with interval, or load the late rows without replace");
+    }
+    listed.add(chunk + ": " + before + " replaced by " + after);
   }
 
   /**
@@ -95,14 +98,8 @@ final class ChunkReplacement {
     if (!straddling.isEmpty()) {
       TableMetadata definition = read.definition().orElseThrow();
       TimeColumn time = Columns.of(definition).time();
-      TableLoader.countByChunk(
-              table
-                  .format()
-                  .read(definition, straddling)
-                  .filter(time.within(range))
-                  .select(time.column()),
-              time,
-              granularity)
+      Dataset<Row> inRange = table.format().read(definition, straddling).filter(time.within(range));
+      TableLoader.countByChunk(inRange.select(time.column()), time, granularity)
           .forEach((chunk, count) -> rows.merge(chunk, count, Long::sum));
     }
     return rows;

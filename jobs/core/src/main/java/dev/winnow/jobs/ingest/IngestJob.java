@@ -5,12 +5,14 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
+import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.StrictSession;
+import dev.winnow.jobs.ingest.TableLoader.ReplaceScope;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.Input;
 import dev.winnow.jobs.input.InputOptions;
@@ -68,7 +70,7 @@ public final class IngestJob extends Job<IngestJob.Result> {
           name -> new WriteId(name, 0));
 
   /**
-   * The result.
+   * What was loaded.
    *
    * @param chunksReplaced those that had rows to replace, each with its rows before and after
    */
@@ -106,7 +108,7 @@ public final class IngestJob extends Job<IngestJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
-    if (arguments.find(INTERVAL).isPresent() && !arguments.isSet(REPLACE)) {
+    if (arguments.has(INTERVAL) && !arguments.isSet(REPLACE)) {
       throw arguments.refuse(
           "interval says what is replaced, and filters no rows", "Add replace, or leave it out");
     }
@@ -115,45 +117,25 @@ public final class IngestJob extends Job<IngestJob.Result> {
     Optional<TableMetadata> existing = state.definition();
     // Before the files are looked for: a retried task may find them gone.
     if (arguments.find(WRITE_ID).filter(state::hasWritten).isPresent()) {
+      String note = run.note(TableLoader.REPEAT);
       return List.of(
           new Result(
-              run.table().name(),
-              null,
-              run.dryRun(),
-              false,
-              0,
-              0,
-              0,
-              0,
-              0,
-              run.note(TableLoader.REPEAT),
-              List.of()));
+              run.table().name(), null, run.dryRun(), false, 0, 0, 0, 0, 0, note, List.of()));
     }
     existing.ifPresent(definition -> checkAgainst(definition, arguments));
     TableLifecycle.requireRoom(run.table().directory(), state);
 
-    SourceFiles files =
-        SourceFiles.list(
-            warehouse.directory(),
-            arguments.get(FROM),
-            arguments.find(FORMAT).map(Format::of).orElse(null));
-    Optional<Columns> columns = existing.map(Columns::of);
-    Input input =
-        files.read(
-            StrictSession.inUtc(warehouse.spark()),
-            new InputOptions(
-                columns.map(Columns::schema).orElse(null),
-                columns
-                    .map(known -> known.time().name())
-                    .or(() -> arguments.find(TIME_COLUMN))
-                    .orElse(null),
-                arguments.find(TIME_FORMAT).orElse(TimeFormat.AUTO)));
+    Format format = arguments.find(FORMAT).map(Format::of).orElse(null);
+    SourceFiles files = SourceFiles.list(warehouse.directory(), arguments.get(FROM), format);
+    Columns columns = existing.map(Columns::of).orElse(null);
+    InputOptions options =
+        new InputOptions(
+            columns == null ? null : columns.schema(),
+            columns == null ? arguments.find(TIME_COLUMN).orElse(null) : columns.time().name(),
+            arguments.find(TIME_FORMAT).orElse(TimeFormat.AUTO));
+    Input input = files.read(StrictSession.inUtc(warehouse.spark()), options);
 
-    Map<String, String> layout =
-        arguments
-            .find(GRANULARITY)
-            .map(name -> Map.of(TableProperties.GRANULARITY, name))
-            .orElse(Map.of());
+    Map<String, String> layout = arguments.asProperty(GRANULARITY, TableProperties.GRANULARITY);
     Map<String, String> properties = new HashMap<>(layout);
     arguments.find(SUBJECT).ifPresent(name -> properties.put(TableProperties.SUBJECT, name));
     TableMetadata definition =
@@ -161,26 +143,15 @@ public final class IngestJob extends Job<IngestJob.Result> {
             () ->
                 MetadataChanges.create(
                     state, input.rows().schema(), input.timeColumn(), properties));
+    Granularity granularity =
+        MetadataChanges.overridden(definition, layout).settings().granularity();
     ChunkReplacement replacement =
         new ChunkReplacement(
-            run.table(),
-            state,
-            MetadataChanges.overridden(definition, layout).settings().granularity(),
-            arguments.find(INTERVAL).orElse(null));
-    TableLoader.Result done =
-        new TableLoader(
-                run,
-                state,
-                definition,
-                layout,
-                Set.of(),
-                false,
-                arguments.find(WRITE_ID).orElse(null))
-            .load(
-                input.rows(),
-                arguments.isSet(REPLACE)
-                    ? replacement.asReplaced()
-                    : TableLoader.ReplaceScope.NOTHING);
+            run.table(), state, granularity, arguments.find(INTERVAL).orElse(null));
+    ReplaceScope scope = arguments.isSet(REPLACE) ? replacement.scope() : ReplaceScope.NOTHING;
+    WriteId id = arguments.find(WRITE_ID).orElse(null);
+    TableLoader loader = new TableLoader(run, state, definition, layout, Set.of(), false, id);
+    TableLoader.Result done = loader.load(input.rows(), scope);
     List<String> notes = new ArrayList<>(input.notes());
     notes.add(done.note());
     if (done.rowsBlocked() > 0) {

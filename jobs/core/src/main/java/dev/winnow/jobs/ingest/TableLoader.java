@@ -125,16 +125,14 @@ public record TableLoader(
     if (run.dryRun()) {
       return preview(rows, replaced, required);
     }
-    TableWrite intake = new TableWrite(table, read, definition, layout).withId(id);
+    TableWrite write = new TableWrite(table, read, definition, layout).withId(id);
     if (replaced.confines || (copies && !replaced.equals(ReplaceScope.NOTHING))) {
-      intake.asEdit();
+      write.asEdit();
     }
     WrittenFiles files =
-        withDoubts(intake.write(rows, Catalyst.bind(table.spark(), columns.schema(), required)));
+        withLostValues(write.write(rows, Catalyst.bind(table.spark(), columns.schema(), required)));
     try {
-      if (wouldLoseOwnRows(files.rowsBlocked(), files.chunks())) {
-        throw ownRowsBlocked();
-      }
+      requireOwnRowsKept(files.rowsBlocked(), files.chunks());
       Map<Interval, Long> byChunk = new HashMap<>();
       files.chunks().forEach(chunk -> byChunk.put(chunk, 0L));
       files
@@ -148,7 +146,7 @@ public record TableLoader(
     Optional<Column> condition = replaced.condition.apply(columns.time(), files.chunks());
     if (read.definition().isEmpty()) {
       return done(
-          WriteCommitter.create(run.operation(), intake.pending(files), condition.isEmpty()),
+          WriteCommitter.create(run.operation(), write.pending(files), condition.isEmpty()),
           List.of());
     }
     Swap removal =
@@ -156,7 +154,7 @@ public record TableLoader(
             .map(some -> new Overwrite(table, read.snapshot(), some).swap(run.operation()))
             .orElse(Swap.replacing(read.snapshot(), List.of()));
     return done(
-        WriteCommitter.commit(run.operation(), intake.pending(files), removal),
+        WriteCommitter.commit(run.operation(), write.pending(files), removal),
         removal.replacements());
   }
 
@@ -164,7 +162,7 @@ public record TableLoader(
    * A purge must not take a null for a value where a column was left out, which is how Druid's
    * users strip it, or where the row is a copy of one that had lost the value.
    */
-  private WrittenFiles withDoubts(WrittenFiles files) {
+  private WrittenFiles withLostValues(WrittenFiles files) {
     List<Segment> sources = copies ? read.used() : List.of();
     IntervalIndex<Segment> byTime = new IntervalIndex<>(sources, Segment::interval);
     Optional<ColumnHistory> ofAll = mix(sources);
@@ -187,37 +185,28 @@ public record TableLoader(
   }
 
   /** Flooring its time can date the row of a subject who came back to before their purge. */
-  private boolean wouldLoseOwnRows(long rowsBlocked, Set<Interval> chunks) {
+  private void requireOwnRowsKept(long rowsBlocked, Set<Interval> chunks) {
     if (!copies || rowsBlocked == 0) {
-      return false;
+      return;
     }
     StoredTable table = run.table();
     Snapshot snapshot = read.snapshot();
     Columns columns = Columns.of(snapshot.definition());
-    Column purged =
-        table
-            .blocklist(read)
-            .orElseThrow()
-            .blocks(columns, snapshot.settings().subject().orElseThrow());
+    String subject = snapshot.settings().subject().orElseThrow();
+    Column purged = table.blocklist(read).orElseThrow().blocks(columns, subject);
     IntervalSet written = IntervalSet.of(chunks);
     List<Segment> inChunks =
         snapshot.segments().stream()
             .filter(segment -> written.overlaps(segment.interval()))
             .toList();
     Column earliest = functions.timestamp_millis(lit(0)).cast(columns.time().type());
-    return !table
-        .format()
-        .read(snapshot.definition(), inChunks)
-        .withColumn(columns.time().name(), earliest)
-        .filter(purged)
-        .isEmpty();
-  }
-
-  private static InvalidInputException ownRowsBlocked() {
-    return new InvalidInputException(
-        "Cannot rewrite the rows",
-        "some are of subjects who came back after a purge, and would be dated before it and lost",
-        "Leave out the time of the purge, or reinstate those subjects");
+    Dataset<Row> stored = table.format().read(snapshot.definition(), inChunks);
+    if (!stored.withColumn(columns.time().name(), earliest).filter(purged).isEmpty()) {
+      throw new InvalidInputException(
+          "Cannot rewrite the rows",
+          "some are of subjects who came back after a purge, and would be dated before it and lost",
+          "Leave out the time of the purge, or reinstate those subjects");
+    }
   }
 
   private Result done(Outcome<WriteResult> landed, List<Replacement> replacements) {
@@ -246,35 +235,18 @@ public record TableLoader(
     if (replaced.confines && !rows.filter(functions.not(required)).isEmpty()) {
       throw SegmentWriter.outsideOverwrite();
     }
-    long rowsReplaced =
-        replaced
-            .condition
-            .apply(time, byChunk.keySet())
-            .filter(some -> read.definition().isPresent())
-            .map(some -> new Overwrite(run.table(), read.snapshot(), some).rows())
-            .orElse(0L);
+    Optional<Column> condition = replaced.condition.apply(time, byChunk.keySet());
+    long rowsReplaced = 0;
+    if (condition.isPresent() && read.definition().isPresent()) {
+      rowsReplaced = new Overwrite(run.table(), read.snapshot(), condition.get()).rows();
+    }
     Map<Interval, Long> blockedByChunk =
-        definition
-            .settings()
-            .subject()
-            .flatMap(
-                subject ->
-                    run.table()
-                        .blocklist(read)
-                        .map(
-                            list ->
-                                countByChunk(
-                                    rows.filter(list.blocks(Columns.of(definition), subject)),
-                                    time,
-                                    granularity)))
-            .orElse(Map.of());
+        blockedRows(rows).map(some -> countByChunk(some, time, granularity)).orElse(Map.of());
     long blocked = blockedByChunk.values().stream().mapToLong(count -> count).sum();
     Map<Interval, Long> kept = new HashMap<>(byChunk);
     blockedByChunk.forEach((chunk, count) -> kept.merge(chunk, -count, Long::sum));
     replaced.check.accept(kept);
-    if (wouldLoseOwnRows(blocked, byChunk.keySet())) {
-      throw ownRowsBlocked();
-    }
+    requireOwnRowsKept(blocked, byChunk.keySet());
     return new Result(
         null,
         byChunk.values().stream().mapToLong(count -> count).sum() - blocked,
@@ -284,6 +256,14 @@ public record TableLoader(
         definition.settings().kind().hidesRows()
             ? "Rows that the table's kind would hide are not counted."
             : "");
+  }
+
+  /** The rows that the ledger keeps out; empty if the table has no subject or no ledger. */
+  private Optional<Dataset<Row>> blockedRows(Dataset<Row> rows) {
+    Optional<String> subject = definition.settings().subject();
+    return subject
+        .flatMap(name -> run.table().blocklist(read))
+        .map(ledger -> rows.filter(ledger.blocks(Columns.of(definition), subject.get())));
   }
 
   static Map<Interval, Long> countByChunk(

@@ -49,7 +49,6 @@ public final class KillJob extends Job<KillJob.Result> {
           "How long a segment must have been unused: the table's kill.buffer-period by default;"
               + " PT0S for now.");
 
-  /** The result. */
   public record Result(
       String table,
       @Nullable Long commit,
@@ -89,21 +88,15 @@ public final class KillJob extends Job<KillJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
+    Set<String> versions = arguments.find(VERSIONS).map(Set::copyOf).orElse(null);
     Kill kill =
         new Kill(
-            new SegmentSelection(
-                arguments.find(INTERVAL).orElse(Interval.ETERNITY),
-                arguments.find(VERSIONS).map(Set::copyOf).orElse(null),
-                null),
+            new SegmentSelection(arguments.interval(INTERVAL), versions, null),
             arguments.find(UNUSED_BEFORE).orElse(Long.MAX_VALUE),
             arguments.find(BUFFER_PERIOD).orElse(null));
     JobRun run = arguments.runOn(warehouse);
-    return List.of(
-        kill(
-            run,
-            kill,
-            arguments.find(LIMIT).orElse(Long.MAX_VALUE),
-            arguments.find(BATCH_SIZE).orElseGet(() -> defaultBatchSize(run))));
+    long batchSize = arguments.find(BATCH_SIZE).orElseGet(() -> defaultBatchSize(run));
+    return List.of(kill(run, kill, arguments.find(LIMIT).orElse(Long.MAX_VALUE), batchSize));
   }
 
   public static long defaultBatchSize(JobRun run) {
@@ -151,14 +144,8 @@ public final class KillJob extends Job<KillJob.Result> {
           "A file stays while another segment shares it, and so do the rows hidden in it until"
               + " maintain, compact or purge.");
     }
+    String note = run.note(notes);
     return new Result(
-        run.table().name(),
-        commit,
-        run.dryRun(),
-        killed,
-        files,
-        bytes,
-        last.passedOver(),
-        run.note(notes));
+        run.table().name(), commit, run.dryRun(), killed, files, bytes, last.passedOver(), note);
   }
 }

@@ -12,13 +12,13 @@ import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
+import java.util.Optional;
 
 /** Copies the ledger to where a restore from backup will not undo it. */
 public final class ExportLedgerJob extends Job<ExportLedgerJob.Result> {
   private static final Parameter<String> TO =
       Parameter.text("to", "PATH", "The file to write, which must not exist.").asRequired();
 
-  /** The result. */
   public record Result(String table, String file, long subjectsInLedger, String note) {}
 
   public ExportLedgerJob() {
@@ -35,24 +35,19 @@ public final class ExportLedgerJob extends Job<ExportLedgerJob.Result> {
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
     StoredTable table = arguments.runOn(warehouse).table();
     TableState state = table.state();
-    Ledger ledger =
-        Ledgers.read(table.store(), state)
-            .orElseThrow(
-                () ->
-                    arguments.refuse(
-                        "the ledger of " + table.name() + " is empty", "Purge a subject first"))
-            .ledger();
+    Optional<Ledgers.Current> current = Ledgers.read(table.store(), state);
+    if (current.isEmpty()) {
+      throw arguments.refuse(
+          "the ledger of " + table.name() + " is empty", "Purge a subject first");
+    }
+    Ledger ledger = current.get().ledger();
     Directory file = warehouse.directory().at(arguments.get(TO));
     if (file.exists("") || file.toString().startsWith(table.directory() + "/")) {
       throw arguments.refuse(
           file + " exists, or is inside the table", "Choose a new file elsewhere");
     }
     ledger.forColumns(LedgerSubject.names(state)).write(file, "");
-    return List.of(
-        new Result(
-            table.name(),
-            file.toString(),
-            ledger.subjects(),
-            "Back up the warehouse's secrets too: a replay needs the same ones."));
+    String note = "Back up the warehouse's secrets too: a replay needs the same ones.";
+    return List.of(new Result(table.name(), file.toString(), ledger.subjects(), note));
   }
 }

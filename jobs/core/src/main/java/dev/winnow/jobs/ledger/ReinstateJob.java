@@ -2,7 +2,9 @@ package dev.winnow.jobs.ledger;
 
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.Subject;
 import dev.winnow.core.ledger.SubjectDigests;
+import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
@@ -17,14 +19,11 @@ import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Lets subjects' old rows be written again. */
 public final class ReinstateJob extends Job<ReinstateJob.Result> {
-  /** The result. */
   public record Result(
       String table,
       @Nullable Long commit,
@@ -67,32 +66,23 @@ public final class ReinstateJob extends Job<ReinstateJob.Result> {
     Ledger before = current.get().ledger();
     SubjectDigests digests = Ledgers.digests(table.secrets(), current.get().state());
     Ledger lifted = digests.possibleEntries(request.ledgerSubjects(asked));
-    Long commit =
-        run.dryRun()
-            ? null
-            : Ledgers.update(
-                    table.log(LogFeature.LEDGER, "run " + name()),
-                    run.by(),
-                    ledger -> ledger.minus(lifted),
-                    Transaction::number)
-                .commit();
+    Long commit = null;
+    if (!run.dryRun()) {
+      CommitLog log = table.log(LogFeature.LEDGER, "run " + name());
+      commit =
+          Ledgers.update(log, run.by(), ledger -> ledger.minus(lifted), Transaction::number)
+              .commit();
+    }
     run.deleteCondemned();
-    Map<Boolean, Long> wereListed =
-        request
-            .ledgerSubjects(asked)
-            .filter(subject -> !subject.isAlias())
-            .collect(
-                Collectors.partitioningBy(
-                    subject -> digests.find(before, subject.value()).isPresent(),
-                    Collectors.counting()));
-    long unknown = wereListed.getOrDefault(false, 0L);
-    return List.of(
-        new Result(
-            table.name(),
-            commit,
-            run.dryRun(),
-            wereListed.getOrDefault(true, 0L),
-            before.minus(lifted).subjects(),
-            run.note(unknown > 0 ? unknown + " of the keys were not in the ledger." : "")));
+    List<Subject> subjects =
+        request.ledgerSubjects(asked).filter(subject -> !subject.isAlias()).toList();
+    long listed =
+        subjects.stream()
+            .filter(subject -> digests.find(before, subject.value()).isPresent())
+            .count();
+    long unknown = subjects.size() - listed;
+    String note = run.note(unknown > 0 ? unknown + " of the keys were not in the ledger." : "");
+    long left = before.minus(lifted).subjects();
+    return List.of(new Result(table.name(), commit, run.dryRun(), listed, left, note));
   }
 }

@@ -17,6 +17,7 @@ import dev.winnow.jobs.erase.ErasureResult;
 import dev.winnow.jobs.erase.PurgePlan;
 import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.LedgerRequest;
+import dev.winnow.jobs.request.Request;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.table.StoredTable;
@@ -54,12 +55,10 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
     if (!file.isFile()) {
       throw arguments.refuse("there is no file " + file, "Check the path");
     }
-    String subject =
-        state
-            .settings()
-            .subject()
-            .orElseThrow(
-                () -> arguments.refuse("the table has no subject", "Set its subject property"));
+    String subject = state.settings().subject().orElse(null);
+    if (subject == null) {
+      throw arguments.refuse("the table has no subject", "Set its subject property");
+    }
     Ledger ledger = Ledger.read(file, "");
     // An export of format version 1 names no column.
     if (!ledger.columns().isEmpty()
@@ -72,38 +71,24 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
               + "'",
           "Replay it on the table that it was exported from");
     }
+    Secrets secrets = table.secrets();
     Secret secret =
-        table
-            .secrets()
-            .usedBy(state, Secrets.LEDGER)
-            .or(() -> table.secrets().find(Secrets.LEDGER))
-            .filter(found -> found.fingerprint().equals(ledger.fingerprint()))
-            .orElseThrow(
-                () ->
-                    arguments.refuse(
-                        "the ledger was made with another secret than this warehouse's",
-                        "Put back the _keys that it was exported under"));
+        secrets.usedBy(state, Secrets.LEDGER).or(() -> secrets.find(Secrets.LEDGER)).orElse(null);
+    if (secret == null || !secret.fingerprint().equals(ledger.fingerprint())) {
+      throw arguments.refuse(
+          "the ledger was made with another secret than this warehouse's",
+          "Put back the _keys that it was exported under");
+    }
+    Secret hashSecret = secrets.inForce(state, Secrets.HASH).orElse(null);
     BroadcastLedger blocklist =
-        new BroadcastLedger(
-            file.toString(),
-            secret,
-            table.secrets().inForce(state, Secrets.HASH).orElse(null),
-            table.context().broadcast(ledger));
+        new BroadcastLedger(file.toString(), secret, hashSecret, table.context().broadcast(ledger));
+    Request request = new LedgerRequest(subject, blocklist);
+    boolean includesUncertain = arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN);
     ErasureSpec replay =
-        PurgePlan.spec(
-            table,
-            "replay",
-            new LedgerRequest(subject, blocklist),
-            arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN),
-            new RoaringBitmap());
+        PurgePlan.spec(table, "replay", request, includesUncertain, new RoaringBitmap());
     Confirmation confirmation = Confirmation.of(arguments, List.of(table), replay.identity());
     ErasureOutcome outcome = run.erase(replay, confirmation.isGiven());
-    return List.of(
-        ErasureResult.of(
-            table,
-            outcome,
-            confirmation,
-            null,
-            "The ledger's " + ledger.subjects() + " subjects are kept out again."));
+    String remark = "The ledger's " + ledger.subjects() + " subjects are kept out again.";
+    return List.of(ErasureResult.of(table, outcome, confirmation, null, remark));
   }
 }

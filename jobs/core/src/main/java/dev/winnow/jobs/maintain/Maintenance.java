@@ -7,6 +7,7 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.retention.RetentionRule;
 import dev.winnow.core.rewrite.RewriteProtocol;
 import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
@@ -15,6 +16,7 @@ import dev.winnow.jobs.compact.CompactJob;
 import dev.winnow.jobs.compact.Compaction;
 import dev.winnow.jobs.kill.KillJob;
 import dev.winnow.jobs.retain.RetainJob;
+import dev.winnow.jobs.retain.RetainJob.Ruling;
 import dev.winnow.jobs.strip.StripPlan;
 import dev.winnow.jobs.strip.StripRequest;
 import dev.winnow.jobs.sweep.SweepJob;
@@ -24,6 +26,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 
@@ -54,11 +57,9 @@ final class Maintenance {
     TableState state = table.state();
     List<Runnable> steps = new ArrayList<>();
     if (state.definition().isPresent()) {
-      steps.addAll(
-          List.of(
-              () -> unlessHeld(this::retain),
-              () -> unlessHeld(this::strip),
-              () -> yielding(this::compact)));
+      steps.add(() -> unlessHeld(this::retain));
+      steps.add(() -> unlessHeld(this::strip));
+      steps.add(() -> yielding(this::compact));
     }
     if (state.exists()) {
       steps.addAll(List.of(this::kill, () -> yielding(this::reclaim), this::sweep));
@@ -88,7 +89,7 @@ final class Maintenance {
   }
 
   /**
-   * A ring or a keyed table that is written without a pause may never hold still for long enough.
+   * Leaves a step for the next run if it conflicts, as it always may on a busy ring or keyed table.
    */
   private void yielding(Runnable step) {
     try {
@@ -105,35 +106,24 @@ final class Maintenance {
   }
 
   private void retain(JobRun guarded) {
-    table
-        .snapshot()
-        .settings()
-        .retentionRules()
-        .ifPresent(
-            rules ->
-                dropped =
-                    RetainJob.retain(guarded.as("retain"), rules).result().stream()
-                        .filter(RetainJob.Ruling::dropped)
-                        .map(RetainJob.Ruling::segment)
-                        .toList());
+    Optional<List<RetentionRule>> rules = table.snapshot().settings().retentionRules();
+    if (rules.isPresent()) {
+      List<Ruling> rulings = RetainJob.retain(guarded.as("retain"), rules.get()).result();
+      dropped = rulings.stream().filter(Ruling::dropped).map(Ruling::segment).toList();
+    }
   }
 
   private void strip(JobRun guarded) {
     long now = table.now();
     if (StripRequest.dueAt(table.snapshot().settings(), now).isPresent()) {
-      rowsStripped =
-          guarded
-              .as("strip")
-              .rewrite(
-                  snapshot ->
-                      new StripPlan(
-                          table,
-                          snapshot,
-                          StripRequest.dueAt(snapshot.settings(), now)
-                              .orElseThrow(
-                                  () -> new ConflictException("the policy changed meanwhile"))))
-              .rows();
+      rowsStripped = guarded.as("strip").rewrite(snapshot -> stripPlan(snapshot, now)).rows();
     }
+  }
+
+  private StripPlan stripPlan(Snapshot snapshot, long now) {
+    return StripRequest.dueAt(snapshot.settings(), now)
+        .map(due -> new StripPlan(table, snapshot, due))
+        .orElseThrow(() -> new ConflictException("the policy changed meanwhile"));
   }
 
   /**
@@ -161,12 +151,8 @@ final class Maintenance {
 
   private void kill() {
     long limit = table.state().settings().killMaxSegments().orElse(Long.MAX_VALUE);
-    KillJob.Result result =
-        KillJob.kill(
-            run.as("kill"),
-            new Kill(SegmentSelection.ALL, Long.MAX_VALUE, null),
-            limit,
-            KillJob.defaultBatchSize(run));
+    Kill all = new Kill(SegmentSelection.ALL, Long.MAX_VALUE, null);
+    KillJob.Result result = KillJob.kill(run.as("kill"), all, limit, KillJob.defaultBatchSize(run));
     segmentsKilled = result.segmentsKilled();
     bytesKilled = result.bytesDeleted();
     if (segmentsKilled == limit) {

@@ -87,22 +87,18 @@ public final class MarkJob extends Job<MarkJob.Result> {
     arguments.requireAtMostOne(VERSIONS, SPEC);
     JobRun run = arguments.runOn(warehouse);
     List<String> notes = new ArrayList<>();
-    SegmentSelection selection =
-        arguments
-            .find(SPEC)
-            .map(
-                given ->
-                    fromPayload(
-                        JsonSpec.parse("the spec", JsonArgument.read(warehouse.directory(), given))
-                            .required(),
-                        run.table().state(),
-                        notes))
-            .orElseGet(
-                () ->
-                    new SegmentSelection(
-                        arguments.find(INTERVAL).orElse(Interval.ETERNITY),
-                        arguments.find(VERSIONS).map(Set::copyOf).orElse(null),
-                        arguments.find(SEGMENTS).map(Set::copyOf).orElse(null)));
+    SegmentSelection selection;
+    if (arguments.has(SPEC)) {
+      String json = JsonArgument.read(warehouse.directory(), arguments.get(SPEC));
+      selection =
+          fromPayload(JsonSpec.parse("the spec", json).required(), run.table().state(), notes);
+    } else {
+      selection =
+          new SegmentSelection(
+              arguments.interval(INTERVAL),
+              arguments.find(VERSIONS).map(Set::copyOf).orElse(null),
+              arguments.find(SEGMENTS).map(Set::copyOf).orElse(null));
+    }
     TableMetadata read = run.table().snapshot().definition();
     var outcome =
         run.commit(

@@ -17,7 +17,10 @@ import dev.winnow.spark.schema.StripTarget;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.functions;
 
@@ -58,27 +61,16 @@ record DistinctPlan(
         columns.stream()
             .map(name -> Catalyst.column(new StripTarget(all.path(name)).names()))
             .toArray(Column[]::new);
-    Column rank =
-        functions
-            .row_number()
-            .over(
-                Window.partitionBy(keys)
-                    .orderBy(
-                        all.time().column(),
-                        RowIdColumn.SEGMENT.column(),
-                        RowIdColumn.ROW.column()));
+    Column[] order = {all.time().column(), RowIdColumn.SEGMENT.column(), RowIdColumn.ROW.column()};
+    Column rank = functions.row_number().over(Window.partitionBy(keys).orderBy(order));
     List<Segment> searched =
         segments.stream()
             .filter(segment -> interval.overlaps(segment.interval()))
             .sorted(Segment.BY_ARRIVAL)
             .toList();
-    return RowPositions.amongVisible(
-        table,
-        definition,
-        searched,
+    UnaryOperator<Dataset<Row>> laterCopies =
         rows ->
-            rows.filter(all.time().within(interval))
-                .withColumn(RANK, rank)
-                .filter(col(RANK).gt(1)));
+            rows.filter(all.time().within(interval)).withColumn(RANK, rank).filter(col(RANK).gt(1));
+    return RowPositions.amongVisible(table, definition, searched, laterCopies);
   }
 }

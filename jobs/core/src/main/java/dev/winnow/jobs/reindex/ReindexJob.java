@@ -43,7 +43,6 @@ public final class ReindexJob extends Job<ReindexJob.Result> {
       Parameter.granularity(
           "Also cut the interval's segments into chunks of this length, which re-encodes them.");
 
-  /** The result. */
   public record Result(
       String table,
       @Nullable Long commit,
@@ -76,8 +75,7 @@ public final class ReindexJob extends Job<ReindexJob.Result> {
     if (arguments.find(DISTINCT_ON).filter(List::isEmpty).isPresent()) {
       throw arguments.refuse("the list of columns is empty", "Name at least one");
     }
-    JobRun run =
-        arguments.runOn(warehouse).within(arguments.find(INTERVAL).orElse(Interval.ETERNITY));
+    JobRun run = arguments.runOn(warehouse).within(arguments.interval(INTERVAL));
     RewriteResult done =
         run.rewrite(snapshot -> plan(run.table(), snapshot.definition(), arguments));
     return List.of(
@@ -96,32 +94,22 @@ public final class ReindexJob extends Job<ReindexJob.Result> {
 
   private static RewritePlan plan(
       StoredTable table, TableMetadata definition, Arguments arguments) {
-    Interval interval = arguments.find(INTERVAL).orElse(Interval.ETERNITY);
-    if (arguments.find(DISTINCT_ON).isPresent()) {
+    Interval interval = arguments.interval(INTERVAL);
+    if (arguments.has(DISTINCT_ON)) {
       return new DistinctPlan(table, definition, arguments.get(DISTINCT_ON), interval);
     }
-    Map<String, String> overrides =
-        arguments
-            .find(GRANULARITY)
-            .map(name -> Map.of(TableProperties.GRANULARITY, name))
-            .orElse(Map.of());
-    return new ReindexPlan(
-        table,
-        definition,
-        toRemove(table.spark(), arguments, Columns.of(definition)),
-        IntervalSet.of(interval),
-        overrides);
+    Map<String, String> overrides = arguments.asProperty(GRANULARITY, TableProperties.GRANULARITY);
+    Column condition = toRemove(table.spark(), arguments, Columns.of(definition));
+    return new ReindexPlan(table, definition, condition, IntervalSet.of(interval), overrides);
   }
 
   private static Column toRemove(SparkSession spark, Arguments arguments, Columns columns) {
+    if (arguments.has(KEEP)) {
+      return functions.not(Predicates.parse(spark, arguments.get(KEEP), columns));
+    }
     return arguments
         .find(REMOVE)
         .map(text -> Predicates.parse(spark, text, columns))
-        .or(
-            () ->
-                arguments
-                    .find(KEEP)
-                    .map(text -> functions.not(Predicates.parse(spark, text, columns))))
         .orElse(lit(false));
   }
 }

@@ -109,10 +109,9 @@ public final class ReindexPlan implements RewritePlan {
   /** The removed rows are counted by a query of their own, so that the swap has a sum to check. */
   private RewriteStep recut(List<Segment> inputs, Directory into) {
     long removed = matching(inputs).count().stream().mapToLong(MatchCount::rows).sum();
+    Column stays = functions.not(removes.eqNullSafe(true));
     List<SegmentData> outputs =
-        table
-            .format(into)
-            .reencode(layout, inputs, rows -> rows.filter(functions.not(removes.eqNullSafe(true))));
+        table.format(into).reencode(layout, inputs, rows -> rows.filter(stays));
     return new RewriteStep(new Replacement(inputs, outputs, removed));
   }
 }

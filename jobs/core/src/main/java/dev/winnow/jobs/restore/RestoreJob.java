@@ -2,7 +2,10 @@ package dev.winnow.jobs.restore;
 
 import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.log.LogState;
+import dev.winnow.core.log.Transaction;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.store.Outcome;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.JobRun;
@@ -17,7 +20,6 @@ public final class RestoreJob extends Job<RestoreJob.Result> {
       Parameter.number("commit", 0, "The commit to go back to, from the table's history.")
           .asRequired();
 
-  /** The result. */
   public record Result(
       String table,
       @Nullable Long commit,
@@ -44,20 +46,8 @@ public final class RestoreJob extends Job<RestoreJob.Result> {
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
     JobRun run = arguments.runOn(warehouse);
     long commit = arguments.get(COMMIT);
-    var outcome =
-        run.commitToLog(
-            transaction -> {
-              LogState state = transaction.state();
-              state
-                  .definition()
-                  .ifPresent(
-                      current ->
-                          current.settings().kind().requireMutable("restore an earlier commit"));
-              return TableLifecycle.restore(
-                  transaction,
-                  commit,
-                  RestoredMetadata.restored(state, state.snapshotAt(commit).definition()));
-            });
+    Outcome<TableLifecycle.Restored> outcome =
+        run.commitToLog(transaction -> restore(transaction, commit));
     TableLifecycle.Restored restored = outcome.result();
     return List.of(
         new Result(
@@ -69,5 +59,15 @@ public final class RestoreJob extends Job<RestoreJob.Result> {
             restored.rowsAfter(),
             restored.laterRows(),
             run.note(run.stillStored("The later versions", restored.retired()))));
+  }
+
+  /** Also undoes a drop, which leaves the table no kind to check. */
+  static TableLifecycle.Restored restore(Transaction transaction, long commit) {
+    LogState state = transaction.state();
+    state
+        .definition()
+        .ifPresent(now -> now.settings().kind().requireMutable("restore an earlier commit"));
+    TableMetadata earlier = state.snapshotAt(commit).definition();
+    return TableLifecycle.restore(transaction, commit, RestoredMetadata.restored(state, earlier));
   }
 }

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.restore;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableMetadata;
@@ -15,13 +16,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * The definitions that the jobs which undo go back to. None may switch off what protects the data.
+ * The table metadata that restore, revert and undrop go back to. It never switches off a policy
+ * that protects the data.
  */
 final class RestoredMetadata {
   private RestoredMetadata() {}
@@ -42,25 +43,21 @@ final class RestoredMetadata {
     }
     Map<Integer, String> returning = Columns.of(then).namesById();
     returning.keySet().removeAll(Columns.of(current).namesById().keySet());
-    returning.forEach(
-        (id, name) -> {
-          if (staying.stream()
-              .anyMatch(
-                  segment ->
-                      segment.content().provenance().stripped().containsKey(id)
-                          && segment
-                              .content()
-                              .provenance()
-                              .altered()
-                              .getOrDefault(id, Set.of())
-                              .contains(StripMethod.DROP.word()))) {
-            throw new InvalidInputException(
-                "Cannot bring back '" + name + "'",
-                "segments have been rewritten without it since",
-                "Use restore, or add it again as a new column");
-          }
-        });
+    for (Map.Entry<Integer, String> column : returning.entrySet()) {
+      if (staying.stream().anyMatch(segment -> wasRewrittenWithout(segment, column.getKey()))) {
+        throw new InvalidInputException(
+            "Cannot bring back '" + column.getValue() + "'",
+            "segments have been rewritten without it since",
+            "Use restore, or add it again as a new column");
+      }
+    }
     return LedgerSubject.asSubject(state, allowingStripped(state, then));
+  }
+
+  private static boolean wasRewrittenWithout(Segment segment, int column) {
+    ColumnHistory history = segment.content().provenance();
+    return history.stripped().containsKey(column)
+        && history.altered().getOrDefault(column, Set.of()).contains(StripMethod.DROP.word());
   }
 
   /**
@@ -97,10 +94,8 @@ final class RestoredMetadata {
       List<String> kept = result.settings().columns(property);
       if (!returning.isEmpty()
           && (kept.isEmpty() || property.equals(TableProperties.STRIP_COLUMNS))) {
-        result =
-            result.withProperty(
-                property,
-                Stream.concat(kept.stream(), returning.stream()).collect(Collectors.joining(",")));
+        String names = String.join(",", Stream.concat(kept.stream(), returning.stream()).toList());
+        result = result.withProperty(property, names);
       }
     }
     if (!result.settings().columns(TableProperties.STRIP_COLUMNS).isEmpty()

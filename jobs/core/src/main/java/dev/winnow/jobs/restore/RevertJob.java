@@ -16,7 +16,6 @@ public final class RevertJob extends Job<RevertJob.Result> {
   private static final Parameter<Long> COMMIT =
       Parameter.number("commit", 0, "The commit to undo, from the table's history.").asRequired();
 
-  /** The result. */
   public record Result(
       String table,
       @Nullable Long commit,
@@ -53,6 +52,7 @@ public final class RevertJob extends Job<RevertJob.Result> {
     Revert revert = outcome.result();
     long gained = Segment.rows(revert.revived()) - Segment.rows(revert.retired());
     long after = run.rowsAfter(outcome.commit()) + (run.dryRun() ? gained : 0);
+    String note = run.note(run.stillStored("That commit's rows", revert.retired()));
     return List.of(
         new Result(
             run.table().name(),
@@ -61,6 +61,6 @@ public final class RevertJob extends Job<RevertJob.Result> {
             commit,
             after - gained,
             after,
-            run.note(run.stillStored("That commit's rows", revert.retired()))));
+            note));
   }
 }

@@ -1,10 +1,11 @@
 package dev.winnow.jobs.restore;
 
-import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.log.LogState;
+import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.store.Outcome;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
@@ -13,6 +14,7 @@ import dev.winnow.jobs.Parameter;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -77,53 +79,41 @@ public final class UndropJob extends Job<UndropJob.Result> {
 
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
-    if (arguments.find(TABLE).isEmpty()) {
+    if (!arguments.has(TABLE)) {
       warehouse.requireExists();
-      return warehouse.tables().stream()
-          .flatMap(
-              table ->
-                  Dropped.of(table.log(LogFeature.HISTORY, "run undrop").state())
-                      .map(
-                          dropped ->
-                              dropped.result(
-                                  table,
-                                  null,
-                                  dropped
-                                      .obstacle(table.now())
-                                      .map(why -> "Too late: " + why + ".")
-                                      .orElse("")))
-                      .stream())
-          .toList();
+      return listDropped(warehouse);
     }
     JobRun run = arguments.runOn(warehouse);
-    var outcome =
-        run.commitToLog(
-            transaction -> {
-              LogState state = transaction.state();
-              Dropped dropped =
-                  Dropped.of(state)
-                      .orElseThrow(
-                          () ->
-                              arguments.refuse(
-                                  "the table is not dropped",
-                                  "If it was created again, use restore with a commit from before"
-                                      + " the drop"));
-              dropped
-                  .obstacle(transaction.time())
-                  .ifPresent(
-                      why -> {
-                        throw arguments.refuse(
-                            why,
-                            "restore can still reach any commit whose segments have not been"
-                                + " killed");
-                      });
-              long commit = dropped.drop.number() - 1;
-              TableLifecycle.restore(
-                  transaction,
-                  commit,
-                  RestoredMetadata.restored(state, state.snapshotAt(commit).definition()));
-              return dropped;
-            });
+    Outcome<Dropped> outcome = run.commitToLog(transaction -> undrop(transaction, arguments));
     return List.of(outcome.result().result(run.table(), outcome.commit(), run.note()));
+  }
+
+  private static List<Result> listDropped(Warehouse warehouse) {
+    List<Result> results = new ArrayList<>();
+    for (StoredTable table : warehouse.tables()) {
+      Optional<Dropped> dropped = Dropped.of(table.log(LogFeature.HISTORY, "run undrop").state());
+      if (dropped.isPresent()) {
+        String note =
+            dropped.get().obstacle(table.now()).map(why -> "Too late: " + why + ".").orElse("");
+        results.add(dropped.get().result(table, null, note));
+      }
+    }
+    return results;
+  }
+
+  private static Dropped undrop(Transaction transaction, Arguments arguments) {
+    Dropped dropped = Dropped.of(transaction.state()).orElse(null);
+    if (dropped == null) {
+      throw arguments.refuse(
+          "the table is not dropped",
+          "If it was created again, use restore with a commit from before the drop");
+    }
+    Optional<String> obstacle = dropped.obstacle(transaction.time());
+    if (obstacle.isPresent()) {
+      throw arguments.refuse(
+          obstacle.get(), "restore can still reach any commit whose segments have not been killed");
+    }
+    RestoreJob.restore(transaction, dropped.drop.number() - 1);
+    return dropped;
   }
 }

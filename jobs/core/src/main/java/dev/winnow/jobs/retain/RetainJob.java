@@ -69,32 +69,33 @@ public final class RetainJob extends Job<RetainJob.Result> {
             .find(RULES)
             .map(given -> RetentionRule.parse(JsonArgument.read(warehouse.directory(), given)))
             .or(settings::retentionRules)
-            .orElseThrow(
-                () ->
-                    arguments.refuse(
-                        "the table has no retention.rules", "Give rules, or set that property"));
-    var outcome = retain(run, rules);
+            .orElse(null);
+    if (rules == null) {
+      throw arguments.refuse(
+          "the table has no retention.rules", "Give rules, or set that property");
+    }
+    Outcome<List<Ruling>> outcome = retain(run, rules);
     return outcome.result().stream()
-        .map(
-            ruling ->
-                new Result(
-                    ruling.segment.id(),
-                    Records.instant(ruling.segment.interval().start()),
-                    Records.instant(ruling.segment.interval().end()),
-                    ruling.dropped,
-                    ruling.segment.rows(),
-                    ruling.rule.number(),
-                    ruling.rule.describe(ruling.now),
-                    rules.subList(0, ruling.rule.number() - 1).stream()
-                        .map(rule -> rule.describe(ruling.now))
-                        .toList(),
-                    Instant.ofEpochMilli(ruling.now),
-                    outcome.commit(),
-                    run.note(
-                        ruling.dropped
-                            ? "In storage until kill."
-                            : "Stays: the rule covers only part of it.")))
+        .map(ruling -> result(run, rules, ruling, outcome.commit()))
         .toList();
+  }
+
+  private static Result result(
+      JobRun run, List<RetentionRule> rules, Ruling ruling, @Nullable Long commit) {
+    List<RetentionRule> earlier = rules.subList(0, ruling.rule.number() - 1);
+    return new Result(
+        ruling.segment.id(),
+        Records.instant(ruling.segment.interval().start()),
+        Records.instant(ruling.segment.interval().end()),
+        ruling.dropped,
+        ruling.segment.rows(),
+        ruling.rule.number(),
+        ruling.rule.describe(ruling.now),
+        earlier.stream().map(rule -> rule.describe(ruling.now)).toList(),
+        Instant.ofEpochMilli(ruling.now),
+        commit,
+        run.note(
+            ruling.dropped ? "In storage until kill." : "Stays: the rule covers only part of it."));
   }
 
   public static Outcome<List<Ruling>> retain(JobRun run, List<RetentionRule> rules) {

@@ -32,6 +32,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
@@ -76,27 +78,23 @@ final class PermanentStripPlan extends SearchPlan {
   private void checkColumns() {
     StripTarget.resolve(
         Columns.of(named(new ColumnLineage(state))), request.columns(), request.method());
-    state
-        .definition()
-        .ifPresent(
-            live -> {
-              StripTarget.resolve(Columns.of(live), liveNames(live), request.method());
-              MetadataChanges.requireNotOfKey(live, liveNames(live));
-            });
+    if (state.definition().isPresent()) {
+      TableMetadata live = state.definition().get();
+      StripTarget.resolve(Columns.of(live), liveNames(live), request.method());
+      MetadataChanges.requireNotOfKey(live, liveNames(live));
+    }
     withoutColumns(state);
   }
 
   /** Today's columns, and the earlier ones that are to be stripped. */
   private TableMetadata named(ColumnLineage lineage) {
     return lineage.nameable(
-        name ->
-            request.columns().stream()
-                .anyMatch(
-                    column ->
-                        column.equalsIgnoreCase(name)
-                            || Catalyst.list(UnresolvedAttribute.parseAttributeName(column))
-                                .stream()
-                                .anyMatch(name::equalsIgnoreCase)));
+        name -> request.columns().stream().anyMatch(path -> mentions(path, name)));
+  }
+
+  private static boolean mentions(String path, String name) {
+    return path.equalsIgnoreCase(name)
+        || UnresolvedAttribute.parseAttributeName(path).exists(name::equalsIgnoreCase);
   }
 
   private List<String> liveNames(TableMetadata live) {
@@ -120,35 +118,32 @@ final class PermanentStripPlan extends SearchPlan {
     TableMetadata named = named(lineage);
     List<List<StructField>> paths =
         request.columns().stream().map(Columns.of(named)::path).toList();
-    List<Search> searches = new ArrayList<>();
 
-    SchemaMappings readings = new SchemaMappings(lineage, named, group.incarnation());
+    SchemaMappings mappings = new SchemaMappings(lineage, named, group.incarnation());
     List<List<StructField>> meant =
-        paths.stream().flatMap(path -> readings.ownNamesakes(path).stream()).toList();
-    Map<ColumnHistory, List<List<StructField>>> suspects = new HashMap<>();
+        paths.stream().flatMap(path -> mappings.ownNamesakes(path).stream()).toList();
+    Function<ColumnHistory, List<List<StructField>>> earlierFields =
+        provenance ->
+            paths.stream()
+                .filter(path -> mappings.mayLack(provenance, Columns.last(path)))
+                .flatMap(path -> mappings.renamedFrom(path).stream())
+                .filter(
+                    own -> !lineage.isLive(Columns.last(own)) && lineage.mayHold(provenance, own))
+                .filter(own -> !isInsideAny(own, meant))
+                .distinct()
+                .toList();
+    Map<ColumnHistory, List<List<StructField>>> known = new HashMap<>();
+    List<Search> searches = new ArrayList<>();
     group.segments().stream()
         .collect(
             Collectors.groupingBy(
-                segment ->
-                    suspects.computeIfAbsent(
-                        segment.content().provenance(),
-                        provenance ->
-                            paths.stream()
-                                .filter(path -> readings.mayLack(provenance, Columns.last(path)))
-                                .flatMap(path -> readings.renamedFrom(path).stream())
-                                .filter(
-                                    own ->
-                                        !lineage.isLive(Columns.last(own))
-                                            && lineage.mayHold(provenance, own)
-                                            && meant.stream()
-                                                .noneMatch(
-                                                    outer ->
-                                                        Collections.indexOfSubList(own, outer)
-                                                            == 0))
-                                .distinct()
-                                .toList())))
+                file -> known.computeIfAbsent(file.content().provenance(), earlierFields)))
         .forEach((earlier, files) -> searches.add(search(group, files, meant, earlier)));
     return searches;
+  }
+
+  private static boolean isInsideAny(List<StructField> path, List<List<StructField>> outers) {
+    return outers.stream().anyMatch(outer -> Collections.indexOfSubList(path, outer) == 0);
   }
 
   private Search search(
@@ -157,50 +152,36 @@ final class PermanentStripPlan extends SearchPlan {
       List<List<StructField>> meant,
       List<List<StructField>> earlier) {
     TableMetadata definition = group.definition();
+    List<List<StructField>> strippable = new ArrayList<>();
     // An earlier table may have had its time under the name, or an array on the way to it.
-    Map<Boolean, List<List<StructField>>> canStrip =
-        Stream.concat(meant.stream(), includesUncertain ? earlier.stream() : Stream.empty())
-            .collect(
-                Collectors.partitioningBy(
-                    path ->
-                        SchemaMappings.isInStructs(path)
-                            && Columns.id(path.get(0)) != definition.timeColumn()));
+    List<List<StructField>> unstrippable = new ArrayList<>();
+    for (List<StructField> path :
+        includesUncertain ? Stream.concat(meant.stream(), earlier.stream()).toList() : meant) {
+      boolean canStrip =
+          SchemaMappings.isInStructs(path) && Columns.id(path.get(0)) != definition.timeColumn();
+      (canStrip ? strippable : unstrippable).add(path);
+    }
     Stripper stripper =
         new Stripper(
-            StripTarget.outermost(canStrip.getOrDefault(true, List.of())),
-            request.method(),
-            history.hashSecret().orElse(null));
+            StripTarget.outermost(strippable), request.method(), history.hashSecret().orElse(null));
+    boolean everyRow =
+        request.where() == null
+            && files.stream().allMatch(file -> state.segment(file.id()).isPresent());
     RowPositions matches =
-        stripper.find(
-            table,
-            definition,
-            files,
-            request.interval(),
-            request.where() == null
-                && files.stream().allMatch(file -> state.segment(file.id()).isPresent()),
-            group::positions);
-    return new Search(
-        definition,
-        matches,
-        stripper,
-        () ->
-            Stream.of(
-                    group.doubts(
-                        RowPositions.scanning(table),
-                        files,
-                        rows -> rows.filter(stripper.needed(definition, request.interval()))),
-                    doubts(
-                        Doubt.Kind.EARLIER_COLUMN,
-                        group,
-                        files,
-                        includesUncertain ? List.of() : earlier),
-                    doubts(
-                        Doubt.Kind.EARLIER_TABLE,
-                        group,
-                        files,
-                        canStrip.getOrDefault(false, List.of())))
-                .flatMap(List::stream)
-                .toList());
+        stripper.find(table, definition, files, request.interval(), everyRow, group::positions);
+    Supplier<List<Doubt>> doubts =
+        () -> {
+          Column needed = stripper.needed(definition, request.interval());
+          List<Doubt> all =
+              new ArrayList<>(
+                  group.doubts(RowPositions.scanning(table), files, rows -> rows.filter(needed)));
+          if (!includesUncertain) {
+            all.addAll(doubts(Doubt.Kind.EARLIER_COLUMN, group, files, earlier));
+          }
+          all.addAll(doubts(Doubt.Kind.EARLIER_TABLE, group, files, unstrippable));
+          return all;
+        };
+    return new Search(definition, matches, stripper, doubts);
   }
 
   /**
@@ -232,10 +213,9 @@ final class PermanentStripPlan extends SearchPlan {
 
   @Override
   public void alsoCommit(StoreTransaction transaction, List<RewriteStep> steps) {
-    history
-        .hashSecret()
-        .filter(secret -> request.method() == StripMethod.HASH)
-        .ifPresent(transaction::bind);
+    if (request.method() == StripMethod.HASH) {
+      history.hashSecret().ifPresent(transaction::bind);
+    }
     withoutColumns(transaction.state()).ifPresent(transaction::define);
   }
 
@@ -249,10 +229,7 @@ final class PermanentStripPlan extends SearchPlan {
     return state
         .definition()
         .filter(live -> request.method() == StripMethod.DROP && !liveNames(live).isEmpty())
-        .map(
-            live ->
-                StripTarget.dropAll(
-                    state,
-                    StripTarget.resolve(Columns.of(live), liveNames(live), StripMethod.DROP)));
+        .map(live -> StripTarget.resolve(Columns.of(live), liveNames(live), StripMethod.DROP))
+        .map(targets -> StripTarget.dropAll(state, targets));
   }
 }

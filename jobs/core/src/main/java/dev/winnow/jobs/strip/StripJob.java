@@ -1,5 +1,6 @@
 package dev.winnow.jobs.strip;
 
+import dev.winnow.core.erase.ErasureOutcome;
 import dev.winnow.core.erase.ErasureSpec;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.rewrite.RewriteResult;
@@ -44,7 +45,7 @@ public final class StripJob extends Job<StripJob.Result> {
               + " as purge is.");
 
   /**
-   * The result. A permanent strip counts files, and a row once for each version of its segment.
+   * A permanent strip counts files, and a row once for each version of its segment.
    *
    * @param status preview or done; for a permanent strip, preview, gone or incomplete
    * @param reasons why it is incomplete, or would be, each with the command that settles it
@@ -100,7 +101,7 @@ public final class StripJob extends Job<StripJob.Result> {
             .find(OLDER_THAN)
             .map(age -> Interval.before(age.before(run.table().now())))
             .orElse(Interval.ETERNITY)
-            .intersect(arguments.find(INTERVAL).orElse(Interval.ETERNITY));
+            .intersect(arguments.interval(INTERVAL));
     StripRequest request =
         new StripRequest(
             arguments.get(COLUMNS), method, interval, arguments.find(WHERE).orElse(null));
@@ -150,13 +151,9 @@ public final class StripJob extends Job<StripJob.Result> {
         PermanentStripPlan.spec(
             run, request, identity, arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN));
     Confirmation confirmation = Confirmation.of(arguments, List.of(run.table()), identity);
+    ErasureOutcome outcome = run.erase(strip, confirmation.isGiven());
     ErasureResult erased =
-        ErasureResult.of(
-            run.table(),
-            run.erase(strip, confirmation.isGiven()),
-            confirmation,
-            null,
-            "This blocks no backfill.");
+        ErasureResult.of(run.table(), outcome, confirmation, null, "This blocks no backfill.");
     return new Result(
         erased.table(),
         erased.commit(),

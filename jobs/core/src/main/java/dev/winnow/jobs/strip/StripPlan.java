@@ -26,6 +26,7 @@ import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Strips the used segments, and leaves their old versions to be killed. */
 public final class StripPlan implements RewritePlan {
@@ -66,23 +67,19 @@ public final class StripPlan implements RewritePlan {
     Stripper stripper = new Stripper(targets, request.method(), secret);
     SegmentFormat.Rewriter rewriter = table.format(into).rewriter(snapshot.definition());
     return find(stripper, segments)
-        .map(
-            (segment, rows) -> {
-              SegmentData input = segment.content();
-              List<SegmentData> output =
-                  rewriter
-                      .rewrite(input, stripper.edit(input, rows))
-                      .map(
-                          content ->
-                              content.with(
-                                  rewriter.withoutDropped(stripper.provenance(input, rows))))
-                      .stream()
-                      .toList();
-              return new RewriteStep(
-                  new Replacement(List.of(segment), output, 0),
-                  rewriter.countVisible(input, rows),
-                  0);
-            });
+        .map((segment, rows) -> strip(stripper, rewriter, segment, rows));
+  }
+
+  /** Runs in a task. */
+  private static RewriteStep strip(
+      Stripper stripper, SegmentFormat.Rewriter rewriter, Segment segment, RoaringBitmap rows) {
+    SegmentData input = segment.content();
+    List<SegmentData> output =
+        rewriter.rewrite(input, stripper.edit(input, rows)).stream()
+            .map(data -> data.with(rewriter.withoutDropped(stripper.provenance(input, rows))))
+            .toList();
+    return new RewriteStep(
+        new Replacement(List.of(segment), output, 0), rewriter.countVisible(input, rows), 0);
   }
 
   private RowPositions find(Stripper stripper, List<Segment> segments) {

@@ -16,14 +16,11 @@ public record StripRequest(
     List<String> columns, StripMethod method, Interval interval, @Nullable String where) {
   /** What a table's policy has made due by some time, if it has a policy. */
   public static Optional<StripRequest> dueAt(TableProperties settings, long now) {
-    return settings
-        .stripAfter()
-        .map(
-            age ->
-                new StripRequest(
-                    settings.columns(TableProperties.STRIP_COLUMNS),
-                    settings.stripMethod(),
-                    Interval.before(age.before(now)),
-                    null));
+    if (settings.stripAfter().isEmpty()) {
+      return Optional.empty();
+    }
+    List<String> columns = settings.columns(TableProperties.STRIP_COLUMNS);
+    Interval due = Interval.before(settings.stripAfter().get().before(now));
+    return Optional.of(new StripRequest(columns, settings.stripMethod(), due, null));
   }
 }

@@ -21,10 +21,8 @@ import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -52,29 +50,22 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
       Interval interval,
       boolean everyRow,
       UnaryOperator<Dataset<Row>> filter) {
-    Map<Boolean, List<Segment>> whole =
-        segments.stream()
-            .filter(segment -> interval.overlaps(segment.interval()) && !isDone(segment.content()))
-            .collect(
-                Collectors.partitioningBy(
-                    segment -> everyRow && interval.contains(segment.interval())));
+    List<Segment> whole = new ArrayList<>();
+    List<Segment> searched = new ArrayList<>();
+    for (Segment segment : segments) {
+      if (interval.overlaps(segment.interval()) && !isDone(segment.content())) {
+        (everyRow && interval.contains(segment.interval()) ? whole : searched).add(segment);
+      }
+    }
     Column needed = needed(definition, interval);
     return RowPositions.amongStored(
-        table,
-        definition,
-        whole.getOrDefault(false, List.of()),
-        whole.getOrDefault(true, List.of()),
-        rows -> filter.apply(rows.filter(needed)));
+        table, definition, searched, whole, rows -> filter.apply(rows.filter(needed)));
   }
 
   /** True for the rows in an interval that have something to strip. */
   Column needed(TableMetadata definition, Interval interval) {
-    return Columns.of(definition)
-        .time()
-        .within(interval)
-        .and(
-            Catalyst.anyOf(
-                targets.stream().map(target -> target.needs(methodFor(target))).toList()));
+    List<Column> needs = targets.stream().map(target -> target.needs(methodFor(target))).toList();
+    return Columns.of(definition).time().within(interval).and(Catalyst.anyOf(needs));
   }
 
   /** An earlier column of the same name may have a type that can only be nulled. */
@@ -114,14 +105,14 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
     ColumnHistory provenance = content.provenance();
     for (StripTarget target : targets) {
       StripMethod applied = methodFor(target);
-      if (!target.isStripped(content, applied)) {
-        provenance =
-            rows.getLongCardinality() == content.file().rows()
-                ? provenance.afterStripping(target.id(), target.path().size() > 1, applied)
-                : provenance.after(
-                    target.id(),
-                    applied.word(),
-                    applied == StripMethod.HASH ? null : provenance.stripped().get(target.id()));
+      if (target.isStripped(content, applied)) {
+        continue;
+      }
+      if (rows.getLongCardinality() == content.file().rows()) {
+        provenance = provenance.afterStripping(target.id(), target.path().size() > 1, applied);
+      } else {
+        String mark = applied == StripMethod.HASH ? null : provenance.stripped().get(target.id());
+        provenance = provenance.after(target.id(), applied.word(), mark);
       }
     }
     return provenance;

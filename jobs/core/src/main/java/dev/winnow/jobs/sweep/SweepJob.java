@@ -23,7 +23,6 @@ public final class SweepJob extends Job<SweepJob.Result> {
               + DEFAULT_AGE
               + " by default. A write that has run for longer fails.");
 
-  /** The result. */
   public record Result(
       String table,
       @Nullable Long commit,

@@ -14,13 +14,12 @@ import java.util.Set;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 
-/** Looks in every file for a requested value that is stored outside any row. */
-final class FileSearch {
+/**
+ * Looks in every file for a requested value that is stored outside any row. Strings are looked for
+ * in every column, and whole numbers in the request's own.
+ */
+record FileSearch(StoredTable table, Set<String> values, Set<String> requestColumns) {
   private static final int TASKS_PER_CORE = 4;
-
-  private final StoredTable table;
-  private final Set<String> values;
-  private final Set<String> requestColumns;
 
   /** One file, with its top-level columns; it has none if it could not be read. */
   record Searched(DataFile file, Set<String> columns, List<Finding> findings)
@@ -30,27 +29,12 @@ final class FileSearch {
     }
   }
 
-  /** Strings are looked for in every column, and whole numbers in the request's own. */
-  FileSearch(StoredTable table, Set<String> values, Set<String> requestColumns) {
-    this.table = table;
-    this.values = values;
-    this.requestColumns = requestColumns;
-  }
-
   List<Searched> search(List<StoredFile> files) {
     JavaSparkContext context = table.context();
-    Task task =
-        new Task(
-            table.directory(),
-            table.format().inspector().probe(),
-            context.broadcast(values),
-            requestColumns);
-    return context
-        .parallelize(
-            files,
-            Math.max(1, Math.min(files.size(), TASKS_PER_CORE * context.defaultParallelism())))
-        .map(task::search)
-        .collect();
+    Inspector.Probe probe = table.format().inspector().probe();
+    Task task = new Task(table.directory(), probe, context.broadcast(values), requestColumns);
+    int tasks = Math.max(1, Math.min(files.size(), TASKS_PER_CORE * context.defaultParallelism()));
+    return context.parallelize(files, tasks).map(task::search).collect();
   }
 
   private record Task(

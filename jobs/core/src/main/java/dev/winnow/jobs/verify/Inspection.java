@@ -39,6 +39,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
@@ -47,7 +48,10 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import scala.Tuple2;
 
-/** One request put to every file under one table. The log only says what kind each finding is. */
+/**
+ * Evaluates one request on every file under a table. The log is used only to classify what is
+ * found.
+ */
 final class Inspection {
   private final StoredTable table;
   private final RowPositions.Finder finder;
@@ -73,8 +77,7 @@ final class Inspection {
     this.history = new HistorySearch(table, state, request, false);
     this.asked = history.asked();
     request.checkRunnable(asked);
-    this.records =
-        state.segments().stream().collect(Collectors.groupingBy(segment -> segment.path()));
+    this.records = state.segments().stream().collect(Collectors.groupingBy(Segment::path));
     this.purges = new LedgerLookup(table, state, request).entries();
   }
 
@@ -192,13 +195,11 @@ final class Inspection {
     if (records.containsKey(path)) {
       return Doubt.unreadable(records.get(path));
     }
-    return table.directory().linkTarget(path).isPresent()
-        ? Doubt.link(table.directory(), path)
-        : new Doubt(
-            Layout.isLog(path) ? Doubt.Kind.UNREADABLE_LOG : Doubt.Kind.UNREADABLE_STRAY,
-            "",
-            path,
-            0);
+    if (table.directory().linkTarget(path).isPresent()) {
+      return Doubt.link(table.directory(), path);
+    }
+    Doubt.Kind kind = Layout.isLog(path) ? Doubt.Kind.UNREADABLE_LOG : Doubt.Kind.UNREADABLE_STRAY;
+    return new Doubt(kind, "", path, 0);
   }
 
   private void searchMetadata(KeyLeakCheck leaks) {
@@ -212,12 +213,8 @@ final class Inspection {
           boolean isTrace =
               kind == KeyLeakCheck.Kind.PLAIN
                   || (kind == KeyLeakCheck.Kind.WORD && !text.isProse());
-          findings.add(
-              new Finding(
-                  isTrace ? Finding.Kind.TRACE : Finding.Kind.COINCIDENCE,
-                  read.place(),
-                  1,
-                  "its free text"));
+          Finding.Kind found = isTrace ? Finding.Kind.TRACE : Finding.Kind.COINCIDENCE;
+          findings.add(new Finding(found, read.place(), 1, "its free text"));
         }
       }
     }
@@ -264,55 +261,41 @@ final class Inspection {
    * gone has missed none, and an incomplete one none that arrived after it began.
    */
   private List<Segment> sincePurge(List<Segment> files) {
-    List<ErasureReceipt> open =
-        state.erasures().values().stream()
-            .filter(
-                erasure ->
-                    erasure.subjectsInLedger() > 0
-                        && erasure.stage() != ErasureReceipt.Stage.GONE
-                        && (erasure.finished() == null
-                            || purges.stream()
-                                .anyMatch(
-                                    entry ->
-                                        entry.until() >= erasure.started()
-                                            && entry.until() <= erasure.finished())))
-            .toList();
-    return !(state instanceof LogState log) || purges.isEmpty() || request.exceedsSubjects(asked)
-        ? List.of()
-        : files.stream()
-            .filter(
-                file ->
-                    open.stream()
-                        .allMatch(
-                            erasure ->
-                                erasure.finished() != null
-                                    && file.arrival() >= log.commitAt(erasure.number()).arrivals()))
-            .toList();
+    if (!(state instanceof LogState log) || purges.isEmpty() || request.exceedsSubjects(asked)) {
+      return List.of();
+    }
+    List<Segment> since = new ArrayList<>(files);
+    for (ErasureReceipt erasure : state.erasures().values()) {
+      if (erasure.subjectsInLedger() > 0 && erasure.stage() != ErasureReceipt.Stage.GONE) {
+        Long finished = erasure.finished();
+        if (finished == null) {
+          return List.of();
+        }
+        if (purges.stream()
+            .anyMatch(entry -> entry.until() >= erasure.started() && entry.until() <= finished)) {
+          since.removeIf(file -> file.arrival() < log.commitAt(erasure.number()).arrivals());
+        }
+      }
+    }
+    return since;
   }
 
   /** The rows of people who came back: those of purged subjects that the ledger has let in. */
   private Map<Segment, RoaringBitmap> cameBack(FileGroup group, List<Segment> matching) {
     List<Segment> files = sincePurge(matching);
-    return (files.isEmpty() ? Optional.<BroadcastLedger>empty() : table.blocklist(state))
-        .map(
-            ledger ->
-                collect(
-                    finder.find(
-                        group.definition(),
-                        files,
-                        stored -> {
-                          Dataset<Row> rows = group.matches(stored);
-                          StructField subject =
-                              Columns.find(rows.schema(), asked.settings().subject().orElseThrow())
-                                  .orElseThrow();
-                          return rows.filter(
-                              ledger
-                                  .lists(subject)
-                                  .and(
-                                      functions.not(
-                                          ledger.blocks(subject, col(FileGroup.MICROS)))));
-                        })))
-        .orElse(Map.of());
+    BroadcastLedger ledger = files.isEmpty() ? null : table.blocklist(state).orElse(null);
+    if (ledger == null) {
+      return Map.of();
+    }
+    return collect(
+        finder.find(group.definition(), files, stored -> letIn(ledger, group.matches(stored))));
+  }
+
+  private Dataset<Row> letIn(BroadcastLedger ledger, Dataset<Row> rows) {
+    String name = asked.settings().subject().orElseThrow();
+    StructField subject = Columns.find(rows.schema(), name).orElseThrow();
+    Column blocked = ledger.blocks(subject, col(FileGroup.MICROS));
+    return rows.filter(ledger.lists(subject).and(functions.not(blocked)));
   }
 
   private void classify(

@@ -120,6 +120,11 @@ public final class VerifyJob extends Job<VerifyJob.Result> {
     boolean clean = !isFound && inspection.doubts().isEmpty();
     Optional<Ledger.Entry> latest =
         inspection.purges().stream().max(Comparator.comparingLong(Ledger.Entry::until));
+    String note = inspection.remark();
+    if (findings.size() > MOST_LISTED) {
+      note += " The first " + MOST_LISTED + " of " + findings.size() + " findings are listed.";
+    }
+    note += " Out of Winnow's reach: " + table.outOfReach() + ".";
     return new Result(
         table.name(),
         clean,
@@ -141,18 +146,7 @@ public final class VerifyJob extends Job<VerifyJob.Result> {
             .limit(MOST_LISTED)
             .map(Finding::toString)
             .toList(),
-        (inspection.remark()
-                + (findings.size() > MOST_LISTED
-                    ? " The first "
-                        + MOST_LISTED
-                        + " of "
-                        + findings.size()
-                        + " findings are listed."
-                    : "")
-                + " Out of Winnow's reach: "
-                + table.outOfReach()
-                + ".")
-            .strip(),
+        note.strip(),
         inspection.keysMatched(),
         Doubt.explain(inspection.doubts(), table.name(), table.directory(), "purge"));
   }

@@ -82,13 +82,8 @@ public record Parameter<T>(
 
   public static <T> Parameter<T> of(
       String name, String label, String help, Function<String, T> parser) {
-    return new Parameter<>(
-        name,
-        Shape.ONE,
-        label,
-        help,
-        false,
-        given -> parser.apply(single(name, given.texts(name))));
+    Function<Given, T> reader = given -> parser.apply(single(name, given.texts(name)));
+    return new Parameter<>(name, Shape.ONE, label, help, false, reader);
   }
 
   public static Parameter<String> text(String name, String label, String help) {

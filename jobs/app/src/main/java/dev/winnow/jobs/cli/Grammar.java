@@ -44,13 +44,8 @@ final class Grammar {
         text(WAREHOUSE, "DIR", "Keep the demo's table here, and not in a temporary directory."));
     root.addSubcommand("demo", demo);
     CommandSpec sql = described("Run a Spark SQL statement, with winnow as the current catalog.");
-    sql.addPositional(
-        PositionalParamSpec.builder()
-            .index("0")
-            .required(true)
-            .paramLabel("STATEMENT")
-            .type(String.class)
-            .build());
+    PositionalParamSpec.Builder statement = PositionalParamSpec.builder().index("0").required(true);
+    sql.addPositional(statement.paramLabel("STATEMENT").type(String.class).build());
     root.addSubcommand(SQL, withOptions(sql, List.of(Parameter.DRY_RUN, Parameter.REFERENCE)));
     for (Job<?> job : Jobs.all()) {
       CommandSpec command = described(CommandSpec.wrapWithoutInspection(job), job.summary());
@@ -71,19 +66,10 @@ final class Grammar {
   }
 
   private static CommandSpec described(CommandSpec command, String summary) {
-    command
-        .usageMessage()
-        .description(summary)
-        .sortOptions(false)
-        .abbreviateSynopsis(true)
-        .width(100)
-        .longOptionsMaxWidth(32);
-    return command.addOption(
-        OptionSpec.builder("-h", "--help")
-            .usageHelp(true)
-            .order(Integer.MAX_VALUE)
-            .description("Show this help.")
-            .build());
+    command.usageMessage().description(summary).sortOptions(false).abbreviateSynopsis(true);
+    command.usageMessage().width(100).longOptionsMaxWidth(32);
+    OptionSpec.Builder help = OptionSpec.builder("-h", "--help").usageHelp(true);
+    return command.addOption(help.order(Integer.MAX_VALUE).description("Show this help.").build());
   }
 
   private static CommandSpec withOptions(CommandSpec command, List<Parameter<?>> parameters) {

@@ -64,29 +64,11 @@ public final class AuditJob extends Job<AuditJob.Result> {
       List<String> advice)
       implements HasStatus {
     static Result failed(StoredTable table, String why) {
+      String name = table.name();
+      String status = Tables.FAILED;
+      List<String> failures = List.of(why);
       return new Result(
-          table.name(),
-          false,
-          Tables.FAILED,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          "",
-          "",
-          0,
-          0,
-          0,
-          0,
-          List.of(why),
+          name, false, status, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, "", "", 0, 0, 0, 0, failures,
           List.of());
     }
   }

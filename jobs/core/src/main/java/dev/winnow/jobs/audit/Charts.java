@@ -1,5 +1,7 @@
 package dev.winnow.jobs.audit;
 
+import static dev.winnow.jobs.audit.Report.format;
+
 import dev.winnow.core.ByteSize;
 import dev.winnow.core.compact.SizeBand;
 import dev.winnow.core.model.Segment;
@@ -127,32 +129,23 @@ final class Charts {
 
   private static StringBuilder open(int height, String title) {
     String tag = "<svg role=\"img\" aria-label=\"%s\" viewBox=\"0 0 %d %d\">";
-    return new StringBuilder(String.format(Locale.ROOT, tag, title, WIDTH, height));
+    return new StringBuilder(format(tag, title, WIDTH, height));
   }
 
   private static String rect(String kind, double x, double y, double width, double height) {
-    return String.format(
-        Locale.ROOT,
+    return format(
         "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"/>",
-        kind,
-        x,
-        y,
-        width,
-        height);
+        kind, x, y, width, height);
   }
 
   private static String label(double x, double y, String anchor, String text) {
-    return String.format(
-        Locale.ROOT,
+    return format(
         "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s</text>",
-        x,
-        y,
-        anchor,
-        Report.text(text));
+        x, y, anchor, Report.text(text));
   }
 
   private static String tick(double x, int y, String text) {
-    return String.format(Locale.ROOT, "<path class=\"axis\" d=\"M%.1f %dv5\"/>", x, y)
+    return format("<path class=\"axis\" d=\"M%.1f %dv5\"/>", x, y)
         + label(x, y + 18, "middle", text);
   }
 

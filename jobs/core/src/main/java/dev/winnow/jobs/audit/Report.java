@@ -15,6 +15,15 @@ import org.apache.commons.text.StringEscapeUtils;
  * @param records each table's segments, used or not
  */
 record Report(List<AuditJob.Result> results, Map<String, List<Segment>> records, long now) {
+  private static final String PAGE =
+      """
+      <!doctype html>
+      <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+      <title>Winnow audit</title><style>%s</style>
+      <h1>Winnow audit</h1><p>%s</p>
+      %s</html>
+      """;
+
   private static final String STYLE =
       """
       body { font: 15px/1.45 system-ui, sans-serif; color: #1d2433; background: #fff; max-width: 940px; margin: 2em auto; padding: 0 1em }
@@ -30,16 +39,8 @@ record Report(List<AuditJob.Result> results, Map<String, List<Segment>> records,
       """;
 
   String html() {
-    return "<!doctype html>\n"
-        + "<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\""
-        + " content=\"width=device-width\">\n"
-        + "<title>Winnow audit</title><style>"
-        + STYLE
-        + "</style>\n<h1>Winnow audit</h1><p>"
-        + Times.format(now)
-        + "</p>\n"
-        + results.stream().map(this::section).collect(Collectors.joining())
-        + "</html>\n";
+    String sections = results.stream().map(this::section).collect(Collectors.joining());
+    return PAGE.formatted(STYLE, Times.format(now), sections);
   }
 
   private String section(AuditJob.Result result) {
@@ -65,50 +66,36 @@ record Report(List<AuditJob.Result> results, Map<String, List<Segment>> records,
   }
 
   private static String figures(AuditJob.Result result) {
-    return figure(
-            "Used segments",
-            "%,d, with %,d rows and %s",
-            result.segments(),
-            result.rows(),
-            ByteSize.format(result.bytes()))
-        + figure(
-            "Smallest, median, largest",
-            "%s, %s, %s",
-            ByteSize.format(result.minBytes()),
-            ByteSize.format(result.medianBytes()),
-            ByteSize.format(result.maxBytes()))
-        + figure(
-            "In the band, undersized, oversized",
-            "%,d, %,d, %,d",
-            result.inBand(),
-            result.undersized(),
-            result.oversized())
-        + figure(
-            "Target",
-            "%s, or %,d rows of %.1f B",
-            ByteSize.format(result.targetBytes()),
-            result.targetRows(),
-            result.bytesPerRow())
-        + figure(
-            "Granularity",
-            "%s (suggested: %s)",
-            result.granularity(),
-            result.suggestedGranularity())
-        + figure(
-            "Unused segments",
-            "%,d, with %s",
-            result.unusedSegments(),
-            ByteSize.format(result.unusedBytes()))
-        + figure(
-            "Deleted rows still stored",
-            "%,d, about %s",
-            result.deletedRows(),
-            ByteSize.format(result.deletedBytes()));
+    String used =
+        format("%,d, with %,d rows and %s", result.segments(), result.rows(), size(result.bytes()));
+    String sizes =
+        String.join(
+            ", ", size(result.minBytes()), size(result.medianBytes()), size(result.maxBytes()));
+    String band = format("%,d, %,d, %,d", result.inBand(), result.undersized(), result.oversized());
+    String rows = format("%,d rows of %.1f B", result.targetRows(), result.bytesPerRow());
+    String suggested = " (suggested: " + result.suggestedGranularity() + ")";
+    String unused = format("%,d, with %s", result.unusedSegments(), size(result.unusedBytes()));
+    String deleted = format("%,d, about %s", result.deletedRows(), size(result.deletedBytes()));
+    return figure("Used segments", used)
+        + figure("Smallest, median, largest", sizes)
+        + figure("In the band, undersized, oversized", band)
+        + figure("Target", size(result.targetBytes()) + ", or " + rows)
+        + figure("Granularity", result.granularity() + suggested)
+        + figure("Unused segments", unused)
+        + figure("Deleted rows still stored", deleted);
   }
 
-  private static String figure(String name, String format, Object... values) {
-    String value = text(String.format(Locale.ROOT, format, values));
-    return "<div><dt>" + name + "</dt><dd>" + value + "</dd></div>";
+  private static String size(long bytes) {
+    return ByteSize.format(bytes);
+  }
+
+  private static String figure(String name, String value) {
+    return "<div><dt>" + name + "</dt><dd>" + text(value) + "</dd></div>";
+  }
+
+  /** Formats numbers alike in every locale. */
+  static String format(String template, Object... values) {
+    return String.format(Locale.ROOT, template, values);
   }
 
   private static String list(String kind, List<String> items) {

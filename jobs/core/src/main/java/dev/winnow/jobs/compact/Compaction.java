@@ -88,14 +88,16 @@ public record Compaction(
         run.dryRun() ? predicted : written.size(),
         written.stream().mapToLong(content -> content.file().bytes()).sum(),
         skipped.values().stream().mapToLong(Set::size).sum(),
-        skipped.entrySet().stream()
-            .flatMap(
-                reason ->
-                    IntervalSet.of(reason.getValue()).intervals().stream()
-                        .map(stretch -> stretch + ": " + reason.getKey()))
-            .sorted()
-            .toList(),
+        describe(skipped),
         run.note(run.stillStored("The old versions", retired)));
+  }
+
+  private static List<String> describe(Map<String, Set<Interval>> skipped) {
+    List<String> lines = new ArrayList<>();
+    skipped.forEach(
+        (reason, chunks) ->
+            IntervalSet.of(chunks).intervals().forEach(span -> lines.add(span + ": " + reason)));
+    return lines.stream().sorted().toList();
   }
 
   private RewritePlan plan(Snapshot latest, List<Segment> batch) {

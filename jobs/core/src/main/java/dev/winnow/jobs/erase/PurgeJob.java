@@ -77,12 +77,9 @@ public final class PurgeJob extends Job<ErasureResult> {
       return ErasureResult.of(table, outcome, confirmation, null, backfill);
     }
     boolean hasHashes = table.secrets().inForce(state, Secrets.HASH).isPresent();
-    return ErasureResult.of(
-        table,
-        outcome,
-        confirmation,
-        matched.getLongCardinality(),
-        keys.describe(asked, matched.getLongCardinality(), hasHashes) + " " + backfill);
+    long keysMatched = matched.getLongCardinality();
+    String remark = keys.describe(asked, keysMatched, hasHashes) + " " + backfill;
+    return ErasureResult.of(table, outcome, confirmation, keysMatched, remark);
   }
 
   private static String backfill(StoredTable table, Request request, TableMetadata asked) {

@@ -66,11 +66,8 @@ final class ChunkReplacement {
     if (interval == null && after * LEAST_SHARE < before) {
       throw new InvalidInputException(
           "Will not replace the chunk " + chunk,
-          "it has "
-              + before
-              + " rows and would be left with "
-              + after
-              + ", as when a file has late rows of an earlier day",
+          "it has %s rows and would be left with %s, as when a file has late rows of an earlier day"
+              .formatted(before, after),
           "Say what is to be replaced with interval, or load the late rows without replace");
     }
     listed.add(chunk + ": " + before + " replaced by " + after);

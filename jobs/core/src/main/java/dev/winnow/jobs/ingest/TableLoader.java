@@ -135,9 +135,9 @@ public record TableLoader(
       requireOwnRowsKept(files.rowsBlocked(), files.chunks());
       Map<Interval, Long> byChunk = new HashMap<>();
       files.chunks().forEach(chunk -> byChunk.put(chunk, 0L));
-      files
-          .contents()
-          .forEach(content -> byChunk.merge(content.interval(), content.visibleRows(), Long::sum));
+      for (SegmentData data : files.contents()) {
+        byChunk.merge(data.interval(), data.visibleRows(), Long::sum);
+      }
       replaced.check.accept(byChunk);
     } catch (InvalidInputException refused) {
       table.directory().discard(files.paths());
@@ -247,15 +247,10 @@ public record TableLoader(
     blockedByChunk.forEach((chunk, count) -> kept.merge(chunk, -count, Long::sum));
     replaced.check.accept(kept);
     requireOwnRowsKept(blocked, byChunk.keySet());
-    return new Result(
-        null,
-        byChunk.values().stream().mapToLong(count -> count).sum() - blocked,
-        byChunk.size(),
-        rowsReplaced,
-        blocked,
-        definition.settings().kind().hidesRows()
-            ? "Rows that the table's kind would hide are not counted."
-            : "");
+    long loaded = byChunk.values().stream().mapToLong(count -> count).sum() - blocked;
+    boolean hidesRows = definition.settings().kind().hidesRows();
+    String note = hidesRows ? "Rows that the table's kind would hide are not counted." : "";
+    return new Result(null, loaded, byChunk.size(), rowsReplaced, blocked, note);
   }
 
   /** The rows that the ledger keeps out; empty if the table has no subject or no ledger. */

@@ -2,7 +2,6 @@ package dev.winnow.jobs.ledger;
 
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Ledgers;
-import dev.winnow.core.ledger.Subject;
 import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.Transaction;
@@ -19,7 +18,9 @@ import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Lets subjects' old rows be written again. */
@@ -74,13 +75,14 @@ public final class ReinstateJob extends Job<ReinstateJob.Result> {
               .commit();
     }
     run.deleteCondemned();
-    List<Subject> subjects =
-        request.ledgerSubjects(asked).filter(subject -> !subject.isAlias()).toList();
-    long listed =
-        subjects.stream()
-            .filter(subject -> digests.find(before, subject.value()).isPresent())
-            .count();
-    long unknown = subjects.size() - listed;
+    Map<Boolean, Long> counts =
+        request
+            .ledgerSubjects(asked)
+            .filter(subject -> !subject.isAlias())
+            .map(subject -> digests.find(before, subject.value()))
+            .collect(Collectors.partitioningBy(Optional::isPresent, Collectors.counting()));
+    long listed = counts.getOrDefault(true, 0L);
+    long unknown = counts.getOrDefault(false, 0L);
     String note = run.note(unknown > 0 ? unknown + " of the keys were not in the ledger." : "");
     long left = before.minus(lifted).subjects();
     return List.of(new Result(table.name(), commit, run.dryRun(), listed, left, note));

@@ -64,11 +64,8 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
     if (!ledger.columns().isEmpty()
         && Collections.disjoint(ledger.columns(), LedgerSubject.namesOf(state, subject))) {
       throw arguments.refuse(
-          "the ledger holds values of '"
-              + ledger.columns().get(0)
-              + "', and the table's subject is '"
-              + subject
-              + "'",
+          "the ledger holds values of '%s', and the table's subject is '%s'"
+              .formatted(ledger.columns().get(0), subject),
           "Replay it on the table that it was exported from");
     }
     Secrets secrets = table.secrets();

@@ -8,6 +8,7 @@ import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.retention.RetentionRule;
+import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.rewrite.RewriteProtocol;
 import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
@@ -162,12 +163,11 @@ final class Maintenance {
 
   private void reclaim() {
     TableState state = table.state();
+    Operation operation = run.as("reclaim").operation();
     rowsReclaimed =
-        (run.dryRun()
-                ? RewriteResult.preview(new ReclaimPlan(table, state), state)
-                : RewriteProtocol.run(
-                    run.as("reclaim").operation(), latest -> new ReclaimPlan(table, latest)))
-            .rows();
+        run.dryRun()
+            ? RewriteResult.preview(new ReclaimPlan(table, state), state).rows()
+            : RewriteProtocol.run(operation, latest -> new ReclaimPlan(table, latest)).rows();
     run.deleteCondemned();
   }
 

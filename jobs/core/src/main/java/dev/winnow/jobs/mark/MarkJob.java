@@ -108,6 +108,8 @@ public final class MarkJob extends Job<MarkJob.Result> {
             });
     SelectionResult verdict = outcome.result();
     List<Segment> taken = verdict.taken();
+    List<Segment> retired = taken.stream().filter(Segment::isUsed).toList();
+    notes.add(0, taken.isEmpty() ? "No segment was marked." : run.stillStored("The rows", retired));
     notes.addAll(verdict.explanations());
     return List.of(
         new Result(
@@ -117,11 +119,7 @@ public final class MarkJob extends Job<MarkJob.Result> {
             taken.size(),
             Segment.rows(taken),
             verdict.passedOver(),
-            run.note(
-                taken.isEmpty()
-                    ? "No segment was marked."
-                    : run.stillStored("The rows", taken.stream().filter(Segment::isUsed).toList()),
-                String.join(" ", notes))));
+            run.note(notes)));
   }
 
   /** As in Druid, markUnused passes over an id that it does not know, and markUsed refuses it. */

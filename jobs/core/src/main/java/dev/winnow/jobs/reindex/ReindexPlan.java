@@ -98,11 +98,8 @@ public final class ReindexPlan implements RewritePlan {
 
   private List<Segment> miscut(List<Segment> segments) {
     return segments.stream()
-        .filter(
-            segment ->
-                granularity != null
-                    && interval.overlaps(segment.interval())
-                    && !granularity.isChunk(segment.interval()))
+        .filter(segment -> interval.overlaps(segment.interval()))
+        .filter(segment -> granularity != null && !granularity.isChunk(segment.interval()))
         .toList();
   }
 

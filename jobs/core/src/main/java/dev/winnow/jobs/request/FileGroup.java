@@ -14,9 +14,11 @@ import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.SchemaMapping;
 import dev.winnow.spark.schema.SchemaMappings;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -32,17 +34,16 @@ import org.jspecify.annotations.Nullable;
  * Files that share a schema and a column history, and the queries that evaluate a request on them.
  * Each query takes their rows in the schema of {@link #definition}, and keeps the row positions.
  */
-public final class FileGroup {
+public record FileGroup(
+    Request request,
+    TableMetadata asked,
+    TableMetadata definition,
+    List<Segment> segments,
+    Views views,
+    @Nullable Secret hashSecret,
+    boolean includesUncertain) {
   /** The column of {@link #matches} that has a row's time. */
   public static final String MICROS = Columns.RESERVED_PREFIX + "micros";
-
-  private final Request request;
-  private final TableMetadata asked;
-  private final TableMetadata definition;
-  private final List<Segment> segments;
-  private final Views views;
-  private final @Nullable Secret hashSecret;
-  private final boolean includesUncertain;
 
   /**
    * One mapping of the files' stored fields onto the request's columns.
@@ -50,7 +51,7 @@ public final class FileGroup {
    * @param earlier the stored fields that it takes for the request's, unless that is what they
    *     certainly are
    */
-  record View(SchemaMapping reading, LostValues lost, List<List<StructField>> earlier) {}
+  record View(SchemaMapping mapping, LostValues lost, List<List<StructField>> earlier) {}
 
   /**
    * Every such mapping, and the stored fields that none of them covers.
@@ -70,31 +71,6 @@ public final class FileGroup {
       Map<List<StructField>, DataType> retyped,
       List<ValueSearch> copies,
       boolean isOfLastTable) {}
-
-  FileGroup(
-      Request request,
-      TableMetadata asked,
-      TableMetadata definition,
-      List<Segment> segments,
-      Views views,
-      @Nullable Secret hashSecret,
-      boolean includesUncertain) {
-    this.hashSecret = hashSecret;
-    this.request = request;
-    this.asked = asked;
-    this.definition = definition;
-    this.segments = segments;
-    this.views = views;
-    this.includesUncertain = includesUncertain;
-  }
-
-  public TableMetadata definition() {
-    return definition;
-  }
-
-  public List<Segment> segments() {
-    return segments;
-  }
 
   public String incarnation() {
     return definition.incarnation();
@@ -136,16 +112,14 @@ public final class FileGroup {
         };
     Dataset<Row> sample = reader.find(definition, files, stored -> stored).rows();
     for (View view : all()) {
-      countLostAndHashed(counter, view, project(view.reading, sample));
+      countLostAndHashed(counter, view, project(view.mapping, sample));
     }
     if (!includesUncertain && !views.others.isEmpty()) {
+      List<View> primary = views.primary.stream().toList();
       counter.count(
           Doubt.Kind.EARLIER_COLUMN,
           views.others.stream().flatMap(view -> view.earlier.stream()),
-          stored ->
-              except(
-                  plausibleIn(views.others, stored),
-                  plausibleIn(views.primary.stream().toList(), stored)));
+          stored -> except(plausibleIn(views.others, stored), plausibleIn(primary, stored)));
     }
     countUnmatched(
         counter,
@@ -252,23 +226,19 @@ public final class FileGroup {
       View view, Dataset<Row> stored, Function<MatchConditions, Column> condition) {
     List<Column> filled = view.earlier.stream().map(FileGroup::hasValue).toList();
     Dataset<Row> projected =
-        project(view.reading, filled.isEmpty() ? stored : stored.filter(Catalyst.anyOf(filled)));
+        project(view.mapping, filled.isEmpty() ? stored : stored.filter(Catalyst.anyOf(filled)));
     return projected.filter(condition.apply(test(view, projected)));
   }
 
-  private Dataset<Row> project(SchemaMapping reading, Dataset<Row> stored) {
-    Stream<StructField> columns =
-        Stream.concat(
-            request.fields(asked).stream().map(path -> path.get(0)),
-            asked.settings().subject().map(Columns.of(asked)::require).stream());
-    return stored.select(
-        Stream.concat(
-                columns.distinct().map(reading::column),
-                Stream.of(
-                    Columns.of(definition).time().microsColumn().as(MICROS),
-                    RowIdColumn.SEGMENT.column(),
-                    RowIdColumn.ROW.column()))
-            .toArray(Column[]::new));
+  private Dataset<Row> project(SchemaMapping mapping, Dataset<Row> stored) {
+    Set<StructField> fields = new LinkedHashSet<>();
+    request.fields(asked).forEach(path -> fields.add(path.get(0)));
+    asked.settings().subject().map(Columns.of(asked)::require).ifPresent(fields::add);
+    List<Column> columns = new ArrayList<>(fields.stream().map(mapping::column).toList());
+    columns.add(Columns.of(definition).time().microsColumn().as(MICROS));
+    columns.add(RowIdColumn.SEGMENT.column());
+    columns.add(RowIdColumn.ROW.column());
+    return stored.select(columns.toArray(Column[]::new));
   }
 
   private Dataset<Row> plausibleIn(List<View> some, Dataset<Row> stored) {

@@ -39,7 +39,7 @@ record FileViews(
     boolean isOfLastTable,
     Predicate<View> fits) {
   /** Beyond this many ways to read one file, its earlier columns are reported and not searched. */
-  private static final int MOST_READINGS = 128;
+  private static final int MOST_MAPPINGS = 128;
 
   /**
    * The views of the files that have one column history, and may have been superseded by an edit.
@@ -58,7 +58,7 @@ record FileViews(
     for (Map<List<StructField>, List<StructField>> choice : choices) {
       SchemaMapping mapping = all.with(choice);
       List<ValueSearch> sources = sources(mapping, choice);
-      if (mapping.reshapes(read) || (!choice.isEmpty() && choices.size() > MOST_READINGS)) {
+      if (mapping.reshapes(read) || (!choice.isEmpty() && choices.size() > MOST_MAPPINGS)) {
         unfit.addAll(sources);
         continue;
       }
@@ -133,7 +133,7 @@ record FileViews(
               .toList();
       // Past the limit, it is enough to know each field once.
       for (Map<List<StructField>, List<StructField>> choice :
-          List.copyOf(choices.subList(0, choices.size() > MOST_READINGS ? 1 : choices.size()))) {
+          List.copyOf(choices.subList(0, choices.size() > MOST_MAPPINGS ? 1 : choices.size()))) {
         for (List<StructField> option : options) {
           Map<List<StructField>, List<StructField>> wider = new HashMap<>(choice);
           wider.put(path, option);
@@ -158,14 +158,13 @@ record FileViews(
     Map<List<StructField>, DataType> retyped = new HashMap<>();
     for (List<StructField> path : fields) {
       DataType type = Columns.last(path).dataType();
-      all.ownNamesakes(path).stream()
-          .filter(
-              own ->
-                  type instanceof AtomicType
-                      && Columns.last(own).dataType() instanceof AtomicType other
-                      && !other.equals(type)
-                      && lineage.mayHold(history, own))
-          .forEach(own -> retyped.put(own, type));
+      for (List<StructField> own : all.ownNamesakes(path)) {
+        DataType stored = Columns.last(own).dataType();
+        boolean areAtomic = type instanceof AtomicType && stored instanceof AtomicType;
+        if (areAtomic && !stored.equals(type) && lineage.mayHold(history, own)) {
+          retyped.put(own, type);
+        }
+      }
     }
     return retyped;
   }

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructField;
@@ -71,10 +72,8 @@ public final class HistorySearch {
     this.fields = request.fields(asked);
     this.edited =
         state.segments().stream()
-            .filter(
-                record ->
-                    !record.isUsed()
-                        && state.retiringOperation(record).filter(KEEPS_VALUES::contains).isEmpty())
+            .filter(record -> !record.isUsed())
+            .filter(old -> state.retiringOperation(old).filter(KEEPS_VALUES::contains).isEmpty())
             .map(Segment::path)
             .collect(Collectors.toSet());
     this.hashSecret = table.secrets().inForce(state, Secrets.HASH).orElse(null);
@@ -203,24 +202,14 @@ public final class HistorySearch {
   }
 
   private FileGroup group(String incarnation, List<Segment> segments, FileGroup.Views views) {
-    return new FileGroup(
-        request,
-        asked,
-        mappings(incarnation).stored(),
-        segments,
-        views,
-        hashSecret,
-        includesUncertain);
+    TableMetadata stored = mappings(incarnation).stored();
+    return new FileGroup(request, asked, stored, segments, views, hashSecret, includesUncertain);
   }
 
   private FileViews views(String incarnation) {
-    return new FileViews(
-        lineage,
-        mappings(incarnation),
-        fields,
-        hashSecret,
-        incarnation.equals(asked.incarnation()),
-        view -> fits(incarnation, view));
+    boolean isOfLastTable = incarnation.equals(asked.incarnation());
+    Predicate<FileGroup.View> fits = view -> fits(incarnation, view);
+    return new FileViews(lineage, mappings(incarnation), fields, hashSecret, isOfLastTable, fits);
   }
 
   private boolean fits(String incarnation, FileGroup.View view) {

@@ -19,6 +19,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
 
@@ -86,22 +87,15 @@ record KeyFiles(
         if (row.size() > header.width) {
           throw refusal(
               file,
-              "key "
-                  + (count + 1)
-                  + " has "
-                  + row.size()
-                  + " fields, and no header names a column of the table for each",
+              "key %s has %s fields, and no header names a column of the table for each"
+                  .formatted(count + 1, row.size()),
               "Give the file a header, and put quotes around a value that holds the separator");
         }
         add(count++, header.key(row), keys);
       }
     }
-    return asKeys(
-        Objects.requireNonNullElse(names, List.of()),
-        keys,
-        titles == 0
-            ? ""
-            : "Passed over " + titles + (titles == 1 ? " title line." : " title lines."));
+    String remark = "Passed over " + titles + (titles == 1 ? " title line." : " title lines.");
+    return asKeys(Objects.requireNonNullElse(names, List.of()), keys, titles == 0 ? "" : remark);
   }
 
   /**
@@ -111,16 +105,13 @@ record KeyFiles(
    */
   private static void add(int number, List<String> row, List<Key> keys) {
     List<String> stripped = row.stream().map(KeyFiles::trimmed).toList();
-    Stream.of(
-            stripped,
-            normalised(stripped, Normalizer.Form.NFC),
-            normalised(stripped, Normalizer.Form.NFD),
-            stripped.stream().map(value -> value.replace('\u00a0', ' ')).toList(),
-            row)
+    List<String> composed = normalised(stripped, Normalizer.Form.NFC);
+    List<String> decomposed = normalised(stripped, Normalizer.Form.NFD);
+    List<String> spaced = stripped.stream().map(value -> value.replace('\u00a0', ' ')).toList();
+    Stream.of(stripped, composed, decomposed, spaced, row)
         .distinct()
         .forEach(
-            spelling ->
-                keys.add(new Key(number, spelling.stream().map(UTF8String::fromString).toArray())));
+            form -> keys.add(new Key(number, form.stream().map(UTF8String::fromString).toArray())));
   }
 
   private static List<String> normalised(List<String> values, Normalizer.Form form) {
@@ -264,12 +255,8 @@ record KeyFiles(
   }
 
   private KeyRequest asKeys(List<String> names, List<Key> keys, String remark) {
-    return KeyRequest.given(
-        spark,
-        names,
-        Collections.nCopies(Math.max(1, names.size()), DataTypes.StringType),
-        keys,
-        remark);
+    List<DataType> types = Collections.nCopies(Math.max(1, names.size()), DataTypes.StringType);
+    return KeyRequest.given(spark, names, types, keys, remark);
   }
 
   private static InvalidInputException refusal(Source file, String cause, String remedy) {

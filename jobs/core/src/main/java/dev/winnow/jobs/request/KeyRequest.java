@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -87,12 +88,8 @@ public final class KeyRequest implements Request {
 
   /** The values that a predicate compares a column with, which match as they are spelt. */
   static KeyRequest exact(SparkSession spark, String column, DataType type, List<Key> keys) {
-    return new KeyRequest(
-        List.of(column),
-        List.of(type),
-        requireFew(keys),
-        new KeySpellings(spark, List.of(type), keys, false),
-        "");
+    KeySpellings spellings = new KeySpellings(spark, List.of(type), keys, false);
+    return new KeyRequest(List.of(column), List.of(type), requireFew(keys), spellings, "");
   }
 
   private static List<Key> requireFew(List<Key> keys) {
@@ -113,18 +110,17 @@ public final class KeyRequest implements Request {
 
   /** A note for the result: how the keys were read, and how many matched. */
   public String describe(TableMetadata definition, long matched, boolean hasHashes) {
-    boolean isCaseless = spellings.anyText(LetterCase::isIgnoredIn);
-    return "Read %d %s for %s, of which %d matched a row.%s%s"
-        .formatted(
-            count(),
-            count() == 1 ? "key" : "keys",
-            String.join(", ", Columns.names(columns(definition))),
-            matched,
-            remark.isEmpty() ? "" : " " + remark,
-            isCaseless && hasHashes
-                ? " Addresses and UUIDs that were hashed in format version 1 were sought in the"
-                    + " given and the lower-case spelling only."
-                : "");
+    String columns = String.join(", ", Columns.names(columns(definition)));
+    String note =
+        "Read %d %s for %s, of which %d matched a row."
+            .formatted(count(), count() == 1 ? "key" : "keys", columns, matched);
+    note += remark.isEmpty() ? "" : " " + remark;
+    if (hasHashes && spellings.anyText(LetterCase::isIgnoredIn)) {
+      note +=
+          " Addresses and UUIDs that were hashed in format version 1 were sought in the given and"
+              + " the lower-case spelling only.";
+    }
+    return note;
   }
 
   @Override
@@ -238,23 +234,15 @@ public final class KeyRequest implements Request {
 
   private static InvalidInputException typeMismatch(
       StructField field, String cause, String remedy) {
-    return new InvalidInputException(
-        "Cannot match keys with the column '"
-            + field.name()
-            + "', which is "
-            + field.dataType().sql(),
-        cause,
-        remedy);
+    String column = "'" + field.name() + "', which is " + field.dataType().sql();
+    return new InvalidInputException("Cannot match keys with the column " + column, cause, remedy);
   }
 
   private KeyMatch against(
       TableMetadata definition, Dataset<Row> rows, @Nullable Secret hashSecret) {
-    return spellings.against(
-        columns(definition).stream()
-            .map(field -> Columns.find(rows.schema(), field.name()).orElseThrow())
-            .toList(),
-        hashSecret,
-        false);
+    List<StructField> stored =
+        columns(definition).stream().map(field -> fieldOf(rows, field.name())).toList();
+    return spellings.against(stored, hashSecret, false);
   }
 
   @Override
@@ -263,10 +251,10 @@ public final class KeyRequest implements Request {
     Column equal = against(definition, rows, lost.hashSecret()).test();
     Optional<Column> coarsened = lost.inAny(paths, rows.schema(), false, false);
     // Under a collation, strings can be equal although their hashes differ.
+    Predicate<List<String>> isPlain =
+        path -> fieldOf(rows, path.get(0)).dataType().equals(DataTypes.StringType);
     List<List<String>> opaque =
-        paths.stream()
-            .filter(path -> lost.hashSecret() == null || !isPlainString(rows, path.get(0)))
-            .toList();
+        lost.hashSecret() == null ? paths : paths.stream().filter(isPlain.negate()).toList();
     Optional<Column> hashed = LostValues.hashedInAny(opaque, rows.schema());
     return new MatchConditions(
         MatchConditions.unless(coarsened, equal),
@@ -275,11 +263,8 @@ public final class KeyRequest implements Request {
         opaque);
   }
 
-  private static boolean isPlainString(Dataset<Row> rows, String column) {
-    return Columns.find(rows.schema(), column)
-        .orElseThrow()
-        .dataType()
-        .equals(DataTypes.StringType);
+  private static StructField fieldOf(Dataset<Row> rows, String column) {
+    return Columns.find(rows.schema(), column).orElseThrow();
   }
 
   /** The numbers of the keys that some matching rows have. */

@@ -24,11 +24,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -85,10 +85,9 @@ final class KeySource {
       return new KeyFiles(spark, columnNames(), keyColumns, this::isKnown).read(files);
     }
     String[] paths = files.stream().map(file -> file.path().toString()).toArray(String[]::new);
+    DataFrameReader reader = spark.read().option("ignoreCorruptFiles", false);
     return collect(
-        spark
-            .read()
-            .option("ignoreCorruptFiles", false)
+        reader
             .option(DataSource.GLOB_PATHS_KEY(), false)
             .option("mergeSchema", true)
             .parquet(paths));
@@ -206,14 +205,9 @@ final class KeySource {
           "Give a view, or a file with a header");
     }
     requireAtomic("the list", given.type());
-    return KeyRequest.given(
-        spark,
-        keyColumns,
-        List.of(given.type()),
-        IntStream.range(0, given.values().size())
-            .mapToObj(i -> new Key(i, new Object[] {given.values().get(i)}))
-            .toList(),
-        "");
+    List<Key> keys = new ArrayList<>();
+    given.values().forEach(value -> keys.add(new Key(keys.size(), new Object[] {value})));
+    return KeyRequest.given(spark, keyColumns, List.of(given.type()), keys, "");
   }
 
   /** Every column of every table that could be read, dropped ones included. */
@@ -237,12 +231,8 @@ final class KeySource {
     List<StructField> fields = List.of(keys.schema().fields());
     fields.forEach(field -> requireAtomic("their column '" + field.name() + "'", field.dataType()));
     Column[] unpadded = fields.stream().map(KeySource::unpadded).toArray(Column[]::new);
-    return KeyRequest.given(
-        spark,
-        Columns.names(fields),
-        fields.stream().map(StructField::dataType).toList(),
-        rowsOf(keys.select(unpadded)),
-        "");
+    List<DataType> types = fields.stream().map(StructField::dataType).toList();
+    return KeyRequest.given(spark, Columns.names(fields), types, rowsOf(keys.select(unpadded)), "");
   }
 
   private static Column keyColumn(Dataset<Row> relation, String name) {

@@ -174,12 +174,12 @@ final class KeySpellings {
 
   /** One column's strings and numbers, as text. */
   Set<String> textsFor(int column, StructField field) {
+    if (!(field.dataType() instanceof StringType || field.dataType() instanceof NumericType)) {
+      return Set.of();
+    }
     Function<Object, Optional<Object>> converter = converter(column, field);
     return keys.stream()
         .flatMap(key -> converter.apply(key.values()[column]).stream())
-        .filter(
-            value ->
-                field.dataType() instanceof StringType || field.dataType() instanceof NumericType)
         .map(Object::toString)
         .flatMap(text -> Stream.of(text, LetterCase.fold(text)))
         .collect(Collectors.toSet());

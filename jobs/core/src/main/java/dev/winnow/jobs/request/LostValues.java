@@ -77,14 +77,12 @@ public record LostValues(Set<Loss> losses, @Nullable Secret hashSecret, boolean 
 
   /** A field that was added to an array's elements is null in all of an older row's. */
   private static Column looksStripped(Loss loss, StructType schema) {
-    return NestedValues.along(
-            schema,
-            loss.path,
-            loss.method.leavesNothing()
-                ? (value, type) -> Optional.of(value.isNotNull())
-                : NestedValues.inStrings(text -> StripTarget.changes(loss.method, text)))
-        .map(MatchConditions::isNotTrue)
-        .orElse(lit(true));
+    NestedValues.Check isIntact =
+        loss.method.leavesNothing()
+            ? (value, type) -> Optional.of(value.isNotNull())
+            : NestedValues.inStrings(text -> StripTarget.changes(loss.method, text));
+    Optional<Column> intact = NestedValues.along(schema, loss.path, isIntact);
+    return intact.map(MatchConditions::isNotTrue).orElse(lit(true));
   }
 
   /**

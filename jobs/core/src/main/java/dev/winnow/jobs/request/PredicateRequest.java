@@ -243,12 +243,12 @@ public final class PredicateRequest implements Request {
     List<Expression> operands = Catalyst.list(test.children());
     return operands.size() > 1
         && Equality.isAccess(operands.get(0))
-        && operands.stream()
-            .skip(1)
-            .allMatch(
-                operand ->
-                    operand instanceof Literal literal
-                        && String.valueOf(literal.value()).startsWith(KeyedHash.PREFIX));
+        && operands.stream().skip(1).allMatch(PredicateRequest::isHashLiteral);
+  }
+
+  private static boolean isHashLiteral(Expression operand) {
+    return operand instanceof Literal literal
+        && String.valueOf(literal.value()).startsWith(KeyedHash.PREFIX);
   }
 
   private Optional<Equality> equality(Expression test) {

@@ -1,8 +1,10 @@
 package dev.winnow.jobs.restore;
 
 import dev.winnow.core.change.Revert;
+import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.store.Outcome;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.JobRun;
@@ -41,26 +43,20 @@ public final class RevertJob extends Job<RevertJob.Result> {
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
     JobRun run = arguments.runOn(warehouse);
     long commit = arguments.get(COMMIT);
-    var outcome =
-        run.commitToLog(
-            transaction ->
-                Revert.apply(
-                    transaction,
-                    commit,
-                    (before, staying) ->
-                        RestoredMetadata.reverted(transaction.state(), before, staying)));
+    Outcome<Revert> outcome = run.commitToLog(transaction -> revert(transaction, commit));
     Revert revert = outcome.result();
     long gained = Segment.rows(revert.revived()) - Segment.rows(revert.retired());
     long after = run.rowsAfter(outcome.commit()) + (run.dryRun() ? gained : 0);
     String note = run.note(run.stillStored("That commit's rows", revert.retired()));
+    String name = run.table().name();
     return List.of(
-        new Result(
-            run.table().name(),
-            outcome.commit(),
-            run.dryRun(),
-            commit,
-            after - gained,
-            after,
-            note));
+        new Result(name, outcome.commit(), run.dryRun(), commit, after - gained, after, note));
+  }
+
+  private static Revert revert(Transaction transaction, long commit) {
+    return Revert.apply(
+        transaction,
+        commit,
+        (before, staying) -> RestoredMetadata.reverted(transaction.state(), before, staying));
   }
 }

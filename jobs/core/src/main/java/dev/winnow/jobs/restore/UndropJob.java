@@ -51,18 +51,14 @@ public final class UndropJob extends Job<UndropJob.Result> {
     }
 
     Result result(StoredTable table, @Nullable Long commit, String note) {
-      return new Result(
-          table.name(),
-          commit,
-          Instant.ofEpochMilli(drop.time()),
-          state.settings().hold()
-              ? null
-              : Instant.ofEpochMilli(state.settings().bufferPeriod().after(drop.time())),
-          obstacle(table.now()).isEmpty(),
-          state.isLost(drop.number() - 1)
-              ? 0
-              : Segment.rows(state.snapshotAt(drop.number() - 1).segments()),
-          note);
+      long before = drop.number() - 1;
+      Instant time = Instant.ofEpochMilli(drop.time());
+      IsoPeriod buffer = state.settings().bufferPeriod();
+      Instant until =
+          state.settings().hold() ? null : Instant.ofEpochMilli(buffer.after(drop.time()));
+      boolean recoverable = obstacle(table.now()).isEmpty();
+      long rows = state.isLost(before) ? 0 : Segment.rows(state.snapshotAt(before).segments());
+      return new Result(table.name(), commit, time, until, recoverable, rows, note);
     }
   }
 

@@ -61,13 +61,9 @@ public final class SweepJob extends Job<SweepJob.Result> {
     long deleted = run.dryRun() ? swept.size() : run.deleteCondemned().size();
     long left = Math.max(0, Sweep.strays(state, listing).size() - swept.size());
     String why = state.settings().hold() ? "the table is under a legal hold" : "newer than " + age;
+    long bytes = swept.stream().mapToLong(StoredFile::bytes).sum();
+    String note = run.note(left > 0 ? "Passed over " + left + ": " + why + "." : "");
     return new Result(
-        run.table().name(),
-        outcome.commit(),
-        run.dryRun(),
-        deleted,
-        swept.stream().mapToLong(StoredFile::bytes).sum(),
-        left,
-        run.note(left > 0 ? "Passed over " + left + ": " + why + "." : ""));
+        run.table().name(), outcome.commit(), run.dryRun(), deleted, bytes, left, note);
   }
 }

@@ -46,19 +46,16 @@ record FileSearch(StoredTable table, Set<String> values, Set<String> requestColu
     Searched search(StoredFile file) {
       try {
         FileOutline outline = probe.outline(file).orElseThrow();
-        return new Searched(
-            outline.file(),
-            outline.columns(),
+        List<Finding> traces =
             probe.traces(file, values.value(), requestColumns).stream()
                 .map(place -> new Finding(Finding.Kind.TRACE, file.path(), 1, place))
-                .toList());
+                .toList();
+        return new Searched(outline.file(), outline.columns(), traces);
       } catch (IOException | RuntimeException e) {
         boolean isThere =
             NoncurrentObject.of(file.path()).isPresent() || directory.exists(file.path());
-        return new Searched(
-            new DataFile(file.path(), file.bytes(), 0),
-            Set.of(),
-            isThere ? List.of(Finding.unreadable(file.path())) : List.of());
+        List<Finding> findings = isThere ? List.of(Finding.unreadable(file.path())) : List.of();
+        return new Searched(new DataFile(file.path(), file.bytes(), 0), Set.of(), findings);
       }
     }
   }

@@ -127,7 +127,12 @@ final class Inspection {
 
   private void search() {
     Map<String, Set<String>> values = request.values(asked);
-    Set<String> everyForm = withHashes(values.values().stream().flatMap(Set::stream));
+    Set<String> everyForm = new HashSet<>();
+    Optional<KeyedHash> hash = history.hashSecret().map(KeyedHash::new);
+    for (Set<String> ofColumn : values.values()) {
+      everyForm.addAll(ofColumn);
+      hash.ifPresent(keyed -> ofColumn.forEach(value -> everyForm.addAll(keyed.forms(value))));
+    }
     Set<String> inText = new HashSet<>(everyForm);
     request.texts(asked).stream().filter(LetterCase::isIgnoredIn).forEach(inText::add);
     searchMetadata(new KeyLeakCheck(inText));
@@ -167,16 +172,6 @@ final class Inspection {
     findings.stream()
         .filter(finding -> finding.kind() == Finding.Kind.UNREADABLE)
         .forEach(finding -> doubts.add(unreadable(finding.file())));
-  }
-
-  private Set<String> withHashes(Stream<String> values) {
-    Optional<KeyedHash> hash = history.hashSecret().map(KeyedHash::new);
-    return values
-        .flatMap(
-            value ->
-                Stream.concat(
-                    Stream.of(value), hash.stream().flatMap(some -> some.forms(value).stream())))
-        .collect(Collectors.toSet());
   }
 
   /**

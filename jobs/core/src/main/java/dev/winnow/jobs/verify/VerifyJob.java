@@ -57,25 +57,9 @@ public final class VerifyJob extends Job<VerifyJob.Result> {
       List<String> reasons)
       implements HasStatus {
     static Result unsearched(StoredTable table, String status, String why) {
+      String name = table.name();
       return new Result(
-          table.name(),
-          null,
-          status,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          0,
-          null,
-          null,
-          List.of(),
-          why,
-          null,
+          name, null, status, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, List.of(), why, null,
           List.of());
     }
   }

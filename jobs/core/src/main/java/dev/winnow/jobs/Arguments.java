@@ -76,6 +76,13 @@ public final class Arguments {
     }
   }
 
+  /** Refuses a list that is given and has no items. */
+  public void requireNotEmpty(Parameter<List<String>> list, String items) {
+    if (find(list).filter(List::isEmpty).isPresent()) {
+      throw refuse("the list of " + items + " is empty", "Name at least one");
+    }
+  }
+
   public InvalidInputException refuse(String cause, String remedy) {
     return new InvalidInputException("Cannot run " + job, cause, remedy);
   }

@@ -68,7 +68,7 @@ public record JobRun(StoredTable table, Operation operation, boolean dryRun, Int
     return dryRun ? table.store().preview(change) : operation.commit(change);
   }
 
-  /** The same for a job that needs the commit log. */
+  /** Like {@link #commit}, for a job that needs the commit log. */
   public <T> Outcome<T> commitToLog(Function<Transaction, T> change) {
     return commit(transaction -> change.apply((Transaction) transaction));
   }

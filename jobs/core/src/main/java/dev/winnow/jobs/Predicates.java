@@ -139,9 +139,7 @@ public final class Predicates {
         .toList();
   }
 
-  /**
-   * In Druid's SQL "user" is a column. In Spark's it is a string, and all rows or none would match.
-   */
+  /** "user" is a column in Druid's SQL. In Spark's it is a string, so all rows or none match. */
   private static void refuseQuotedColumn(Expression node, Columns columns) {
     List<Expression> operands = Catalyst.list(node.children());
     boolean isTest = node instanceof Predicate;

@@ -56,10 +56,7 @@ public record Tables(List<StoredTable> tables, boolean isSingle) {
     return new Tables(tables, false);
   }
 
-  /**
-   * Works on each table in turn. Among several, one that fails gets a row that says so and does not
-   * stop the others.
-   */
+  /** Runs a job on each table. Among several, a failure becomes a row and the rest go on. */
   public <R> List<R> each(
       Function<StoredTable, R> work, BiFunction<StoredTable, String, R> failed) {
     List<R> rows = new ArrayList<>();

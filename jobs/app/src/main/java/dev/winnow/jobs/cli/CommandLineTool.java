@@ -19,25 +19,18 @@ import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine;
 import picocli.CommandLine.ParseResult;
 
-/** Runs one command line, and gives its exit status. */
-public final class CommandLineTool {
+/**
+ * Runs one command line, and gives its exit status.
+ *
+ * @param sessions starts Spark with some settings, and is not called for help or bad usage
+ */
+public record CommandLineTool(
+    Function<Map<String, String>, SparkSession> sessions, PrintWriter out, PrintWriter err) {
   static final String CATALOG = "winnow";
   private static final String DRUID_CATALOG = "druid";
 
   /** By name, since it comes in a jar of its own. */
   private static final String DRUID_CLASS = "dev.winnow.druid.DruidCatalog";
-
-  private final Function<Map<String, String>, SparkSession> sessions;
-  private final PrintWriter out;
-  private final PrintWriter err;
-
-  /** The function starts Spark with some settings, and is not called for help or bad usage. */
-  public CommandLineTool(
-      Function<Map<String, String>, SparkSession> sessions, PrintWriter out, PrintWriter err) {
-    this.sessions = sessions;
-    this.out = out;
-    this.err = err;
-  }
 
   public int run(String... arguments) {
     boolean debug = List.of(arguments).contains(Grammar.DEBUG);
@@ -96,10 +89,7 @@ public final class CommandLineTool {
     return job.status(result).exitStatus;
   }
 
-  /**
-   * Opens the warehouse as the catalog {@code winnow}, and any Druid as {@code druid}, in a session
-   * of their own.
-   */
+  /** Opens a new session with the catalogs {@code winnow} and, if one is given, {@code druid}. */
   private Warehouse warehouse(ParseResult command) {
     String druid = command.matchedOptionValue(Grammar.DRUID, null);
     if (druid != null) {
@@ -127,10 +117,7 @@ public final class CommandLineTool {
     return ((WarehouseCatalog) SparkInternals.catalog(spark, current)).warehouse();
   }
 
-  /**
-   * A statement can name both catalogs, but a job that is given both could erase from the wrong
-   * one.
-   */
+  /** Also refuses a job that is given both catalogs, since it could erase from the wrong one. */
   private static void requireDruidJar(ParseResult command) {
     if (command.hasMatchedOption(Grammar.WAREHOUSE)
         && !command.commandSpec().name().equals(Grammar.SQL)) {

@@ -7,9 +7,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Starts Spark when a command first needs it: the one that spark-submit describes, or a local one.
- */
+/** Starts Spark on first use: as spark-submit configured it, or else locally. */
 final class Sessions implements AutoCloseable {
   /** Hadoop's own settings, and then wherever the AWS command line would look. */
   private static final String S3_CREDENTIALS =

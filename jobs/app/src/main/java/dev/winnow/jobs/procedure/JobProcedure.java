@@ -40,9 +40,7 @@ import org.apache.spark.sql.types.StructType;
 record JobProcedure<R extends Record>(Job<R> job, Supplier<Warehouse> warehouse, StructType given)
     implements BoundProcedure {
 
-  /**
-   * A class of its own: Spark takes anything that is a bound procedure for one that has been bound.
-   */
+  /** A separate class, because Spark does not bind what is already a {@link BoundProcedure}. */
   record Unbound(Job<?> job, Supplier<Warehouse> warehouse) implements UnboundProcedure {
     @Override
     public String name() {

@@ -229,10 +229,7 @@ final class Audit {
         .count();
   }
 
-  /**
-   * The segments outside the band that compaction would rewrite, or just those that would end in
-   * it.
-   */
+  /** Counts the segments outside the band that compaction would rewrite, or bring into it. */
   private long improvable(boolean intoBand) {
     if (state.definition().isEmpty()) {
       return 0;

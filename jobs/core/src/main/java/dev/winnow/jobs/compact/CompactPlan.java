@@ -130,9 +130,7 @@ final class CompactPlan implements RewritePlan {
     }
   }
 
-  /**
-   * Copies row groups into outputs of the planned sizes. Returns false if there was nothing to do.
-   */
+  /** Copies row groups into outputs of the planned sizes. Returns false if no merge was due. */
   private boolean copy(SegmentFormat format, Set<Interval> settled) {
     List<MergePlan> merges = new ArrayList<>();
     List<Cut> cuts = new ArrayList<>();

@@ -21,10 +21,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The size, granularity and sort order that compaction aims for, and the merges that reach them. It
- * reads only the log.
- */
+/** The size, granularity and order that compaction aims for. It plans from the log alone. */
 public final class CompactionTarget {
   private final TableMetadata layout;
   private final @Nullable Granularity granularity;

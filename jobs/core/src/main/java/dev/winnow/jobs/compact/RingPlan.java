@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -62,18 +63,11 @@ record RingPlan(StoredTable table, CompactionTarget goal, Interval interval, Set
     return due(segments).flatMap(List::stream).map(MatchCount::none).toList();
   }
 
-  /**
-   * What was written since the batch was chosen is left out, or a steady writer would never let it
-   * finish.
-   */
+  /** Leaves out segments newer than the batch, or a steady writer would never let it finish. */
   private Stream<List<Segment>> due(List<Segment> segments) {
+    Predicate<Segment> inBatch = segment -> batch.contains(segment.id());
     return runs(segments, goal, interval).stream()
-        .map(
-            run ->
-                run.stream()
-                    .dropWhile(segment -> !batch.contains(segment.id()))
-                    .takeWhile(segment -> batch.contains(segment.id()))
-                    .toList())
+        .map(run -> run.stream().dropWhile(inBatch.negate()).takeWhile(inBatch).toList())
         .filter(run -> goal.plan(run).isPresent());
   }
 

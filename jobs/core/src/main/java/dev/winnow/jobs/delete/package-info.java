@@ -1,4 +1,2 @@
-/**
- * The job that hides rows behind masks. It writes no data file, and what it hides stays in storage.
- */
+/** The job that hides rows with deletion vectors. It writes no data file, and erases nothing. */
 package dev.winnow.jobs.delete;

@@ -19,10 +19,7 @@ public record Confirmation(String token, boolean isGiven) {
 
   private static final int TOKEN_CHARACTERS = 16;
 
-  /**
-   * The token depends on the request and on each table's id, so it fits no other. It is stored
-   * nowhere.
-   */
+  /** The token is a hash of the request and the tables' ids, and is stored nowhere. */
   public static Confirmation of(Arguments arguments, List<StoredTable> tables, String request) {
     arguments.requireAtMostOne(CONFIRM, NO_REGRETS);
     String bound =

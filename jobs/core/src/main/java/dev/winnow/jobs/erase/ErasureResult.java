@@ -89,10 +89,7 @@ public record ErasureResult(
         outcome.reasons());
   }
 
-  /**
-   * To three digits, and never rounded up to all. A resumed erasure counts rows that have gone
-   * already.
-   */
+  /** Rounds down to three digits, and stops at 100: a resumed erasure counts rows already gone. */
   private static double percent(long rows, long all) {
     return rows == 0
         ? 0

@@ -73,9 +73,7 @@ final class ChunkReplacement {
     listed.add(chunk + ": " + before + " replaced by " + after);
   }
 
-  /**
-   * The table's rows in a range, by chunk. Only a segment that no one chunk of it contains is read.
-   */
+  /** Counts a range's rows by chunk. Reads only the segments that straddle a chunk or the range. */
   private Map<Interval, Long> rowsIn(IntervalSet range) {
     Map<Interval, Long> rows = new TreeMap<>(Comparator.comparingLong(Interval::start));
     List<Segment> straddling = new ArrayList<>();

@@ -4,6 +4,8 @@ import dev.winnow.core.change.Kill;
 import dev.winnow.core.change.SegmentSelection;
 import dev.winnow.core.change.SelectionResult;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.core.time.Times;
@@ -32,9 +34,8 @@ public final class KillJob extends Job<KillJob.Result> {
       Parameter.number(
           "batch_size",
           1,
-          "Segments in each commit; by default "
-              + LEAST_BATCH_SIZE
-              + ", or a tenth of a larger table's.");
+          "Segments in each commit; by default %s, or a tenth of a larger table's."
+              .formatted(LEAST_BATCH_SIZE));
   private static final Parameter<Long> LIMIT =
       Parameter.number("limit", 1, "The most segments to kill, longest unused first.");
   private static final Parameter<Long> UNUSED_BEFORE =
@@ -60,6 +61,11 @@ public final class KillJob extends Job<KillJob.Result> {
       String note) {}
 
   private record Batch(SelectionResult verdict, Set<String> files) {
+    static Batch take(Kill kill, StoreTransaction transaction, long most) {
+      SelectionResult verdict = kill.applyTo(transaction, most);
+      return new Batch(verdict, transaction.state().filesOnlyOf(verdict.taken()));
+    }
+
     long bytes() {
       return verdict.taken().stream()
           .map(segment -> segment.content().file())
@@ -119,12 +125,7 @@ public final class KillJob extends Job<KillJob.Result> {
     do {
       size = run.dryRun() ? limit : Math.min(batchSize, limit - killed);
       long most = size;
-      var outcome =
-          run.commit(
-              transaction -> {
-                SelectionResult verdict = kill.applyTo(transaction, most);
-                return new Batch(verdict, transaction.state().filesOnlyOf(verdict.taken()));
-              });
+      Outcome<Batch> outcome = run.commit(transaction -> Batch.take(kill, transaction, most));
       Batch batch = outcome.result();
       last = batch.verdict();
       commit = outcome.commit() == null ? commit : outcome.commit();

@@ -89,9 +89,7 @@ final class Maintenance {
     }
   }
 
-  /**
-   * Leaves a step for the next run if it conflicts, as it always may on a busy ring or keyed table.
-   */
+  /** Leaves a step that conflicts for the next run: a ring or keyed table may always be busy. */
   private void yielding(Runnable step) {
     try {
       step.run();
@@ -127,10 +125,7 @@ final class Maintenance {
         .orElseThrow(() -> new ConflictException("the policy changed meanwhile"));
   }
 
-  /**
-   * As in Druid, the offset counts back from the end of the data; but rows dated ahead do not
-   * count.
-   */
+  /** As in Druid, the skip offset counts back from the newest data, but not from a future date. */
   private void compact() {
     Snapshot snapshot = table.snapshot();
     long present = snapshot.settings().granularity().chunk(table.now()).end();

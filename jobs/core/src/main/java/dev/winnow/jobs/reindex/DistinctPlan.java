@@ -24,10 +24,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.functions;
 
-/**
- * Keeps the first of the rows that agree in some columns: the earliest, and of those the first to
- * arrive.
- */
+/** Of the rows that agree in some columns, keeps the first by time and then by arrival. */
 record DistinctPlan(
     StoredTable table, TableMetadata definition, List<String> columns, Interval interval)
     implements RewritePlan {

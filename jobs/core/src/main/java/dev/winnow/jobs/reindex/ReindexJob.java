@@ -72,9 +72,7 @@ public final class ReindexJob extends Job<ReindexJob.Result> {
     arguments.requireAny(REMOVE, KEEP, DISTINCT_ON, GRANULARITY);
     arguments.requireAtMostOne(REMOVE, KEEP, DISTINCT_ON);
     arguments.requireAtMostOne(DISTINCT_ON, GRANULARITY);
-    if (arguments.find(DISTINCT_ON).filter(List::isEmpty).isPresent()) {
-      throw arguments.refuse("the list of columns is empty", "Name at least one");
-    }
+    arguments.requireNotEmpty(DISTINCT_ON, "columns");
     JobRun run = arguments.runOn(warehouse).within(arguments.interval(INTERVAL));
     RewriteResult done =
         run.rewrite(snapshot -> plan(run.table(), snapshot.definition(), arguments));

@@ -37,10 +37,7 @@ public final class ReindexPlan implements RewritePlan {
   private final Column removes;
   private final @Nullable Granularity granularity;
 
-  /**
-   * If the overrides of the table's properties name a granularity, segments that are not of it are
-   * cut anew as well.
-   */
+  /** If the overrides name a granularity, segments of any other are also cut into its chunks. */
   public ReindexPlan(
       StoredTable table,
       TableMetadata definition,

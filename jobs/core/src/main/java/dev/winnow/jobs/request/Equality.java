@@ -47,12 +47,9 @@ record Equality(Expression operand, boolean inElements, List<Expression> values)
     boolean inElements =
         test instanceof UnresolvedFunction call
             && call.nameParts().last().equalsIgnoreCase("array_contains");
-    if (!(isSymmetric
-            || inElements
-            || test instanceof In
-            || (test instanceof InSubquery && operands.size() == 2))
-        || operands.size() < 2
-        || !isAccess(operands.get(0))) {
+    boolean isIn = test instanceof In || (test instanceof InSubquery && operands.size() == 2);
+    boolean isEquality = isSymmetric || inElements || isIn;
+    if (!isEquality || operands.size() < 2 || !isAccess(operands.get(0))) {
       return Optional.empty();
     }
     List<Expression> values = operands.subList(1, operands.size());
@@ -68,9 +65,7 @@ record Equality(Expression operand, boolean inElements, List<Expression> values)
             && isAccess(inner.child()));
   }
 
-  /**
-   * Whether a value is the same for every row. A subquery is, once it has been run and resolved.
-   */
+  /** Whether a value is the same for every row, as a subquery is once it has been run. */
   private static boolean isConstant(Expression value) {
     return Catalyst.nodes(value)
         .noneMatch(

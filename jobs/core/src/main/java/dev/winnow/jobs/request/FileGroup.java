@@ -170,10 +170,7 @@ public record FileGroup(
     return views.isOfLastTable ? Doubt.Kind.DROPPED_COLUMN : Doubt.Kind.EARLIER_TABLE;
   }
 
-  /**
-   * True where a stored value has no meaning in the asked type, and so was converted in some
-   * unknown way.
-   */
+  /** True where a stored value cannot be cast to the asked type, so its conversion is unknown. */
   private static Optional<Column> unconverted(List<StructField> stored, DataType asked) {
     return NestedValues.along(
         stored,

@@ -41,9 +41,7 @@ record FileViews(
   /** Beyond this many ways to read one file, its earlier columns are reported and not searched. */
   private static final int MOST_MAPPINGS = 128;
 
-  /**
-   * The views of the files that have one column history, and may have been superseded by an edit.
-   */
+  /** The views of the files that share a column history, and were or were not superseded. */
   FileGroup.Views of(ColumnHistory history, boolean wasEdited) {
     List<StructField> read =
         fields.stream()
@@ -169,9 +167,7 @@ record FileViews(
     return retyped;
   }
 
-  /**
-   * The dropped fields that a file may still hold inside the structs that the request reads whole.
-   */
+  /** The dropped fields that a file may still hold inside structs that the request reads whole. */
   private List<List<StructField>> droppedInside(SchemaMapping mapping, ColumnHistory history) {
     return fields.stream()
         .flatMap(path -> mapping.source(Columns.last(path)).stream())

@@ -133,10 +133,7 @@ public final class HistorySearch {
     return Optional.ofNullable(hashSecret);
   }
 
-  /**
-   * Every one of the segments is in a group. An orphan file could be of any incarnation, and is in
-   * a group for each.
-   */
+  /** Groups the files. An orphan file could be of any incarnation, so it is in a group for each. */
   public List<FileGroup> groups(List<Segment> segments) {
     record Alike(String incarnation, FileGroup.Views views) {}
     Map<Alike, List<Segment>> grouped = new LinkedHashMap<>();

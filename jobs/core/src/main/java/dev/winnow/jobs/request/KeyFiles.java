@@ -34,10 +34,7 @@ record KeyFiles(
     SparkSession spark, Set<String> known, List<String> keyColumns, Predicate<KeyRequest> isKnown) {
   private static final int MOST_TITLES = 20;
 
-  /**
-   * With the non-breaking and zero-width spaces of a web page, and the byte-order mark of each of
-   * two joined files.
-   */
+  /** Includes non-breaking and zero-width spaces, and the byte-order marks of joined files. */
   private static final Pattern SPACE_AROUND =
       Pattern.compile("^[\\s\\p{Z}\\p{Cf}]++|[\\s\\p{Z}\\p{Cf}]++$");
 
@@ -195,13 +192,13 @@ record KeyFiles(
           LIKE_A_NAME.matcher(first).matches()
               ? "its first line, '" + first + "',"
               : "its first line";
+      String hint =
+          Names.nearest(first, known).map(near -> " (the nearest is '" + near + "')").orElse("");
       throw refusal(
           file,
           line
               + " may be a heading or a key. As a heading it names no column of the table"
-              + Names.nearest(first, known)
-                  .map(near -> " (the nearest is '" + near + "')")
-                  .orElse("")
+              + hint
               + ", and as a key it matches no row and is unlike the lines under it",
           "Start the file with a header that names the keys' column, in place of that line if it is"
               + " a heading and above it if it is a key");

@@ -17,10 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructField;
 
-/**
- * Looks for a request's values where the log would keep them: in free text, and in the names of
- * fields.
- */
+/** Looks for a request's values where the log would keep them: in free text and field names. */
 public final class KeyLeakCheck {
   /** Shorter values turn up in any sentence. */
   private static final int LEAST_CHARACTERS = 4;

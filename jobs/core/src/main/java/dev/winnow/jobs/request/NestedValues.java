@@ -27,10 +27,7 @@ final class NestedValues {
 
   private NestedValues() {}
 
-  /**
-   * True where a test holds for any value at the end of a path, which may pass through arrays and
-   * maps.
-   */
+  /** True where a test holds for any value at a path, which may lead through arrays and maps. */
   static Optional<Column> along(StructType schema, List<String> path, Check test) {
     List<String> rest = path.subList(1, path.size());
     return Columns.find(schema, path.get(0))

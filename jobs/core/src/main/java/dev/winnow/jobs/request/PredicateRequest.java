@@ -137,10 +137,7 @@ public final class PredicateRequest implements Request {
     return new Tests(Columns.of(definition), rows, lost).of(fixed(), true);
   }
 
-  /**
-   * Builds the conditions of each comparison separately, so that a value which is lost to one does
-   * not weaken the others.
-   */
+  /** Treats each comparison separately, so that a lost value in one does not weaken the others. */
   private final class Tests {
     private final Columns columns;
     private final Dataset<Row> rows;
@@ -236,9 +233,7 @@ public final class PredicateRequest implements Request {
         && Equality.isAccess(test.children().apply(0));
   }
 
-  /**
-   * Whether a test compares a column only with the text of hashes, as {@code e LIKE 'hmac:%'} does.
-   */
+  /** Whether a test compares a column only with hash literals, as {@code e LIKE 'hmac:%'} does. */
   private static boolean isAboutHashes(Expression test) {
     List<Expression> operands = Catalyst.list(test.children());
     return operands.size() > 1

@@ -43,9 +43,7 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
     arguments.requireAny(WHERE, KEYS);
     arguments.requireAtMostOne(WHERE, KEYS);
     arguments.requireAtMostOne(WHERE, KEY_COLUMNS);
-    if (arguments.find(KEY_COLUMNS).filter(List::isEmpty).isPresent()) {
-      throw arguments.refuse("the list of key columns is empty", "Name at least one");
-    }
+    arguments.requireNotEmpty(KEY_COLUMNS, "key columns");
     if (arguments.has(WHERE)) {
       return new PredicateRequest(warehouse.spark(), arguments.get(WHERE));
     }
@@ -67,9 +65,7 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
   /** Throws if the request cannot be evaluated on a table. */
   void check(TableMetadata definition);
 
-  /**
-   * The same, but a key of another type passes: no row can have it, and the other keys still count.
-   */
+  /** Like {@link #check}, but lets a key of the wrong type pass, since it matches no row. */
   default void checkRunnable(TableMetadata definition) {
     check(definition);
   }
@@ -93,7 +89,7 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
   /** The subjects whose every row it asks for, as one list of keys for each part of the request. */
   List<KeyRequest> subjects(TableMetadata definition);
 
-  /** The same as ledgers spell them. */
+  /** Those subjects, in the form in which the ledger holds them. */
   default Stream<Subject> ledgerSubjects(TableMetadata definition) {
     return subjects(definition).stream().flatMap(keys -> keys.asSubjects(definition));
   }
@@ -110,10 +106,7 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
   /** The values that it looks for by equality, for each top-level column. */
   Map<String, Set<String>> values(TableMetadata definition);
 
-  /**
-   * Whether a row can match only by having one of {@link #values} in a top-level column, if at all
-   * by that column.
-   */
+  /** Whether every test of a top-level column is for equality with its {@link #values}. */
   boolean seeksOnlyValuesIn(String column);
 
   /** Every text in it that may be a person's. */

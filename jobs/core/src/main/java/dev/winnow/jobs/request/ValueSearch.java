@@ -24,10 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param stored the field that may hold them
  */
 record ValueSearch(String column, List<StructField> stored) {
-  /**
-   * True where the field has one of the values, at any depth; empty unless the request asks only
-   * for those.
-   */
+  /** True where the field holds a requested value at any depth; empty for other kinds of test. */
   Optional<Column> foundIn(Request request, TableMetadata asked, @Nullable Secret hashSecret) {
     Set<String> values = request.values(asked).getOrDefault(column, Set.of());
     if (values.isEmpty() || !request.seeksOnlyValuesIn(column)) {

@@ -60,10 +60,7 @@ final class RestoredMetadata {
         && history.altered().getOrDefault(column, Set.of()).contains(StripMethod.DROP.word());
   }
 
-  /**
-   * The columns of an earlier definition under today's policy, with that of any column which comes
-   * back.
-   */
+  /** The earlier columns under today's policy. A column that comes back brings its own policy. */
   static TableMetadata restored(TableState state, TableMetadata then) {
     TableMetadata earlier = allowingStripped(state, then);
     Optional<TableMetadata> current =
@@ -108,10 +105,7 @@ final class RestoredMetadata {
     return result;
   }
 
-  /**
-   * A permanent strip, or the reclaiming of a dropped column, may have put nulls where that commit
-   * had none.
-   */
+  /** Makes the schema nullable if a permanent strip or a reclaimed column may have left nulls. */
   private static TableMetadata allowingStripped(TableState state, TableMetadata then) {
     boolean stripped =
         state.erasures().values().stream()

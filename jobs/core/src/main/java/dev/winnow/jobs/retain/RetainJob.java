@@ -6,6 +6,7 @@ import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.retention.RetentionRule;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.store.Outcome;
+import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.JobRun;
@@ -16,6 +17,7 @@ import dev.winnow.spark.read.Records;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Drops the segments that Druid's rules would. */
@@ -100,23 +102,22 @@ public final class RetainJob extends Job<RetainJob.Result> {
 
   public static Outcome<List<Ruling>> retain(JobRun run, List<RetentionRule> rules) {
     TableMetadata read = run.table().snapshot().definition();
-    return run.commit(
-        transaction -> {
-          transaction.state().definitionOf(read);
-          long now = transaction.time();
-          List<Ruling> rulings = new ArrayList<>();
-          for (Segment segment :
-              transaction.state().used().stream().sorted(Segment.BY_TIME).toList()) {
-            RetentionRule.dropping(rules, segment.interval(), now)
-                .ifPresent(
-                    rule -> {
-                      transaction.mark(List.of(segment), List.of());
-                      rulings.add(new Ruling(segment, rule, true, now));
-                    });
-            RetentionRule.straddled(rules, segment.interval(), now)
-                .ifPresent(rule -> rulings.add(new Ruling(segment, rule, false, now)));
-          }
-          return rulings;
-        });
+    return run.commit(transaction -> apply(transaction, read, rules));
+  }
+
+  private static List<Ruling> apply(
+      StoreTransaction transaction, TableMetadata read, List<RetentionRule> rules) {
+    transaction.state().definitionOf(read);
+    long now = transaction.time();
+    List<Ruling> rulings = new ArrayList<>();
+    for (Segment segment : transaction.state().used().stream().sorted(Segment.BY_TIME).toList()) {
+      Optional<RetentionRule> drop = RetentionRule.dropping(rules, segment.interval(), now);
+      if (drop.isPresent()) {
+        transaction.mark(List.of(segment), List.of());
+      }
+      drop.or(() -> RetentionRule.straddled(rules, segment.interval(), now))
+          .ifPresent(rule -> rulings.add(new Ruling(segment, rule, drop.isPresent(), now)));
+    }
+    return rulings;
   }
 }

@@ -14,7 +14,6 @@ import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.erase.SearchPlan;
 import dev.winnow.jobs.request.FileGroup;
 import dev.winnow.jobs.request.KeyLeakCheck;
-import dev.winnow.jobs.request.PredicateRequest;
 import dev.winnow.jobs.request.Request;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Catalyst;
@@ -29,7 +28,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -60,8 +58,7 @@ final class PermanentStripPlan extends SearchPlan {
   static ErasureSpec spec(
       JobRun run, StripRequest request, String identity, boolean includesUncertain) {
     StoredTable table = run.table();
-    Request where =
-        new PredicateRequest(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
+    Request where = request.predicate(table.spark());
     TableState state = table.state();
     TableMetadata asked = where.columnsOf(state);
     where.check(asked);
@@ -184,10 +181,7 @@ final class PermanentStripPlan extends SearchPlan {
     return new Search(definition, matches, stripper, doubts);
   }
 
-  /**
-   * Counts the rows that the strip is for, and that have a value in any of some fields which it
-   * leaves.
-   */
+  /** Counts the requested rows that have a value in any of these fields, which the strip leaves. */
   private List<Doubt> doubts(
       Doubt.Kind kind, FileGroup group, List<Segment> files, List<List<StructField>> fields) {
     Column left =

@@ -15,6 +15,7 @@ import dev.winnow.jobs.erase.ErasureResult;
 import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.spark.catalog.Warehouse;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -86,9 +87,7 @@ public final class StripJob extends Job<StripJob.Result> {
   @Override
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
     StripMethod method = arguments.find(METHOD).map(StripMethod::of).orElse(StripMethod.NULL);
-    if (arguments.get(COLUMNS).isEmpty()) {
-      throw arguments.refuse("the list of columns is empty", "Name at least one");
-    }
+    arguments.requireNotEmpty(COLUMNS, "columns");
     List<String> limits = arguments.given(OLDER_THAN, INTERVAL, WHERE);
     if (method == StripMethod.DROP && !limits.isEmpty()) {
       throw arguments.refuse(
@@ -96,12 +95,9 @@ public final class StripJob extends Job<StripJob.Result> {
           "Use the method null");
     }
     JobRun run = arguments.runOn(warehouse);
-    Interval interval =
-        arguments
-            .find(OLDER_THAN)
-            .map(age -> Interval.before(age.before(run.table().now())))
-            .orElse(Interval.ETERNITY)
-            .intersect(arguments.interval(INTERVAL));
+    Optional<Interval> old =
+        arguments.find(OLDER_THAN).map(age -> Interval.before(age.before(run.table().now())));
+    Interval interval = old.orElse(Interval.ETERNITY).intersect(arguments.interval(INTERVAL));
     StripRequest request =
         new StripRequest(
             arguments.get(COLUMNS), method, interval, arguments.find(WHERE).orElse(null));
@@ -147,9 +143,8 @@ public final class StripJob extends Job<StripJob.Result> {
                 arguments.find(INTERVAL),
                 arguments.find(WHERE))
             .toString();
-    ErasureSpec strip =
-        PermanentStripPlan.spec(
-            run, request, identity, arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN));
+    boolean includesUncertain = arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN);
+    ErasureSpec strip = PermanentStripPlan.spec(run, request, identity, includesUncertain);
     Confirmation confirmation = Confirmation.of(arguments, List.of(run.table()), identity);
     ErasureOutcome outcome = run.erase(strip, confirmation.isGiven());
     ErasureResult erased =

@@ -12,7 +12,7 @@ import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.store.StoreTransaction;
-import dev.winnow.jobs.request.PredicateRequest;
+import dev.winnow.jobs.request.Request;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.MetadataChanges;
@@ -20,7 +20,6 @@ import dev.winnow.spark.schema.StripTarget;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
@@ -45,8 +44,7 @@ public final class StripPlan implements RewritePlan {
     this.snapshot = snapshot;
     this.request = request;
     this.targets = StripTarget.resolve(columns, request.columns(), request.method());
-    PredicateRequest condition =
-        new PredicateRequest(table.spark(), Objects.requireNonNullElse(request.where(), "true"));
+    Request condition = request.predicate(table.spark());
     condition.check(snapshot.definition());
     this.where = request.where() == null ? rows -> rows : condition.selection(table, snapshot);
     if (request.method() == StripMethod.DROP) {

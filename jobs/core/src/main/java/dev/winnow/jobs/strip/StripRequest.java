@@ -3,8 +3,10 @@ package dev.winnow.jobs.strip;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.time.Interval;
+import dev.winnow.jobs.request.PredicateRequest;
 import java.util.List;
 import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,5 +24,9 @@ public record StripRequest(
     List<String> columns = settings.columns(TableProperties.STRIP_COLUMNS);
     Interval due = Interval.before(settings.stripAfter().get().before(now));
     return Optional.of(new StripRequest(columns, settings.stripMethod(), due, null));
+  }
+
+  PredicateRequest predicate(SparkSession spark) {
+    return new PredicateRequest(spark, where == null ? "true" : where);
   }
 }

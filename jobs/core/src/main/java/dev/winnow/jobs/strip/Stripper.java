@@ -97,9 +97,7 @@ record Stripper(List<StripTarget> targets, StripMethod method, @Nullable Secret 
     return new FileEdit(new RoaringBitmap(), omitted, changes);
   }
 
-  /**
-   * A mark says that a method holds for every row, so hashing some of them takes another's away.
-   */
+  /** A mark says that a method covers every row, so hashing some rows clears an earlier mark. */
   @Override
   public ColumnHistory provenance(SegmentData content, RoaringBitmap rows) {
     ColumnHistory provenance = content.provenance();

@@ -16,10 +16,7 @@ record Finding(Kind kind, String file, long count, String detail) implements Ser
     UNCERTAIN,
     /** Rows of a subject who came back after the purge. */
     RETURNED,
-    /**
-     * A number in the log's free text, or a word in a comment, which is as likely to be there by
-     * chance.
-     */
+    /** A number in the log's free text, or a word in a comment, that may be there by chance. */
     COINCIDENCE;
 
     /** Whether the requested data is certainly there. */

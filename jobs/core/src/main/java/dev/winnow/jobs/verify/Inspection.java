@@ -48,10 +48,7 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import scala.Tuple2;
 
-/**
- * Evaluates one request on every file under a table. The log is used only to classify what is
- * found.
- */
+/** Evaluates a request on every file under a table. The log only classifies the findings. */
 final class Inspection {
   private final StoredTable table;
   private final RowPositions.Finder finder;
@@ -174,9 +171,7 @@ final class Inspection {
         .forEach(finding -> doubts.add(unreadable(finding.file())));
   }
 
-  /**
-   * Any column could hold a number by chance, so only those of the request are searched for one.
-   */
+  /** The request's columns, the only ones searched for numbers: others may hold one by chance. */
   private Set<String> storedNames(Set<String> columns) {
     return Stream.concat(state.definitions().stream(), Stream.of(asked))
         .flatMap(
@@ -220,9 +215,7 @@ final class Inspection {
         .collect(Collectors.toMap(Tuple2::_1, Tuple2::_2));
   }
 
-  /**
-   * Evaluates the request on every row of a group's files, and returns those that cannot be read.
-   */
+  /** Evaluates the request on every row of a group, and returns the files that cannot be read. */
   private List<Segment> searchRows(FileGroup group) {
     Map<Segment, RoaringBitmap> matches = new HashMap<>();
     Map<Segment, RoaringBitmap> returned = new HashMap<>();

@@ -27,7 +27,7 @@ public final class VerifyJob extends Job<VerifyJob.Result> {
    *
    * @param clean null if the table was not searched to the end
    * @param status clean, found, inconclusive, not_searched or failed
-   * @param hiddenRows masked, or in a segment that is not used
+   * @param hiddenRows under a deletion vector, or in a segment that is not used
    * @param traces places outside any row that hold a requested value
    * @param uncertainRows that the request may mean
    * @param returnedRows of purged subjects, dated and committed after their purge

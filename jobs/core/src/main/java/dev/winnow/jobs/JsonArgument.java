@@ -21,10 +21,8 @@ public final class JsonArgument {
     }
     try (InputStream in =
         BOMInputStream.builder().setInputStream(anywhere.at(given).open("")).get()) {
-      return UTF_8
-          .newDecoder()
-          .decode(ByteBuffer.wrap(in.readNBytes(JsonSpec.MOST_CHARACTERS + 1)))
-          .toString();
+      byte[] bytes = in.readNBytes(JsonSpec.MOST_CHARACTERS + 1);
+      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (IOException | IllegalArgumentException e) {
       throw new InvalidInputException(
           "Cannot read " + given,

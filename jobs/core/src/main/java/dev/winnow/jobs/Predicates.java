@@ -149,9 +149,8 @@ public final class Predicates {
             && columns.find(text.toString()).isPresent()) {
           throw new InvalidInputException(
               "Cannot use the predicate",
-              "the column "
-                  + text
-                  + " is in quotes, which makes it a string that is the same for every row",
+              "the column %s is in quotes, which makes it a string that is the same for every row"
+                  .formatted(text),
               "Write it bare or in backticks");
         }
       }

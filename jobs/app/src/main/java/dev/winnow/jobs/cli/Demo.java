@@ -32,9 +32,8 @@ record Demo(CommandLineTool tool, PrintWriter out) {
     try {
       Path scratch = Files.createTempDirectory("winnow-demo");
       try {
-        return walk(
-            warehouse == null ? scratch.resolve("warehouse").toString() : warehouse,
-            generate(scratch));
+        String directory = warehouse == null ? scratch.resolve("warehouse").toString() : warehouse;
+        return walk(directory, generate(scratch));
       } finally {
         PathUtils.deleteDirectory(scratch);
       }

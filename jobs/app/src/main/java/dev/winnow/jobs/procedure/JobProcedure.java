@@ -5,6 +5,7 @@ import dev.winnow.core.Names;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Parameter.Given;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.Records;
 import dev.winnow.spark.schema.Columns;
@@ -16,7 +17,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.util.ArrayData;
@@ -99,17 +99,14 @@ record JobProcedure<R extends Record>(Job<R> job, Supplier<Warehouse> warehouse,
 
   @Override
   public ProcedureParameter[] parameters() {
-    return IntStream.range(0, job.parameters().size())
-        .mapToObj(
-            index -> {
-              Parameter<?> parameter = job.parameters().get(index);
-              var builder =
-                  ProcedureParameter.in(parameter.name(), type(index)).comment(parameter.help());
-              // A missing argument is the job's to refuse, in the same words as on the command
-              // line.
-              return builder.defaultValue("NULL").build();
-            })
-        .toArray(ProcedureParameter[]::new);
+    ProcedureParameter[] parameters = new ProcedureParameter[job.parameters().size()];
+    for (int index = 0; index < parameters.length; index++) {
+      Parameter<?> declared = job.parameters().get(index);
+      ProcedureParameter.Builder builder = ProcedureParameter.in(declared.name(), type(index));
+      // A missing argument is the job's to refuse, in the same words as on the command line.
+      parameters[index] = builder.comment(declared.help()).defaultValue("NULL").build();
+    }
+    return parameters;
   }
 
   @Override
@@ -119,7 +116,7 @@ record JobProcedure<R extends Record>(Job<R> job, Supplier<Warehouse> warehouse,
 
   @Override
   public Iterator<Scan> call(InternalRow input) {
-    Map<String, Parameter.Given> values = new HashMap<>();
+    Map<String, Given> values = new HashMap<>();
     for (int index = 0; index < job.parameters().size(); index++) {
       Parameter<?> parameter = job.parameters().get(index);
       if (!input.isNullAt(index)) {
@@ -132,8 +129,7 @@ record JobProcedure<R extends Record>(Job<R> job, Supplier<Warehouse> warehouse,
           throw nullValue(parameter);
         }
         values.put(
-            parameter.name(),
-            new Parameter.Given(List.of(elements), element, type instanceof ArrayType));
+            parameter.name(), new Given(List.of(elements), element, type instanceof ArrayType));
       } else if (argument(index).filter(JobProcedure::isNamed).isPresent()
           && !parameter.equals(Parameter.REFERENCE)) {
         // Taken as absent, an unset variable for older_than would strip the whole table.

@@ -187,10 +187,10 @@ final class Audit {
 
   /** Only segments that lie wholly before the cut-off: the log knows nothing of single rows. */
   private long unstripped() {
-    StripRequest due = StripRequest.dueAt(settings, deadline).orElse(null);
-    if (due == null || state.definition().isEmpty()) {
+    if (state.definition().isEmpty() || settings.stripAfter().isEmpty()) {
       return 0;
     }
+    StripRequest due = StripRequest.dueAt(settings, deadline).orElseThrow();
     List<StripTarget> targets =
         StripTarget.resolve(Columns.of(state.definition().get()), due.columns(), due.method());
     return used.stream()

@@ -5,7 +5,7 @@ import static dev.winnow.jobs.audit.Report.format;
 import dev.winnow.core.ByteSize;
 import dev.winnow.core.compact.SizeBand;
 import dev.winnow.core.model.Segment;
-import dev.winnow.core.model.Usage;
+import dev.winnow.core.model.Usage.Status;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.Times;
 import java.util.Comparator;
@@ -83,11 +83,9 @@ final class Charts {
     int base = 30 + rows * ROW_HEIGHT;
     StringBuilder svg = open(base + 30, "Timeline of versions");
     // Used segments come last, so that they are drawn over the others in a shared row.
-    List<Usage.Status> statuses =
-        List.of(
-            Usage.Status.KILLED, Usage.Status.REPLACED, Usage.Status.DROPPED, Usage.Status.USED);
+    List<Status> statuses = List.of(Status.KILLED, Status.REPLACED, Status.DROPPED, Status.USED);
     int legend = LEFT + 3 * 100;
-    for (Usage.Status status : statuses) {
+    for (Status status : statuses) {
       String kind = status.name().toLowerCase(Locale.ROOT);
       svg.append(rect(kind, legend, 2, 12, 12)).append(label(legend + 17, 12, "start", kind));
       legend -= 100;

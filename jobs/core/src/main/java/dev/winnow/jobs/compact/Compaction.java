@@ -45,10 +45,10 @@ public record Compaction(
         .forEach(chunk -> skip.accept("only partly inside the interval", chunk));
 
     List<List<Segment>> due = new ArrayList<>();
+    List<Segment> inside =
+        snapshot.segments().stream().filter(file -> interval.contains(file.interval())).toList();
     for (List<Segment> group :
-        goal.isRing()
-            ? RingPlan.runs(snapshot.segments(), goal, interval)
-            : goal.groups(inside(snapshot.segments()))) {
+        goal.isRing() ? RingPlan.runs(snapshot.segments(), goal, interval) : goal.groups(inside)) {
       if (goal.plan(group).isPresent()) {
         due.add(group);
       } else {
@@ -111,10 +111,6 @@ public record Compaction(
         run.table(),
         goal,
         segment -> interval.contains(segment.interval()) && homes.contains(goal.home(segment)));
-  }
-
-  private List<Segment> inside(List<Segment> segments) {
-    return segments.stream().filter(segment -> interval.contains(segment.interval())).toList();
   }
 
   private List<List<Segment>> batches(List<List<Segment>> groups, CompactionTarget goal) {

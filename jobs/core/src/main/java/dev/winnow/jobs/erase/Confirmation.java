@@ -33,9 +33,8 @@ public record Confirmation(String token, boolean isGiven) {
           "the token is not the one for these tables and this request",
           "Call it without confirm to get the right token");
     }
-    return new Confirmation(
-        token,
-        !arguments.given(CONFIRM, NO_REGRETS).isEmpty() && !arguments.isSet(Parameter.DRY_RUN));
+    boolean isConfirmed = !arguments.given(CONFIRM, NO_REGRETS).isEmpty();
+    return new Confirmation(token, isConfirmed && !arguments.isSet(Parameter.DRY_RUN));
   }
 
   private static String identity(StoredTable table) {

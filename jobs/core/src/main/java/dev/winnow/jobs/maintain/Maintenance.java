@@ -12,6 +12,7 @@ import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.rewrite.RewriteProtocol;
 import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.compact.CompactJob;
 import dev.winnow.jobs.compact.Compaction;
@@ -133,16 +134,16 @@ final class Maintenance {
         snapshot.segments().stream()
             .mapToLong(segment -> Math.min(segment.interval().end(), present))
             .max();
-    if (end.isPresent()) {
-      long cutOff =
-          end.getAsLong() == Interval.ETERNITY.end()
-              ? end.getAsLong()
-              : snapshot.settings().compactionSkipOffset().before(end.getAsLong());
-      CompactJob.Result result =
-          new Compaction(run.as("compact"), Interval.before(cutOff), Map.of(), false).compact();
-      segmentsCompacted = result.segmentsReplaced();
-      segmentsWritten = result.segmentsWritten();
+    if (end.isEmpty()) {
+      return;
     }
+    long newest = end.getAsLong();
+    IsoPeriod offset = snapshot.settings().compactionSkipOffset();
+    long cutOff = newest == Interval.ETERNITY.end() ? newest : offset.before(newest);
+    CompactJob.Result result =
+        new Compaction(run.as("compact"), Interval.before(cutOff), Map.of(), false).compact();
+    segmentsCompacted = result.segmentsReplaced();
+    segmentsWritten = result.segmentsWritten();
   }
 
   private void kill() {

@@ -76,18 +76,13 @@ public final class ReindexJob extends Job<ReindexJob.Result> {
     JobRun run = arguments.runOn(warehouse).within(arguments.interval(INTERVAL));
     RewriteResult done =
         run.rewrite(snapshot -> plan(run.table(), snapshot.definition(), arguments));
+    String name = run.table().name();
+    long after = run.rowsAfter(done.commit()) - (run.dryRun() ? done.rows() : 0);
+    int segments = done.matches().size();
+    String stored = run.stillStored("The old rows", done.retired());
+    String note = run.note(segments == 0 ? "No segment needs rewriting." : stored);
     return List.of(
-        new Result(
-            run.table().name(),
-            done.commit(),
-            run.dryRun(),
-            done.rows(),
-            run.rowsAfter(done.commit()) - (run.dryRun() ? done.rows() : 0),
-            done.matches().size(),
-            run.note(
-                done.matches().isEmpty()
-                    ? "No segment needs rewriting."
-                    : run.stillStored("The old rows", done.retired()))));
+        new Result(name, done.commit(), run.dryRun(), done.rows(), after, segments, note));
   }
 
   private static RewritePlan plan(

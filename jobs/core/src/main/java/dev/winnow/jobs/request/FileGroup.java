@@ -72,10 +72,6 @@ public record FileGroup(
       List<ValueSearch> copies,
       boolean isOfLastTable) {}
 
-  public String incarnation() {
-    return definition.incarnation();
-  }
-
   /** How many of some groups' files have rows that lost a value which the request reads. */
   public static long notWhole(List<FileGroup> groups) {
     return groups.stream()

@@ -238,9 +238,8 @@ record KeyFiles(
         || (header.width == 1 && isKnown(List.of(), above))) {
       throw refusal(
           file,
-          "row "
-              + header.firstRow
-              + " names a column, so it is ambiguous whether the rows above it are a title or keys",
+          "row %s names a column, so it is ambiguous whether the rows above it are a title or keys"
+              .formatted(header.firstRow),
           "Put the header on the first line, and start any title with #");
     }
   }

@@ -56,11 +56,10 @@ public final class KeyLeakCheck {
         value ->
             kind(value) != Kind.NUMBER || Math.pow(10, value.length()) >= LONG_ODDS * texts.size();
     if (new KeyLeakCheck(texts).found(by.reference(), 2).anyMatch(isLeak)) {
+      String values = request instanceof KeyRequest ? "keys" : "predicate's values";
       throw new InvalidInputException(
           "Cannot run " + by.operation(),
-          "the reference holds one of the "
-              + (request instanceof KeyRequest ? "keys" : "predicate's values")
-              + ", and would keep it in the log for good",
+          "the reference holds one of the " + values + ", and would keep it in the log for good",
           "Use a ticket's number");
     }
   }

@@ -48,7 +48,7 @@ record KeyMatch(
     return test(columns());
   }
 
-  /** The same for other expressions of their types. */
+  /** True where some expressions of the fields' types have one of the keys. */
   Column test(List<Column> stored) {
     if (spellings.isEmpty()) {
       return lit(false);

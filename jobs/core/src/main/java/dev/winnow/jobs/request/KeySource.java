@@ -49,22 +49,12 @@ import scala.collection.immutable.Seq;
 /**
  * Resolves the argument {@code keys} to a list, file, view or table, and reads it once, so that a
  * later change to it has no effect.
+ *
+ * @param keyColumns empty if the user has named none
  */
-final class KeySource {
+record KeySource(
+    Warehouse warehouse, SparkSession spark, List<StoredTable> tables, List<String> keyColumns) {
   private static final Pattern LIKE_A_PATH = Pattern.compile("(\\.{0,2}/|~/|\\w+://).*");
-
-  private final Warehouse warehouse;
-  private final SparkSession spark;
-  private final List<StoredTable> tables;
-  private final List<String> keyColumns;
-
-  /** The key columns are empty if the user has named none. */
-  KeySource(Warehouse warehouse, List<StoredTable> tables, List<String> keyColumns) {
-    this.keyColumns = keyColumns;
-    this.warehouse = warehouse;
-    this.spark = warehouse.spark();
-    this.tables = tables;
-  }
 
   KeyRequest read(Parameter.Given given) {
     if (given.isList() || !(given.type() instanceof StringType)) {

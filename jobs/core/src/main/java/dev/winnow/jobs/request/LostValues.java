@@ -43,10 +43,6 @@ public record LostValues(Set<Loss> losses, @Nullable Secret hashSecret, boolean 
     }
   }
 
-  static LostValues none(@Nullable Secret hashSecret) {
-    return new LostValues(Set.of(), hashSecret, false);
-  }
-
   /**
    * True where any of the fields looks as if its value had been stripped.
    *

@@ -56,9 +56,9 @@ final class NestedValues {
   static Check inStrings(UnaryOperator<Column> test) {
     return inLeaves(
         (value, type) ->
-            Optional.of(value)
-                .filter(text -> type instanceof StringType)
-                .map(text -> test.apply(text.cast(DataTypes.StringType))));
+            type instanceof StringType
+                ? Optional.of(test.apply(value.cast(DataTypes.StringType)))
+                : Optional.empty());
   }
 
   /** The same for any value that has no others inside it. */

@@ -69,11 +69,12 @@ final class PredicateFields {
           ? parents
           : Stream.concat(parents.stream(), Stream.of(text.toString())).toList();
     }
+    if (node instanceof UnresolvedNamedLambdaVariable variable) {
+      return Catalyst.list(variable.nameParts());
+    }
     return node instanceof UnresolvedAttribute column
         ? Catalyst.list(column.nameParts())
-        : node instanceof UnresolvedNamedLambdaVariable variable
-            ? Catalyst.list(variable.nameParts())
-            : List.of();
+        : List.of();
   }
 
   /** Whatever an expression may use as the name of a column or a field, in any letter case. */

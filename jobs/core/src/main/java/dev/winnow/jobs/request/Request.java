@@ -6,6 +6,7 @@ import dev.winnow.core.ledger.SubjectDigests;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Parameter;
@@ -48,7 +49,8 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
       return new PredicateRequest(warehouse.spark(), arguments.get(WHERE));
     }
     List<String> keyColumns = arguments.find(KEY_COLUMNS).orElse(List.of());
-    return new KeySource(warehouse, tables, keyColumns).read(arguments.get(KEYS));
+    return new KeySource(warehouse, warehouse.spark(), tables, keyColumns)
+        .read(arguments.get(KEYS));
   }
 
   /** A string that identifies the request, whatever the order of its keys. */
@@ -65,7 +67,7 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
   /** Throws if the request cannot be evaluated on a table. */
   void check(TableMetadata definition);
 
-  /** Like {@link #check}, but lets a key of the wrong type pass, since it matches no row. */
+  /** Like {@link #check}, but a key of another type passes, so that the other keys still count. */
   default void checkRunnable(TableMetadata definition) {
     check(definition);
   }
@@ -81,8 +83,8 @@ public sealed interface Request permits KeyRequest, PredicateRequest, LedgerRequ
 
   /** Narrows a table's rows to those that match, with every NULL taken for a real one. */
   default UnaryOperator<Dataset<Row>> selection(StoredTable table, Snapshot snapshot) {
-    LostValues none =
-        LostValues.none(table.secrets().inForce(snapshot.state(), Secrets.HASH).orElse(null));
+    Secret hashSecret = table.secrets().inForce(snapshot.state(), Secrets.HASH).orElse(null);
+    LostValues none = new LostValues(Set.of(), hashSecret, false);
     return rows -> rows.filter(test(snapshot.definition(), rows, none).certain());
   }
 

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.restore;
 
 import dev.winnow.core.change.TableLifecycle;
+import dev.winnow.core.change.TableLifecycle.Restored;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.TableMetadata;
@@ -46,9 +47,8 @@ public final class RestoreJob extends Job<RestoreJob.Result> {
   protected List<Result> run(Warehouse warehouse, Arguments arguments) {
     JobRun run = arguments.runOn(warehouse);
     long commit = arguments.get(COMMIT);
-    Outcome<TableLifecycle.Restored> outcome =
-        run.commitToLog(transaction -> restore(transaction, commit));
-    TableLifecycle.Restored restored = outcome.result();
+    Outcome<Restored> outcome = run.commitToLog(transaction -> restore(transaction, commit));
+    Restored restored = outcome.result();
     return List.of(
         new Result(
             run.table().name(),
@@ -62,7 +62,7 @@ public final class RestoreJob extends Job<RestoreJob.Result> {
   }
 
   /** Also undoes a drop, which leaves the table no kind to check. */
-  static TableLifecycle.Restored restore(Transaction transaction, long commit) {
+  static Restored restore(Transaction transaction, long commit) {
     LogState state = transaction.state();
     state
         .definition()

@@ -116,7 +116,7 @@ final class PermanentStripPlan extends SearchPlan {
     List<List<StructField>> paths =
         request.columns().stream().map(Columns.of(named)::path).toList();
 
-    SchemaMappings mappings = new SchemaMappings(lineage, named, group.incarnation());
+    SchemaMappings mappings = new SchemaMappings(lineage, named, group.definition().incarnation());
     List<List<StructField>> meant =
         paths.stream().flatMap(path -> mappings.ownNamesakes(path).stream()).toList();
     Function<ColumnHistory, List<List<StructField>>> earlierFields =

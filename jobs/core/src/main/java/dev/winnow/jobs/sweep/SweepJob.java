@@ -19,9 +19,8 @@ public final class SweepJob extends Job<SweepJob.Result> {
   private static final Parameter<IsoPeriod> OLDER_THAN =
       Parameter.period(
           "older_than",
-          "Only files older than this; "
-              + DEFAULT_AGE
-              + " by default. A write that has run for longer fails.");
+          "Only files older than this; %s by default. A write that has run for longer fails."
+              .formatted(DEFAULT_AGE));
 
   public record Result(
       String table,

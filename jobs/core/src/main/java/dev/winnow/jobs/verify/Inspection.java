@@ -24,6 +24,7 @@ import dev.winnow.jobs.request.KeyLeakCheck;
 import dev.winnow.jobs.request.KeyRequest;
 import dev.winnow.jobs.request.LedgerLookup;
 import dev.winnow.jobs.request.Request;
+import dev.winnow.jobs.verify.Finding.Kind;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.schema.Columns;
@@ -118,7 +119,7 @@ final class Inspection {
 
   /** Whether a file could not be searched, and may have been swapped for one that can. */
   boolean wasOvertaken() {
-    return findings.stream().anyMatch(finding -> finding.kind() == Finding.Kind.UNREADABLE)
+    return findings.stream().anyMatch(finding -> finding.kind() == Kind.UNREADABLE)
         && !table.state().version().equals(state.version());
   }
 
@@ -134,7 +135,7 @@ final class Inspection {
     request.texts(asked).stream().filter(LetterCase::isIgnoredIn).forEach(inText::add);
     searchMetadata(new KeyLeakCheck(inText));
     for (Doubt name : KeyLeakCheck.inFieldNames(state, request, asked)) {
-      findings.add(new Finding(Finding.Kind.TRACE, Layout.LOG, 1, "the name of " + name.about()));
+      findings.add(new Finding(Kind.TRACE, Layout.LOG, 1, "the name of " + name.about()));
       doubts.add(name);
     }
 
@@ -167,16 +168,15 @@ final class Inspection {
     }
     unsearched.forEach(path -> findings.add(Finding.unreadable(path)));
     findings.stream()
-        .filter(finding -> finding.kind() == Finding.Kind.UNREADABLE)
+        .filter(finding -> finding.kind() == Kind.UNREADABLE)
         .forEach(finding -> doubts.add(unreadable(finding.file())));
   }
 
   /** The request's columns, the only ones searched for numbers: others may hold one by chance. */
   private Set<String> storedNames(Set<String> columns) {
     return Stream.concat(state.definitions().stream(), Stream.of(asked))
-        .flatMap(
-            definition ->
-                columns.stream().flatMap(name -> Columns.of(definition).find(name).stream()))
+        .map(Columns::of)
+        .flatMap(schema -> columns.stream().flatMap(name -> schema.find(name).stream()))
         .map(Columns::storedName)
         .collect(Collectors.toSet());
   }
@@ -203,7 +203,7 @@ final class Inspection {
           boolean isTrace =
               kind == KeyLeakCheck.Kind.PLAIN
                   || (kind == KeyLeakCheck.Kind.WORD && !text.isProse());
-          Finding.Kind found = isTrace ? Finding.Kind.TRACE : Finding.Kind.COINCIDENCE;
+          Kind found = isTrace ? Kind.TRACE : Kind.COINCIDENCE;
           findings.add(new Finding(found, read.place(), 1, "its free text"));
         }
       }
@@ -239,7 +239,7 @@ final class Inspection {
         (file, rows) ->
             classify(rewriter, file, rows, returned.getOrDefault(file, new RoaringBitmap())));
     uncertain.forEach(
-        doubt -> findings.add(Finding.rows(Finding.Kind.UNCERTAIN, doubt.file(), doubt.rows())));
+        doubt -> findings.add(Finding.rows(Kind.UNCERTAIN, doubt.file(), doubt.rows())));
     doubts.addAll(uncertain);
     return unreadable;
   }
@@ -293,7 +293,7 @@ final class Inspection {
       RoaringBitmap returned) {
     String path = file.path();
     if (!records.containsKey(path)) {
-      findings.add(Finding.rows(Finding.Kind.STRAY, path, matches.getLongCardinality()));
+      findings.add(Finding.rows(Kind.STRAY, path, matches.getLongCardinality()));
       return;
     }
     RoaringBitmap rows = RoaringBitmap.andNot(matches, returned);
@@ -302,8 +302,8 @@ final class Inspection {
             .filter(Segment::isUsed)
             .mapToLong(used -> rewriter.countVisible(used.content(), rows))
             .sum();
-    findings.add(Finding.rows(Finding.Kind.VISIBLE, path, visible));
-    findings.add(Finding.rows(Finding.Kind.HIDDEN, path, rows.getLongCardinality() - visible));
-    findings.add(Finding.rows(Finding.Kind.RETURNED, path, returned.getLongCardinality()));
+    findings.add(Finding.rows(Kind.VISIBLE, path, visible));
+    findings.add(Finding.rows(Kind.HIDDEN, path, rows.getLongCardinality() - visible));
+    findings.add(Finding.rows(Kind.RETURNED, path, returned.getLongCardinality()));
   }
 }

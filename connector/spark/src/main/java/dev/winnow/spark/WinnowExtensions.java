@@ -6,9 +6,7 @@ import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;
 
-/**
- * For {@code spark.sql.extensions}: adds Druid's REPLACE INTO and INSERT INTO ... PARTITIONED BY.
- */
+/** For {@code spark.sql.extensions}: adds Druid's REPLACE INTO and INSERT ... PARTITIONED BY. */
 public final class WinnowExtensions extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {

@@ -18,12 +18,15 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.SupportsCatalogOptions;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.execution.streaming.Sink;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.sources.RelationProvider;
 import org.apache.spark.sql.sources.StreamSinkProvider;
+import org.apache.spark.sql.streaming.OutputMode;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** {@code format("winnow")}: a table by its path. */
@@ -95,11 +98,11 @@ public final class WinnowSource
   }
 
   @Override
-  public org.apache.spark.sql.execution.streaming.Sink createSink(
+  public Sink createSink(
       SQLContext context,
       scala.collection.immutable.Map<String, String> parameters,
-      scala.collection.immutable.Seq<String> partitionedBy,
-      org.apache.spark.sql.streaming.OutputMode mode) {
+      Seq<String> partitionedBy,
+      OutputMode mode) {
     Map<String, String> options = new HashMap<>(CollectionConverters.asJava(parameters));
     CaseInsensitiveStringMap anyCase = new CaseInsensitiveStringMap(options);
     WriteOptions.checkForStream(anyCase);
@@ -108,8 +111,7 @@ public final class WinnowSource
         table instanceof WinnowTable
             ? table.properties().get(TableProperties.KIND)
             : anyCase.get(TableProperties.KIND);
-    if (mode.equals(org.apache.spark.sql.streaming.OutputMode.Update())
-        && !TableKind.KEYED.word().equalsIgnoreCase(kind)) {
+    if (mode.equals(OutputMode.Update()) && !TableKind.KEYED.word().equalsIgnoreCase(kind)) {
       throw new InvalidInputException(
           "Cannot stream in update mode",
           "the table is not keyed, so each update would be another row",
@@ -122,6 +124,6 @@ public final class WinnowSource
           "Use the options time-column and segment.granularity");
     }
     options.putIfAbsent(WriteOptions.OVERWRITE_MODE, "static");
-    return new PathSink(options, mode.equals(org.apache.spark.sql.streaming.OutputMode.Complete()));
+    return new PathSink(options, mode.equals(OutputMode.Complete()));
   }
 }

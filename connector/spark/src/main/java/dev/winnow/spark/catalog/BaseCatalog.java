@@ -3,11 +3,13 @@ package dev.winnow.spark.catalog;
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.change.TableLifecycle;
+import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.HadoopSettings;
 import dev.winnow.core.storage.StoredFile;
@@ -37,7 +39,7 @@ import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.TableInfo;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 
-/** What the warehouse's catalog and the catalog of paths share: all but where a table is. */
+/** The table operations of every catalog. A subclass says only where a table is. */
 abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
   /** Where the table of this name is, or would be; empty if no table can have the name. */
   abstract Optional<StoredTable> locate(Identifier identifier);
@@ -72,17 +74,17 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
 
   @Override
   public Table loadTable(Identifier identifier, String version) throws NoSuchTableException {
-    return asOf(
-        identifier,
-        state -> {
-          if (!version.matches("\\d{1,18}")) {
-            throw new InvalidInputException(
-                "Cannot read version '" + version + "'",
-                "it is not a commit number",
-                "Take one from " + place(identifier).name() + ".history");
-          }
-          return state.snapshotAt(Long.parseLong(version));
-        });
+    return asOf(identifier, state -> state.snapshotAt(commitNumber(identifier, version)));
+  }
+
+  private long commitNumber(Identifier identifier, String version) {
+    if (!version.matches("\\d{1,18}")) {
+      throw new InvalidInputException(
+          "Cannot read version '" + version + "'",
+          "it is not a commit number",
+          "Take one from " + place(identifier).name() + ".history");
+    }
+    return Long.parseLong(version);
   }
 
   @Override
@@ -138,10 +140,8 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
     }
     // Spark fills in its default format where a DataFrame names none.
     String provider = info.properties().getOrDefault(PROP_PROVIDER, WinnowTable.FORMAT);
-    if (Stream.of(
-            WinnowTable.FORMAT,
-            table.store().name(),
-            table.spark().sessionState().conf().defaultDataSourceName())
+    String sparkDefault = table.spark().sessionState().conf().defaultDataSourceName();
+    if (Stream.of(WinnowTable.FORMAT, table.store().name(), sparkDefault)
         .noneMatch(provider::equalsIgnoreCase)) {
       throw new InvalidInputException(
           "Cannot create " + table.name() + " using " + provider,
@@ -163,21 +163,21 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
     if (!TableKinds.isSame(foreseen, read.definition())) {
       TableKinds.requireMet(table, foreseen, read.segments());
     }
-    SparkExecutor.operation(table, table.by("alter", null))
-        .commit(
-            transaction -> {
-              TableState state = transaction.state();
-              TableMetadata current = state.definitionOf(read.definition());
-              TableMetadata altered = MetadataChanges.alter(state, current, List.of(changes));
-              if (!TableKinds.isSame(altered, current)
-                  && altered.settings().kind().hidesRows()
-                  && !(current.equals(read.definition()) && state.used().equals(read.segments()))) {
-                throw new ConflictException(
-                    "the table changed while its rows were checked against the new kind");
-              }
-              transaction.define(altered);
-              return altered;
-            });
+    Operation operation = SparkExecutor.operation(table, table.by("alter", null));
+    operation.commit(
+        transaction -> {
+          TableState state = transaction.state();
+          TableMetadata current = state.definitionOf(read.definition());
+          TableMetadata altered = MetadataChanges.alter(state, current, List.of(changes));
+          if (!TableKinds.isSame(altered, current)
+              && altered.settings().kind().hidesRows()
+              && !(current.equals(read.definition()) && state.used().equals(read.segments()))) {
+            throw new ConflictException(
+                "the table changed while its rows were checked against the new kind");
+          }
+          transaction.define(altered);
+          return altered;
+        });
     return latest(table).orElseThrow(() -> new NoSuchTableException(identifier));
   }
 
@@ -188,30 +188,23 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
 
   private static boolean drop(
       StoredTable table, String operation, Function<Transaction, Boolean> change) {
-    boolean dropped =
-        table
-            .log(LogFeature.POLICY, "drop " + table.name())
-            .commit(table.by(operation, null), change)
-            .result();
+    CommitLog log = table.log(LogFeature.POLICY, "drop " + table.name());
+    boolean dropped = log.commit(table.by(operation, null), change).result();
     table.invalidateCaches();
     return dropped;
   }
 
   @Override
   public boolean purgeTable(Identifier identifier) {
-    return existing(identifier)
-        .map(
-            table -> {
-              List<StoredFile> listing = table.directory().everything();
-              boolean dropped =
-                  drop(
-                      table,
-                      "drop_purge",
-                      transaction -> TableLifecycle.dropForGood(transaction, listing));
-              SparkExecutor.operation(table, table.by("drop_purge", null)).deleteCondemned();
-              return dropped;
-            })
-        .orElse(false);
+    return existing(identifier).map(BaseCatalog::purge).orElse(false);
+  }
+
+  private static boolean purge(StoredTable table) {
+    List<StoredFile> listing = table.directory().everything();
+    boolean dropped =
+        drop(table, "drop_purge", transaction -> TableLifecycle.dropForGood(transaction, listing));
+    SparkExecutor.operation(table, table.by("drop_purge", null)).deleteCondemned();
+    return dropped;
   }
 
   @Override

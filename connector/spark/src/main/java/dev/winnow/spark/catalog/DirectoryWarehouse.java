@@ -16,7 +16,6 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
 
@@ -42,17 +41,14 @@ public record DirectoryWarehouse(
   @Override
   public boolean canName(Identifier identifier) {
     return identifier.namespace().length <= 1
-        && Stream.concat(Stream.of(identifier.namespace()), Stream.of(identifier.name()))
-            .allMatch(NAME.asMatchPredicate());
+        && Stream.of(identifier.namespace()).allMatch(NAME.asMatchPredicate())
+        && NAME.matcher(identifier.name()).matches();
   }
 
   /** Takes {@code table}, {@code namespace.table} or the latter after this catalog's name. */
   @Override
   public Identifier identifier(String name) {
-    List<String> parts =
-        name.isBlank()
-            ? List.of("")
-            : Catalyst.list(UnresolvedAttribute.parseAttributeName(name.strip()));
+    List<String> parts = name.isBlank() ? List.of("") : Catalyst.nameParts(name.strip());
     int first = parts.size() == 3 && parts.get(0).equalsIgnoreCase(catalog.name()) ? 1 : 0;
     int last = parts.size() - 1;
     return Identifier.of(parts.subList(first, last).toArray(String[]::new), parts.get(last));
@@ -67,12 +63,9 @@ public record DirectoryWarehouse(
     String namespace =
         checked(identifier.namespace().length == 0 ? DEFAULT_NAMESPACE : identifier.namespace()[0]);
     String name = checked(identifier.name());
-    return new StoredTable(
-        spark,
-        catalog,
-        Identifier.of(new String[] {namespace}, name),
-        new CommitLog(namespace(namespace).child(name), clock),
-        ParquetSegments::new);
+    CommitLog log = new CommitLog(namespace(namespace).child(name), clock);
+    Identifier normalised = Identifier.of(new String[] {namespace}, name);
+    return new StoredTable(spark, catalog, normalised, log, ParquetSegments::new);
   }
 
   @Override

@@ -34,12 +34,8 @@ public final class PathCatalog extends BaseCatalog {
   @Override
   StoredTable place(Identifier identifier) {
     SparkSession spark = SparkSession.active();
-    return new StoredTable(
-        spark,
-        this,
-        identifier,
-        new CommitLog(directory(spark, identifier.name()), Clock.systemUTC()),
-        ParquetSegments::new);
+    CommitLog log = new CommitLog(directory(spark, identifier.name()), Clock.systemUTC());
+    return new StoredTable(spark, this, identifier, log, ParquetSegments::new);
   }
 
   /** Spark loads a table before it appends, so a path that has none must load too. */

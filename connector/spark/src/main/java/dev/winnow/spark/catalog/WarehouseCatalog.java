@@ -3,6 +3,7 @@ package dev.winnow.spark.catalog;
 import dev.winnow.core.Names;
 import dev.winnow.spark.source.MetadataTable;
 import dev.winnow.spark.table.StoredTable;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -54,20 +55,15 @@ public abstract class WarehouseCatalog extends BaseCatalog implements ProcedureC
 
   @Override
   public UnboundProcedure loadProcedure(Identifier identifier) {
-    List<UnboundProcedure> procedures = procedures();
-    String wanted = identifier.toString();
-    return procedures.stream()
-        .filter(procedure -> wanted.equalsIgnoreCase(SYSTEM + "." + procedure.name()))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                Names.unknown(
-                    "procedure",
-                    wanted,
-                    name(),
-                    procedures.stream()
-                        .map(procedure -> SYSTEM + "." + procedure.name())
-                        .toList()));
+    List<String> known = new ArrayList<>();
+    for (UnboundProcedure procedure : procedures()) {
+      String name = SYSTEM + "." + procedure.name();
+      if (name.equalsIgnoreCase(identifier.toString())) {
+        return procedure;
+      }
+      known.add(name);
+    }
+    throw Names.unknown("procedure", identifier.toString(), name(), known);
   }
 
   @Override

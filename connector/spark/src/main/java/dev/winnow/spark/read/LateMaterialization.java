@@ -21,7 +21,6 @@ import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.SeekableInputStream;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.sources.EqualTo;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.sources.In;
@@ -62,22 +61,21 @@ record LateMaterialization(
     SourceFile file = SourceFile.of(input, stream, footer, settings);
     for (Filter filter : filters) {
       RoaringBitmap rows = fewMatches(file, filter).orElse(null);
-      if (rows != null) {
-        List<BlockMetaData> groups =
-            file.rowGroups().stream()
-                .filter(group -> rows.intersects(group.getRowIndexOffset(), end(group)))
-                .toList();
-        long end = groups.stream().mapToLong(LateMaterialization::end).max().orElse(0);
-        String time = scan.time().name();
-        StructType stored = scan.stored();
-        return Optional.of(
-            new LateMaterialization(
-                new ParquetMetadata(footer.getFileMetaData(), groups),
-                RoaringBitmap.flip(rows, 0L, end),
-                // Parquet takes a column that it filters by, and is not asked to read, for null.
-                stored.getFieldIndex(time).isEmpty() ? stored.add(scan.time()) : stored,
-                file.boundsOfPages(time, groups, rows).flatMap(bounds -> within(time, bounds))));
+      if (rows == null) {
+        continue;
       }
+      List<BlockMetaData> groups = new ArrayList<>(file.rowGroups());
+      groups.removeIf(group -> !rows.intersects(group.getRowIndexOffset(), end(group)));
+      long end = groups.stream().mapToLong(LateMaterialization::end).max().orElse(0);
+      String time = scan.time().name();
+      StructType stored = scan.stored();
+      return Optional.of(
+          new LateMaterialization(
+              new ParquetMetadata(footer.getFileMetaData(), groups),
+              RoaringBitmap.flip(rows, 0L, end),
+              // Parquet treats a filter's column as null unless it is also read.
+              stored.getFieldIndex(time).isEmpty() ? stored.add(scan.time()) : stored,
+              file.boundsOfPages(time, groups, rows).flatMap(bounds -> within(time, bounds))));
     }
     return Optional.empty();
   }
@@ -107,7 +105,7 @@ record LateMaterialization(
     collect(filter, wanted);
     RoaringBitmap rows = new RoaringBitmap();
     for (Map.Entry<String, List<Object>> column : wanted.entrySet()) {
-      List<String> path = Catalyst.list(UnresolvedAttribute.parseAttributeName(column.getKey()));
+      List<String> path = Catalyst.nameParts(column.getKey());
       Optional<RoaringBitmap> found =
           path.size() == 1
               ? ColumnLookup.rows(file, path.get(0), column.getValue(), limit)

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.catalyst.CatalystTypeConverters;
@@ -38,11 +39,8 @@ public final class Records {
     StructType schema = new StructType();
     for (RecordComponent component : type.getRecordComponents()) {
       String name = component.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
-      schema =
-          schema.add(
-              name,
-              requireNonNull(TYPES.get(component.getType())),
-              !component.getType().isPrimitive());
+      Class<?> javaType = component.getType();
+      schema = schema.add(name, requireNonNull(TYPES.get(javaType)), !javaType.isPrimitive());
     }
     return schema;
   }
@@ -63,11 +61,8 @@ public final class Records {
   public static <R extends Record> LocalRowsScan scan(Class<R> type, List<R> records) {
     StructType schema = schema(type);
     var convert = CatalystTypeConverters.createToCatalystConverter(schema);
-    return new LocalRowsScan(
-        schema,
-        records.stream()
-            .map(record -> (InternalRow) convert.apply(row(record)))
-            .toArray(InternalRow[]::new));
+    Stream<InternalRow> rows = records.stream().map(each -> (InternalRow) convert.apply(row(each)));
+    return new LocalRowsScan(schema, rows.toArray(InternalRow[]::new));
   }
 
   /** Null for an end of eternity, which no timestamp can hold. */

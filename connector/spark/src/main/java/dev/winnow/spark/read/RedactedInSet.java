@@ -5,7 +5,6 @@ import java.io.Serializable;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -37,17 +36,13 @@ public final class RedactedInSet implements Serializable {
 
   /** Replaces each key set in a filter by Catalyst's {@link InSet}, for pushdown. */
   public static Expression revealed(Expression filter) {
-    return Catalyst.replace(
-        filter,
-        node ->
-            node instanceof Invoke call
-                    && call.targetObject() instanceof Literal target
-                    && target.value() instanceof RedactedInSet keys
-                ? Optional.of(
-                    new InSet(
-                        call.arguments().apply(0),
-                        CollectionConverters.asScala(keys.values).toSet()))
-                : Optional.empty());
+    if (filter instanceof Invoke call
+        && call.targetObject() instanceof Literal target
+        && target.value() instanceof RedactedInSet keys) {
+      return new InSet(
+          call.arguments().apply(0), CollectionConverters.asScala(keys.values).toSet());
+    }
+    return filter.mapChildren(RedactedInSet::revealed);
   }
 
   /** For generated code to call. */

@@ -2,8 +2,11 @@ package dev.winnow.spark.read;
 
 import static org.apache.spark.sql.functions.col;
 
+import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -24,6 +27,12 @@ public record RowIdColumn(String name, DataType dataType) implements MetadataCol
 
   public static boolean isOne(String name) {
     return name.equals(SEGMENT.name) || name.equals(ROW.name);
+  }
+
+  /** Whether an expression refers to either column. */
+  public static boolean isUsedBy(Expression expression) {
+    return Catalyst.nodes(expression)
+        .anyMatch(node -> node instanceof AttributeReference column && isOne(column.name()));
   }
 
   public Column column() {

@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.connector.read.Statistics;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.apache.spark.sql.execution.datasources.FilePartition;
 import org.apache.spark.sql.internal.SQLConf;
@@ -92,7 +93,7 @@ record SegmentScan(
   }
 
   @Override
-  public org.apache.spark.sql.connector.read.Statistics estimateStatistics() {
+  public Statistics estimateStatistics() {
     long rows = segments.stream().mapToLong(split -> split.content().visibleRows()).sum();
     long fileBytes = segments.stream().mapToLong(Split::bytes).sum();
     int width = readSchema().defaultSize();
@@ -101,6 +102,5 @@ record SegmentScan(
     return new Estimate(OptionalLong.of(Math.max(bytes, rows)), OptionalLong.of(rows));
   }
 
-  private record Estimate(OptionalLong sizeInBytes, OptionalLong numRows)
-      implements org.apache.spark.sql.connector.read.Statistics {}
+  private record Estimate(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
 }

@@ -1,17 +1,12 @@
 package dev.winnow.spark.read;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
-import dev.winnow.spark.schema.TimeColumn;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -24,12 +19,15 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
 import org.apache.spark.sql.connector.expressions.aggregate.CountStar;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
+import org.apache.spark.sql.execution.datasources.DataSourceStrategy$;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters;
 import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
@@ -37,6 +35,7 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.collection.immutable.Seq;
+import scala.jdk.javaapi.OptionConverters;
 
 /** Pushes down filters, column pruning and {@code COUNT(*)}. */
 public final class SegmentScanBuilder
@@ -65,52 +64,44 @@ public final class SegmentScanBuilder
   @Override
   public Seq<Expression> pushFilters(Seq<Expression> filters) {
     conditions = Catalyst.list(filters);
-    TimeColumn time = columns.time();
-    Map<Expression, TimeFilter> byTime = new LinkedHashMap<>();
-    Catalyst.list(filters).forEach(filter -> byTime.put(filter, TimeFilter.of(filter, time)));
-    for (TimeFilter filter : byTime.values()) {
-      chosen = chosen.stream().filter(index -> filter.mayMatch(segments.get(index))).toList();
+    List<TimeFilter> byTime =
+        conditions.stream().map(filter -> TimeFilter.of(filter, columns.time())).toList();
+    for (TimeFilter times : byTime) {
+      chosen = chosen.stream().filter(index -> times.mayMatch(segments.get(index))).toList();
     }
-    List<Expression> open =
-        Catalyst.list(filters).stream()
-            .filter(
-                filter ->
-                    !chosen.stream()
-                        .map(segments::get)
-                        .allMatch(requireNonNull(byTime.get(filter))::matchesAll))
-            .toList();
-    for (Expression filter : open) {
-      Expression revealed = RedactedInSet.revealed(filter);
-      forFiles(revealed).ifPresent((revealed.equals(filter) ? fileFilters : keyFilters)::add);
+    List<Expression> residual = new ArrayList<>();
+    for (int i = 0; i < conditions.size(); i++) {
+      if (!chosen.stream().map(segments::get).allMatch(byTime.get(i)::matchesAll)) {
+        Expression filter = conditions.get(i);
+        residual.add(filter);
+        Expression revealed = RedactedInSet.revealed(filter);
+        forFiles(revealed).ifPresent((revealed.equals(filter) ? fileFilters : keyFilters)::add);
+      }
     }
-    return Catalyst.seq(open);
+    return Catalyst.seq(residual);
   }
 
   private Optional<Filter> forFiles(Expression filter) {
-    // Parquet's statistics and dictionaries tell -0.0 from 0.0 and leave out NaN; SQL does not.
-    boolean unsafe =
-        Catalyst.nodes(filter)
-            .anyMatch(
-                node ->
-                    node.dataType() instanceof FloatType
-                        || node.dataType() instanceof DoubleType
-                        || (node instanceof Literal literal && isMangled(literal.value()))
-                        || (node instanceof InSet in
-                            && in.hset().exists(SegmentScanBuilder::isMangled))
-                        || (node instanceof AttributeReference column
-                            && RowIdColumn.isOne(column.name())));
-    if (unsafe || SubqueryExpression.hasSubquery(filter)) {
+    if (Catalyst.nodes(filter).anyMatch(SegmentScanBuilder::differsInParquet)
+        || RowIdColumn.isUsedBy(filter)
+        || SubqueryExpression.hasSubquery(filter)) {
       return Optional.empty();
     }
     // Otherwise dates and times become java.sql's, whose calendar lacks ten days of 1582.
     SQLConf proleptic = new SQLConf();
     proleptic.setConfString(SQLConf.DATETIME_JAVA8API_ENABLED().key(), "true");
-    return scala.jdk.javaapi.OptionConverters.toJava(
+    return OptionConverters.toJava(
         SQLConf.withExistingConf(
             proleptic,
-            () ->
-                org.apache.spark.sql.execution.datasources.DataSourceStrategy$.MODULE$
-                    .translateFilter(withStoredNames(filter), true)));
+            () -> DataSourceStrategy$.MODULE$.translateFilter(withStoredNames(filter), true)));
+  }
+
+  /** Parquet's statistics and dictionaries tell -0.0 from 0.0 and leave out NaN; SQL does not. */
+  private static boolean differsInParquet(Expression node) {
+    return node.dataType() instanceof FloatType
+        || node.dataType() instanceof DoubleType
+        || (node instanceof Literal literal && isMangled(literal.value()))
+        || (node instanceof InSet in && in.hset().exists(SegmentScanBuilder::isMangled));
   }
 
   /** Invalid UTF-8 would be changed by a pushed filter, which holds Java strings. */
@@ -120,8 +111,7 @@ public final class SegmentScanBuilder
 
   private Expression withStoredNames(Expression expression) {
     if (expression instanceof AttributeReference column) {
-      StructField stored =
-          columns.stored(new StructType().add(column.name(), column.dataType())).apply(0);
+      StructField stored = storedField(column.name(), column.dataType());
       return column.withName(stored.name()).withDataType(stored.dataType());
     }
     return expression.mapChildren(this::withStoredNames);
@@ -129,8 +119,8 @@ public final class SegmentScanBuilder
 
   /** None, because Spark prints them, and their values may be the keys of an erasure. */
   @Override
-  public org.apache.spark.sql.connector.expressions.filter.Predicate[] pushedFilters() {
-    return new org.apache.spark.sql.connector.expressions.filter.Predicate[0];
+  public Predicate[] pushedFilters() {
+    return new Predicate[0];
   }
 
   @Override
@@ -152,24 +142,26 @@ public final class SegmentScanBuilder
 
   @Override
   public Scan build() {
-    if (counts == 0) {
-      List<Split> whole =
-          chosen.stream().map(index -> Split.whole(index, segments.get(index).content())).toList();
-      return new SegmentScan(
-          new SegmentReaderFactory(
-              directory,
-              requested,
-              storedData(),
-              columns
-                  .stored(new StructType().add(columns.time().name(), columns.time().type()))
-                  .apply(0),
-              List.copyOf(fileFilters),
-              List.copyOf(keyFilters)),
-          whole,
-          segments.size(),
-          columns.schema().defaultSize(),
-          conditions);
-    }
+    return counts == 0 ? scanOfFiles() : countsFromMetadata();
+  }
+
+  private Scan scanOfFiles() {
+    StructField[] data =
+        Stream.of(requested.fields())
+            .filter(field -> !RowIdColumn.isOne(field.name()))
+            .toArray(StructField[]::new);
+    StructType stored = columns.stored(new StructType(data));
+    StructField time = storedField(columns.time().name(), columns.time().type());
+    SegmentReaderFactory readers =
+        new SegmentReaderFactory(
+            directory, requested, stored, time, List.copyOf(fileFilters), List.copyOf(keyFilters));
+    List<Split> whole =
+        chosen.stream().map(index -> Split.whole(index, segments.get(index).content())).toList();
+    return new SegmentScan(
+        readers, whole, segments.size(), columns.schema().defaultSize(), conditions);
+  }
+
+  private Scan countsFromMetadata() {
     Object[] row = new Object[counts];
     Arrays.fill(row, Segment.rows(chosen.stream().map(segments::get).toList()));
     StructField[] fields = new StructField[counts];
@@ -178,11 +170,7 @@ public final class SegmentScanBuilder
         new StructType(fields), new InternalRow[] {new GenericInternalRow(row)});
   }
 
-  private StructType storedData() {
-    return columns.stored(
-        new StructType(
-            Stream.of(requested.fields())
-                .filter(field -> !RowIdColumn.isOne(field.name()))
-                .toArray(StructField[]::new)));
+  private StructField storedField(String name, DataType type) {
+    return columns.stored(new StructType().add(name, type)).apply(0);
   }
 }

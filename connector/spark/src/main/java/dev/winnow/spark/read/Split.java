@@ -2,6 +2,7 @@ package dev.winnow.spark.read;
 
 import dev.winnow.core.model.SegmentData;
 import java.io.Serializable;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -18,13 +19,9 @@ record Split(int segment, SegmentData content, long start, long end) implements 
   /** Equal parts of at most {@code most} bytes. */
   Stream<Split> cut(long most) {
     long parts = (bytes() + most - 1) / most;
+    LongUnaryOperator offset = part -> start + bytes() * part / parts;
     return LongStream.range(0, parts)
         .mapToObj(
-            part ->
-                new Split(
-                    segment,
-                    content,
-                    start + bytes() * part / parts,
-                    start + bytes() * (part + 1) / parts));
+            i -> new Split(segment, content, offset.applyAsLong(i), offset.applyAsLong(i + 1)));
   }
 }

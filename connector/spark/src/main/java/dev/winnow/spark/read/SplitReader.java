@@ -4,7 +4,6 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.WinnowException;
 import dev.winnow.core.log.LostFiles;
 import dev.winnow.core.model.DataFile;
-import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.splice.SourceFile;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.ParquetFiles;
@@ -22,6 +21,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.FileSplit;
+import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
 import org.apache.parquet.HadoopReadOptions;
@@ -46,6 +46,7 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.roaringbitmap.RoaringBitmap;
 import scala.Option;
+import scala.jdk.javaapi.OptionConverters;
 
 /**
  * Reads the live rows of one split with Spark's vectorised reader. Its settings are fixed, so that
@@ -77,16 +78,13 @@ final class SplitReader implements Closeable {
       skipped = split.content().readHidden(directory);
       open(scan);
     } catch (IOException | RuntimeException e) {
-      throw unreadable(directory, split.content(), e);
+      throw unreadable(e);
     }
     read = parquet.resultBatch();
     ColumnVector[] vectors = arrange(scan.schema());
     whole = new ColumnarBatch(vectors);
-    masked =
-        new ColumnarBatch(
-            Stream.of(vectors)
-                .map(vector -> new SelectedVector(vector, selected))
-                .toArray(ColumnVector[]::new));
+    Stream<ColumnVector> views = Stream.of(vectors).map(all -> new SelectedVector(all, selected));
+    masked = new ColumnarBatch(views.toArray(ColumnVector[]::new));
     batch = whole;
   }
 
@@ -98,29 +96,24 @@ final class SplitReader implements Closeable {
     SeekableInputStream stream = input.newStream();
     boolean handedOver = false;
     try {
-      ParquetMetadata footer =
-          ParquetFileReader.readFooter(
-              input,
-              HadoopReadOptions.builder(settings).withRange(split.start(), split.end()).build(),
-              stream);
+      var range = HadoopReadOptions.builder(settings).withRange(split.start(), split.end()).build();
+      ParquetMetadata footer = ParquetFileReader.readFooter(input, range, stream);
       Optional<FilterPredicate> predicate = translate(scan.filters(), footer);
       predicate.ifPresent(some -> ParquetInputFormat.setFilterPredicate(settings, some));
       // Parquet logs each predicate that its reader is given, so keys choose their row groups here.
       Optional<FilterPredicate> keys = translate(scan.keys(), footer);
       if (keys.isPresent()) {
-        footer =
-            new ParquetMetadata(
-                footer.getFileMetaData(),
-                SourceFile.of(input, stream, footer, settings).rowGroupsFor(keys.get()));
+        SourceFile source = SourceFile.of(input, stream, footer, settings);
+        footer = new ParquetMetadata(footer.getFileMetaData(), source.rowGroupsFor(keys.get()));
       }
       StructType stored = scan.stored();
-      Optional<LateMaterialization> narrowing =
+      Optional<LateMaterialization> late =
           LateMaterialization.of(scan, input, stream, footer, settings);
-      if (narrowing.isPresent()) {
-        narrowing.get().configure(settings, predicate);
-        skipped.or(narrowing.get().skipped());
-        footer = narrowing.get().footer();
-        stored = narrowing.get().columns();
+      if (late.isPresent()) {
+        late.get().configure(settings, predicate);
+        skipped.or(late.get().skipped());
+        footer = late.get().footer();
+        stored = late.get().columns();
       }
       if (!skipped.isEmpty()
           || List.of(scan.schema().fieldNames()).contains(RowIdColumn.ROW.name())) {
@@ -128,12 +121,11 @@ final class SplitReader implements Closeable {
             stored.add(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME(), DataTypes.LongType);
       }
       settings.set(ParquetReadSupport.SPARK_ROW_REQUESTED_SCHEMA(), Columns.asSetting(stored));
+      FileStatus status = new FileStatus(file.bytes(), false, 0, 0, 0, path);
       parquet.initialize(
           new FileSplit(path, split.start(), split.bytes(), new String[0]),
           new TaskAttemptContextImpl(settings, new TaskAttemptID()),
-          Option.apply(
-              HadoopInputFile.fromStatus(
-                  new FileStatus(file.bytes(), false, 0, 0, 0, path), directory.configuration())),
+          Option.apply(HadoopInputFile.fromStatus(status, directory.configuration())),
           Option.apply(stream),
           Option.apply(footer));
       handedOver = true;
@@ -151,15 +143,13 @@ final class SplitReader implements Closeable {
     ParquetFilters translator =
         SparkInternals.parquetFilters(footer.getFileMetaData().getSchema(), IN_THRESHOLD);
     return filters.stream()
-        .flatMap(
-            filter ->
-                scala.jdk.javaapi.OptionConverters.toJava(translator.createFilter(filter)).stream())
+        .flatMap(filter -> OptionConverters.toJava(translator.createFilter(filter)).stream())
         .reduce(FilterApi::and);
   }
 
   private Configuration settings() {
     // A JobConf, or Hadoop would copy it into one and load its own defaults for every file.
-    Configuration settings = new org.apache.hadoop.mapred.JobConf(false);
+    Configuration settings = new JobConf(false);
     settings.set(ParquetInputFormat.READ_SUPPORT_CLASS, ParquetReadSupport.class.getName());
     settings.setBoolean(SQLConf.CASE_SENSITIVE().key(), true);
     settings.setBoolean(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID().key(), true);
@@ -168,7 +158,7 @@ final class SplitReader implements Closeable {
     settings.setBoolean(SQLConf.PARQUET_INFER_TIMESTAMP_NTZ_ENABLED().key(), true);
     settings.setBoolean(SQLConf.LEGACY_PARQUET_NANOS_AS_LONG().key(), false);
     settings.setBoolean(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true);
-    // That filter trusts a dictionary without its checksum, and Narrowing does its work sooner.
+    // That filter trusts a dictionary without its checksum, and late materialisation is quicker.
     settings.setBoolean(ParquetInputFormat.DICTIONARY_FILTERING_ENABLED, false);
     settings.setBoolean(ParquetInputFormat.HADOOP_VECTORED_IO_ENABLED, !directory.isLocal());
     return settings;
@@ -199,7 +189,7 @@ final class SplitReader implements Closeable {
         return false;
       }
     } catch (IOException | RuntimeException e) {
-      throw unreadable(directory, split.content(), e);
+      throw unreadable(e);
     }
     int rows = read.numRows();
     int visible = skipped.isEmpty() ? rows : selectVisible(rows);
@@ -231,9 +221,8 @@ final class SplitReader implements Closeable {
     return batch;
   }
 
-  private static WinnowException unreadable(
-      Directory directory, SegmentData content, Exception cause) {
-    String path = content.file().path();
+  private WinnowException unreadable(Exception cause) {
+    String path = split.content().file().path();
     WinnowException failure =
         StorageException.ofReading("Cannot read " + directory.resolve(path), path, cause);
     LostFiles.requireNotLost(failure, directory);

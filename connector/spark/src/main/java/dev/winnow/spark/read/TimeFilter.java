@@ -5,6 +5,7 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.TimeColumn;
+import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -24,7 +25,7 @@ public record TimeFilter(IntervalSet may, IntervalSet must) {
   public static final TimeFilter UNKNOWN = new TimeFilter(IntervalSet.ALL, IntervalSet.NONE);
 
   public static TimeFilter of(Expression condition, TimeColumn time) {
-    if (condition instanceof org.apache.spark.sql.catalyst.expressions.And and) {
+    if (condition instanceof And and) {
       return of(and.left(), time).and(of(and.right(), time));
     }
     if (condition instanceof Or or) {
@@ -87,10 +88,8 @@ public record TimeFilter(IntervalSet may, IntervalSet must) {
   }
 
   private static Interval instant(Expression value, TimeColumn time) {
-    long micros =
-        Math.max(
-            Interval.ETERNITY.start(),
-            Math.min(Interval.ETERNITY.end() - 1, time.micros(((Literal) value).value())));
+    long exact = time.micros(((Literal) value).value());
+    long micros = Math.max(Interval.ETERNITY.start(), Math.min(Interval.ETERNITY.end() - 1, exact));
     return new Interval(micros, micros + 1);
   }
 
@@ -108,13 +107,11 @@ public record TimeFilter(IntervalSet may, IntervalSet must) {
 
   /** The milliseconds in which the condition may be true. */
   public IntervalSet range() {
-    return IntervalSet.of(
-        may.intervals().stream()
-            .map(
-                micros ->
-                    new Interval(
-                        Math.floorDiv(micros.start(), 1000),
-                        Math.floorDiv(micros.end() + 999, 1000)))
-            .toList());
+    return IntervalSet.of(may.intervals().stream().map(TimeFilter::toMillis).toList());
+  }
+
+  private static Interval toMillis(Interval micros) {
+    long start = Math.floorDiv(micros.start(), 1000);
+    return new Interval(start, Math.floorDiv(micros.end() + 999, 1000));
   }
 }

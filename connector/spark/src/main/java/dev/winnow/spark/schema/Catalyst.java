@@ -17,33 +17,48 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Between;
 import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GreaterThanOrEqual;
+import org.apache.spark.sql.catalyst.expressions.LessThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedLambdaVariable;
+import org.apache.spark.sql.catalyst.expressions.Predicate;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.optimizer.ReplaceExpressions;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.ObjectType;
 import org.apache.spark.sql.types.StructType;
+import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
+import scala.runtime.BoxedUnit;
 
-/**
- * Spark's expression trees, from Java. Users' text enters them as names and values, never as SQL.
- */
+/** Catalyst's trees, from Java. Users' text enters them as names and values, never as SQL. */
 public final class Catalyst {
   private Catalyst() {}
 
   /** A column, or a field inside one, whatever characters its names hold. */
   public static Column column(String... path) {
-    return column(new UnresolvedAttribute(seq(List.of(path))));
+    return column(attribute(path));
+  }
+
+  public static Expression attribute(String... path) {
+    return new UnresolvedAttribute(seq(List.of(path)));
+  }
+
+  /** Splits a dotted name, in which backticks quote a part. */
+  public static List<String> nameParts(String name) {
+    return list(UnresolvedAttribute.parseAttributeName(name));
   }
 
   public static Column column(Expression expression) {
@@ -87,22 +102,14 @@ public final class Catalyst {
         false);
   }
 
-  /**
-   * What makes a table's columns from rows of another schema, by name and with the checks of an
-   * INSERT.
-   */
+  /** Expressions that fit rows to a table's columns, by name and with the checks of an INSERT. */
   public static List<Expression> projection(
       SparkSession spark, String table, StructType from, StructType to) {
     LogicalPlan input = spark.createDataFrame(List.<Row>of(), from).queryExecution().analyzed();
-    var expected =
-        seq(
-            list(org.apache.spark.sql.catalyst.types.DataTypeUtils.toAttributes(to)).stream()
-                .map(Attribute.class::cast)
-                .toList());
+    Seq<Attribute> expected = seq(List.<Attribute>copyOf(list(DataTypeUtils.toAttributes(to))));
     LogicalPlan resolved = SparkInternals.fitColumns(spark, table, expected, input);
     LogicalPlan analysed =
-        org.apache.spark.sql.catalyst.optimizer.ReplaceExpressions.apply(
-            frame(spark, resolved).queryExecution().analyzed());
+        ReplaceExpressions.apply(frame(spark, resolved).queryExecution().analyzed());
     return analysed instanceof Project project
         ? list(project.projectList()).stream()
             .map(column -> bind((Expression) column, input))
@@ -110,44 +117,36 @@ public final class Catalyst {
         : List.of();
   }
 
-  /**
-   * Works out the parts of a condition that are the same for every row, so that they can prune by
-   * time.
-   */
+  /** Folds the constants of a condition, so that it can prune by time. */
   public static Expression fold(SparkSession spark, Expression expression) {
     if (expression instanceof Between between) {
       Expression value = fold(spark, between.input());
-      return new org.apache.spark.sql.catalyst.expressions.And(
-          new org.apache.spark.sql.catalyst.expressions.GreaterThanOrEqual(
-              value, fold(spark, between.lower())),
-          new org.apache.spark.sql.catalyst.expressions.LessThanOrEqual(
-              value, fold(spark, between.upper())));
+      return new And(
+          new GreaterThanOrEqual(value, fold(spark, between.lower())),
+          new LessThanOrEqual(value, fold(spark, between.upper())));
     }
     if (expression instanceof Cast cast && cast.child() instanceof Literal) {
       return new Literal(cast.eval(InternalRow.empty()), cast.dataType());
     }
     boolean isFixedTime =
         TimeColumn.accepts(expression.dataType())
-            && nodes(expression)
-                .allMatch(
-                    node ->
-                        node.deterministic()
-                            && !(node instanceof Attribute
-                                || node instanceof NamedLambdaVariable
-                                || node instanceof SubqueryExpression));
+            && nodes(expression).allMatch(Catalyst::isConstant);
     if (isFixedTime && !(expression instanceof Literal)) {
-      InternalRow row =
-          frame(spark, new OneRowRelation())
-              .select(column(expression))
-              .queryExecution()
-              .executedPlan()
-              .executeCollect()[0];
+      Dataset<Row> query = frame(spark, new OneRowRelation()).select(column(expression));
+      InternalRow row = query.queryExecution().executedPlan().executeCollect()[0];
       return new Literal(row.get(0, expression.dataType()), expression.dataType());
     }
-    boolean isLogic = expression instanceof org.apache.spark.sql.catalyst.expressions.Predicate;
+    boolean isLogic = expression instanceof Predicate;
     return isLogic && !SubqueryExpression.hasSubquery(expression)
         ? expression.mapChildren(child -> fold(spark, child))
         : expression;
+  }
+
+  private static boolean isConstant(Expression node) {
+    return node.deterministic()
+        && !(node instanceof Attribute
+            || node instanceof NamedLambdaVariable
+            || node instanceof SubqueryExpression);
   }
 
   public static Dataset<Row> frame(SparkSession spark, LogicalPlan plan) {
@@ -174,7 +173,7 @@ public final class Catalyst {
     root.foreach(
         node -> {
           nodes.add(node);
-          return scala.runtime.BoxedUnit.UNIT;
+          return BoxedUnit.UNIT;
         });
     return nodes.stream();
   }
@@ -182,13 +181,11 @@ public final class Catalyst {
   /** The same, and every expression in the plans of its subqueries. */
   public static Stream<Expression> nodesWithSubqueries(Expression root) {
     return nodes(root)
-        .flatMap(
-            node ->
-                Stream.concat(
-                    Stream.of(node),
-                    node instanceof SubqueryExpression subquery
-                        ? nodes(subquery.plan())
-                        : Stream.empty()));
+        .flatMap(node -> Stream.concat(Stream.of(node), planOf(node).flatMap(Catalyst::nodes)));
+  }
+
+  private static Stream<LogicalPlan> planOf(Expression node) {
+    return node instanceof SubqueryExpression query ? Stream.of(query.plan()) : Stream.empty();
   }
 
   /** Every expression in a plan. */
@@ -200,18 +197,10 @@ public final class Catalyst {
 
   /** A plan and all below it, those of its subqueries included. */
   public static Stream<LogicalPlan> plans(LogicalPlan root) {
-    return Stream.concat(
-        Stream.of(root),
-        Stream.concat(
-                list(root.children()).stream(),
-                list(root.expressions()).stream()
-                    .flatMap(Catalyst::nodes)
-                    .flatMap(
-                        node ->
-                            node instanceof SubqueryExpression subquery
-                                ? Stream.of(subquery.plan())
-                                : Stream.empty()))
-            .flatMap(Catalyst::plans));
+    Stream<LogicalPlan> subqueries =
+        list(root.expressions()).stream().flatMap(Catalyst::nodes).flatMap(Catalyst::planOf);
+    Stream<LogicalPlan> below = Stream.concat(list(root.children()).stream(), subqueries);
+    return Stream.concat(Stream.of(root), below.flatMap(Catalyst::plans));
   }
 
   /** Replaces the outermost nodes for which a function has a result. */
@@ -227,15 +216,12 @@ public final class Catalyst {
    * object's {@code toString}, so the object can hold what no log may.
    */
   public static Column call(Serializable target, String method, DataType result, Column argument) {
+    Literal object = new Literal(target, new ObjectType(target.getClass()));
     return column(
-        SparkInternals.invoke(
-            new Literal(target, new ObjectType(target.getClass())),
-            method,
-            result,
-            ExpressionUtils.expression(argument)));
+        SparkInternals.invoke(object, method, result, ExpressionUtils.expression(argument)));
   }
 
-  public static <T> scala.collection.immutable.Seq<T> seq(List<T> list) {
+  public static <T> Seq<T> seq(List<T> list) {
     return CollectionConverters.asScala(list).toSeq();
   }
 

@@ -5,7 +5,9 @@ import dev.winnow.core.model.TableState;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Set;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.types.MetadataBuilder;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Hands out ids and stored names that no column in a table's history has had. */
@@ -16,48 +18,39 @@ final class ColumnIds {
   /** Ids are never used again; a stored name may be, by a later incarnation of the table. */
   ColumnIds(TableState state, String incarnation) {
     for (TableMetadata definition : state.definitions()) {
-      Columns.mapFields(
-          Columns.of(definition).annotated(),
-          field -> {
-            last = Math.max(last, Columns.id(field));
-            if (definition.incarnation().equals(incarnation)) {
-              taken.add(lower(Columns.storedName(field)));
-            }
-            return field;
-          });
+      for (StructField field : Columns.fieldsIn(Columns.of(definition).annotated())) {
+        last = Math.max(last, Columns.id(field));
+        if (definition.incarnation().equals(incarnation)) {
+          taken.add(lower(Columns.storedName(field)));
+        }
+      }
     }
   }
 
-  /** Gives an id and a stored name to each field that has none. */
-  StructType assign(StructType schema) {
-    Set<String> given = new HashSet<>();
-    Set<String> wanted = new HashSet<>();
-    Columns.mapFields(
-        schema,
-        field -> {
-          wanted.add(lower(field.name()));
-          return field;
-        });
+  /** Gives an id and a stored name to each field that has none. CHAR and VARCHAR become strings. */
+  StructType assign(StructType declared) {
+    StructType schema = CharVarcharUtils.replaceCharVarcharWithStringInSchema(declared);
+    Set<String> used = new HashSet<>(taken);
+    Columns.fieldsIn(schema).forEach(field -> used.add(lower(field.name())));
     return Columns.mapFields(
-        schema,
-        field -> {
-          if (field.metadata().contains(Columns.ID)) {
-            return field;
-          }
-          int id = ++last;
-          // Parquet joins paths with dots, and Spark keeps this prefix for its row index.
-          String name = field.name().replaceAll("[.`]|^_tmp_metadata", "_");
-          if (!name.equals(field.name()) || taken.contains(lower(name))) {
-            do {
-              name += "_" + id;
-            } while (taken.contains(lower(name))
-                || wanted.contains(lower(name))
-                || !given.add(lower(name)));
-          }
-          MetadataBuilder metadata = new MetadataBuilder().withMetadata(field.metadata());
-          return Columns.withMetadata(
-              field, metadata.putLong(Columns.ID, id).putString(Columns.STORED_NAME, name).build());
-        });
+        schema, field -> field.metadata().contains(Columns.ID) ? field : assign(field, used));
+  }
+
+  /**
+   * A name that needs a suffix gets one that makes it unlike any in {@code used}, and joins them.
+   */
+  private StructField assign(StructField field, Set<String> used) {
+    int id = ++last;
+    // Parquet joins paths with dots, and Spark keeps this prefix for its row index.
+    String name = field.name().replaceAll("[.`]|^_tmp_metadata", "_");
+    if (!name.equals(field.name()) || taken.contains(lower(name))) {
+      do {
+        name += "_" + id;
+      } while (!used.add(lower(name)));
+    }
+    MetadataBuilder metadata = new MetadataBuilder().withMetadata(field.metadata());
+    metadata.putLong(Columns.ID, id).putString(Columns.STORED_NAME, name);
+    return Columns.withMetadata(field, metadata.build());
   }
 
   private static String lower(String name) {

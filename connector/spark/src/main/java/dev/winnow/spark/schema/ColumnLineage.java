@@ -16,9 +16,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.BiFunction;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
@@ -57,18 +55,15 @@ public final class ColumnLineage {
       if (i > 0 && isFirstOfIncarnation(i)) {
         link(schemas.get(i), schemas.get(i - 1));
       }
-      idsBySchema
-          .computeIfAbsent(definitions.get(i).schemaChecksum(), sum -> new HashSet<>())
-          .add(
-              Columns.fieldsIn(schemas.get(i)).stream()
-                  .map(Columns::id)
-                  .collect(Collectors.toSet()));
+      Set<Integer> ids = new HashSet<>();
       for (StructField field : Columns.fieldsIn(schemas.get(i))) {
+        ids.add(Columns.id(field));
         lives.computeIfAbsent(family(field), same -> new BitSet()).set(i);
-        names
-            .computeIfAbsent(family(field), same -> new TreeSet<>())
-            .add(field.name().toLowerCase(Locale.ROOT));
+        String name = field.name().toLowerCase(Locale.ROOT);
+        names.computeIfAbsent(family(field), same -> new TreeSet<>()).add(name);
       }
+      long checksum = definitions.get(i).schemaChecksum();
+      idsBySchema.computeIfAbsent(checksum, sum -> new HashSet<>()).add(ids);
     }
   }
 
@@ -80,14 +75,13 @@ public final class ColumnLineage {
 
   private void link(DataType newer, DataType older) {
     for (StructField field : Columns.children(newer)) {
-      Columns.children(older).stream()
-          .filter(old -> old.name().equalsIgnoreCase(field.name()))
-          .findFirst()
-          .ifPresent(
-              old -> {
-                families.put(Columns.id(field), family(old));
-                link(field.dataType(), old.dataType());
-              });
+      for (StructField old : Columns.children(older)) {
+        if (old.name().equalsIgnoreCase(field.name())) {
+          families.put(Columns.id(field), family(old));
+          link(field.dataType(), old.dataType());
+          break;
+        }
+      }
     }
   }
 
@@ -104,25 +98,24 @@ public final class ColumnLineage {
   }
 
   /** For each schema that a file's rows were written under, whether it had a field. */
-  private List<Boolean> had(ColumnHistory provenance, StructField field) {
-    return provenance.schemas().stream()
+  private List<Boolean> had(ColumnHistory history, StructField field) {
+    return history.schemas().stream()
         .flatMap(schema -> idsBySchema.getOrDefault(schema, Set.of()).stream())
         .map(ids -> ids.contains(Columns.id(field)))
         .toList();
   }
 
   /** Whether any row of a file may be from before a field was added, or after it was dropped. */
-  public boolean mayLack(ColumnHistory provenance, StructField field) {
-    return had(provenance, field).contains(false);
+  public boolean mayLack(ColumnHistory history, StructField field) {
+    return had(history, field).contains(false);
   }
 
   /** Whether any row of a file may have a value in a stored field. */
-  public boolean mayHold(ColumnHistory provenance, List<StructField> path) {
-    List<Boolean> had = had(provenance, Columns.last(path));
+  public boolean mayHold(ColumnHistory history, List<StructField> path) {
+    List<Boolean> had = had(history, Columns.last(path));
     return (had.isEmpty() || had.contains(true))
         && IntStream.range(0, path.size())
-            .noneMatch(
-                i -> provenance.isStripped(Columns.id(path.get(i)), i > 0, StripMethod.NULL));
+            .noneMatch(i -> history.isStripped(Columns.id(path.get(i)), i > 0, StripMethod.NULL));
   }
 
   /** Whether the table's last definition has a field's family. */
@@ -176,18 +169,7 @@ public final class ColumnLineage {
 
   /** The dotted name that another definition's path has in this one. */
   Optional<String> nameIn(TableMetadata definition, List<StructField> path) {
-    List<String> parts = new ArrayList<>();
-    DataType parent = Columns.of(definition).annotated();
-    for (StructField wanted : path) {
-      Optional<StructField> field =
-          Columns.children(parent).stream().filter(own -> areRelated(own, wanted)).findFirst();
-      if (field.isEmpty()) {
-        return Optional.empty();
-      }
-      parts.add(field.get().name());
-      parent = field.get().dataType();
-    }
-    return Optional.of(String.join(".", parts));
+    return Columns.of(definition).matchingPath(path, this::areRelated).map(Columns::dotted);
   }
 
   /**
@@ -197,20 +179,12 @@ public final class ColumnLineage {
    * @param isUsed takes a name
    */
   public TableMetadata nameable(Predicate<String> isUsed) {
-    TableMetadata last = definitions.get(definitions.size() - 1);
-    DataType all = schemas.get(schemas.size() - 1);
-    for (int i = schemas.size() - 2; i >= 0; i--) {
-      all =
-          merge(
-              all,
-              schemas.get(i),
-              (known, old) ->
-                  isUsed.test(old.name()) && Columns.find(known, old.name()).isEmpty()
-                      ? Optional.of(old)
-                      : Optional.empty());
-    }
-    return last.withSchema(
-        Columns.mapFields((StructType) all, NestedCharVarchar::withoutNote).json());
+    MissingField ifUsedAndFree =
+        (known, old) ->
+            isUsed.test(old.name()) && Columns.find(known, old.name()).isEmpty()
+                ? Optional.of(old)
+                : Optional.empty();
+    return union(newestFirst().boxed().toList(), ifUsedAndFree);
   }
 
   /**
@@ -218,30 +192,28 @@ public final class ColumnLineage {
    * and whose name was taken again has its id added to it.
    */
   public TableMetadata stored(String incarnation) {
-    List<Integer> newestFirst =
-        IntStream.iterate(definitions.size() - 1, i -> i >= 0, i -> i - 1)
-            .filter(i -> definitions.get(i).incarnation().equals(incarnation))
-            .boxed()
-            .toList();
-    DataType all = schemas.get(newestFirst.get(0));
-    for (int i : newestFirst) {
-      all =
-          merge(
-              all,
-              schemas.get(i),
-              (known, old) ->
-                  Optional.of(
-                      Columns.find(known, old.name()).isEmpty()
-                          ? old
-                          : new StructField(
-                              old.name() + droppedSuffix(old),
-                              old.dataType(),
-                              true,
-                              old.metadata())));
+    IntStream own = newestFirst().filter(i -> definitions.get(i).incarnation().equals(incarnation));
+    return union(own.boxed().toList(), (known, old) -> Optional.of(withFreeName(known, old)));
+  }
+
+  private IntStream newestFirst() {
+    return IntStream.iterate(definitions.size() - 1, i -> i >= 0, i -> i - 1);
+  }
+
+  /** The first of some definitions, with the fields of the others merged into its schema. */
+  private TableMetadata union(List<Integer> indexes, MissingField missing) {
+    DataType all = schemas.get(indexes.get(0));
+    for (int i : indexes.subList(1, indexes.size())) {
+      all = merge(all, schemas.get(i), missing);
     }
-    return definitions
-        .get(newestFirst.get(0))
-        .withSchema(Columns.mapFields((StructType) all, NestedCharVarchar::withoutNote).json());
+    StructType schema = Columns.mapFields((StructType) all, NestedCharVarchar::withoutNote);
+    return definitions.get(indexes.get(0)).withSchema(schema.json());
+  }
+
+  private static StructField withFreeName(StructType known, StructField old) {
+    return Columns.find(known, old.name()).isEmpty()
+        ? old
+        : new StructField(old.name() + droppedSuffix(old), old.dataType(), true, old.metadata());
   }
 
   private static String droppedSuffix(StructField field) {
@@ -250,17 +222,13 @@ public final class ColumnLineage {
 
   /** The name that users knew a field of {@link #stored} by. */
   public static String lastName(StructField field) {
+    String name = field.name();
     String suffix = droppedSuffix(field);
-    return field.name().endsWith(suffix)
-        ? field.name().substring(0, field.name().length() - suffix.length())
-        : field.name();
+    return name.endsWith(suffix) ? name.substring(0, name.length() - suffix.length()) : name;
   }
 
-  /** Adds to a type, at every depth, what a function makes of an older type's other fields. */
-  private DataType merge(
-      DataType newer,
-      DataType older,
-      BiFunction<StructType, StructField, Optional<StructField>> missing) {
+  /** Adds to a type, at every depth, the fields that only an older type has. */
+  private DataType merge(DataType newer, DataType older, MissingField missing) {
     if (newer instanceof ArrayType array && older instanceof ArrayType old) {
       return new ArrayType(merge(array.elementType(), old.elementType(), missing), true);
     }
@@ -279,17 +247,17 @@ public final class ColumnLineage {
           IntStream.range(0, fields.size()).filter(i -> areRelated(fields.get(i), old)).findFirst();
       if (same.isPresent()) {
         StructField kept = fields.get(same.getAsInt());
-        fields.set(
-            same.getAsInt(),
-            new StructField(
-                kept.name(),
-                merge(kept.dataType(), old.dataType(), missing),
-                true,
-                kept.metadata()));
+        DataType merged = merge(kept.dataType(), old.dataType(), missing);
+        fields.set(same.getAsInt(), Columns.withType(kept, merged));
       } else {
         missing.apply(known, old).ifPresent(fields::add);
       }
     }
     return DataTypes.createStructType(fields);
+  }
+
+  /** What to add to a struct, if anything, for an old field that it lacks. */
+  private interface MissingField {
+    Optional<StructField> apply(StructType known, StructField old);
   }
 }

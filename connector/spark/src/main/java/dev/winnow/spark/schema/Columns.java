@@ -9,9 +9,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.CharType;
@@ -21,7 +22,6 @@ import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * A table's columns. Every field, nested ones too, keeps for life the name under which files store
@@ -59,15 +59,7 @@ public final class Columns implements Serializable {
   public StructType schema() {
     return mapFields(
         annotated,
-        field ->
-            NestedCharVarchar.withoutStaleNote(
-                withMetadata(
-                    field,
-                    new MetadataBuilder()
-                        .withMetadata(field.metadata())
-                        .remove(ID)
-                        .remove(STORED_NAME)
-                        .build())));
+        field -> NestedCharVarchar.withoutStaleNote(withoutMetadata(field, ID, STORED_NAME)));
   }
 
   public List<String> names() {
@@ -102,7 +94,7 @@ public final class Columns implements Serializable {
     if (find(name).isPresent()) {
       return List.of(require(name));
     }
-    List<String> parts = CollectionConverters.asJava(UnresolvedAttribute.parseAttributeName(name));
+    List<String> parts = Catalyst.nameParts(name);
     List<StructField> path = follow(parts);
     if (path.size() == parts.size()) {
       return path;
@@ -110,7 +102,7 @@ public final class Columns implements Serializable {
     if (path.isEmpty()) {
       throw Names.unknown("column", name, "the table", names());
     }
-    StructField last = path.get(path.size() - 1);
+    StructField last = last(path);
     throw last.dataType() instanceof StructType struct
         ? Names.unknown("column", parts.get(path.size()), last.name(), List.of(struct.fieldNames()))
         : new InvalidInputException(
@@ -125,7 +117,7 @@ public final class Columns implements Serializable {
 
   /** Whether a name or a dotted path leads to a field. */
   public boolean has(String name) {
-    List<String> parts = CollectionConverters.asJava(UnresolvedAttribute.parseAttributeName(name));
+    List<String> parts = Catalyst.nameParts(name);
     return find(name).isPresent() || follow(parts).size() == parts.size();
   }
 
@@ -153,13 +145,16 @@ public final class Columns implements Serializable {
 
   /** The fields that another definition's path leads to here, whatever they are called now. */
   public Optional<List<StructField>> pathById(List<StructField> other) {
+    return matchingPath(other, (own, wanted) -> id(own) == id(wanted));
+  }
+
+  Optional<List<StructField>> matchingPath(
+      List<StructField> other, BiPredicate<StructField, StructField> same) {
     List<StructField> path = new ArrayList<>();
     DataType parent = annotated;
     for (StructField wanted : other) {
       Optional<StructField> field =
-          Stream.of(((StructType) parent).fields())
-              .filter(own -> id(own) == id(wanted))
-              .findFirst();
+          children(parent).stream().filter(own -> same.test(own, wanted)).findFirst();
       if (field.isEmpty()) {
         return Optional.empty();
       }
@@ -189,20 +184,22 @@ public final class Columns implements Serializable {
 
   /** The path of every field inside a type, outer ones first. */
   public static List<List<StructField>> pathsIn(DataType type) {
+    return pathsIn(type, List.of()).toList();
+  }
+
+  private static Stream<List<StructField>> pathsIn(DataType type, List<StructField> prefix) {
     return children(type).stream()
-        .flatMap(
-            field ->
-                Stream.concat(
-                    Stream.of(List.of(field)),
-                    pathsIn(field.dataType()).stream()
-                        .map(inner -> Stream.concat(Stream.of(field), inner.stream()).toList())))
-        .toList();
+        .map(field -> append(prefix, field))
+        .flatMap(path -> Stream.concat(Stream.of(path), pathsBelow(path)));
   }
 
   /** The whole path of every field inside one. */
   public static Stream<List<StructField>> pathsBelow(List<StructField> path) {
-    return pathsIn(last(path).dataType()).stream()
-        .map(inner -> Stream.concat(path.stream(), inner.stream()).toList());
+    return pathsIn(last(path).dataType(), path);
+  }
+
+  static List<StructField> append(List<StructField> path, StructField field) {
+    return Stream.concat(path.stream(), Stream.of(field)).toList();
   }
 
   static List<StructField> fieldsIn(DataType type) {
@@ -215,6 +212,10 @@ public final class Columns implements Serializable {
 
   public static List<String> names(List<StructField> path) {
     return path.stream().map(StructField::name).toList();
+  }
+
+  static String dotted(List<StructField> path) {
+    return String.join(".", names(path));
   }
 
   /** A schema as JSON for a Hadoop setting, where a name like ${x} would be expanded. */
@@ -235,20 +236,14 @@ public final class Columns implements Serializable {
   /** Everything is optional in a file, so that any value can be stripped. */
   private static DataType stored(DataType requested, DataType whole) {
     if (requested instanceof StructType struct) {
-      return new StructType(
-          Stream.of(struct.fields())
-              .map(
-                  field -> {
-                    StructField source = find((StructType) whole, field.name()).orElseThrow();
-                    Metadata fieldId =
-                        new MetadataBuilder().putLong("parquet.field.id", id(source)).build();
-                    return new StructField(
-                        storedName(source),
-                        stored(field.dataType(), source.dataType()),
-                        true,
-                        fieldId);
-                  })
-              .toArray(StructField[]::new));
+      List<StructField> fields = new ArrayList<>();
+      for (StructField field : struct.fields()) {
+        StructField source = find((StructType) whole, field.name()).orElseThrow();
+        Metadata fieldId = new MetadataBuilder().putLong("parquet.field.id", id(source)).build();
+        DataType type = stored(field.dataType(), source.dataType());
+        fields.add(new StructField(storedName(source), type, true, fieldId));
+      }
+      return new StructType(fields.toArray(StructField[]::new));
     }
     if (requested instanceof ArrayType array) {
       return new ArrayType(stored(array.elementType(), ((ArrayType) whole).elementType()), true);
@@ -280,33 +275,37 @@ public final class Columns implements Serializable {
     return new StructField(field.name(), field.dataType(), field.nullable(), metadata);
   }
 
-  /** Applies a function to every field at every depth, outer ones first. */
-  static StructType mapFields(StructType struct, UnaryOperator<StructField> function) {
-    return (StructType) mapType(struct, function);
+  static StructField withoutMetadata(StructField field, String... keys) {
+    MetadataBuilder metadata = new MetadataBuilder().withMetadata(field.metadata());
+    Stream.of(keys).forEach(metadata::remove);
+    return withMetadata(field, metadata.build());
   }
 
-  private static DataType mapType(DataType type, UnaryOperator<StructField> function) {
+  static StructField withType(StructField field, DataType type) {
+    return new StructField(field.name(), type, field.nullable(), field.metadata());
+  }
+
+  /** Applies a function to every field at every depth, outer ones first. */
+  static StructType mapFields(StructType struct, UnaryOperator<StructField> function) {
+    return (StructType) flatMapFields(struct, field -> Stream.of(function.apply(field)));
+  }
+
+  /** Replaces every field at every depth by a function's results, so that it can also drop one. */
+  static DataType flatMapFields(
+      DataType type, Function<StructField, Stream<StructField>> function) {
     if (type instanceof StructType struct) {
       return new StructType(
           Stream.of(struct.fields())
-              .map(function)
-              .map(
-                  field ->
-                      new StructField(
-                          field.name(),
-                          mapType(field.dataType(), function),
-                          field.nullable(),
-                          field.metadata()))
+              .flatMap(function)
+              .map(field -> withType(field, flatMapFields(field.dataType(), function)))
               .toArray(StructField[]::new));
     }
     if (type instanceof ArrayType array) {
-      return new ArrayType(mapType(array.elementType(), function), array.containsNull());
+      return new ArrayType(flatMapFields(array.elementType(), function), array.containsNull());
     }
     if (type instanceof MapType map) {
-      return new MapType(
-          mapType(map.keyType(), function),
-          mapType(map.valueType(), function),
-          map.valueContainsNull());
+      DataType key = flatMapFields(map.keyType(), function);
+      return new MapType(key, flatMapFields(map.valueType(), function), map.valueContainsNull());
     }
     return type;
   }

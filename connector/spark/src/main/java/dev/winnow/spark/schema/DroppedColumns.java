@@ -5,17 +5,13 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
 
 /**
  * The fields that a table dropped more than its buffer period ago, whose values must leave the
@@ -24,7 +20,7 @@ import org.apache.spark.sql.types.StructType;
 public final class DroppedColumns {
   private final TableState state;
   private final ColumnLineage lineage;
-  private final Set<Integer> expired = new HashSet<>();
+  private final Set<Integer> expired;
   private final List<List<StructField>> paths;
 
   public DroppedColumns(TableState state, long now) {
@@ -44,12 +40,8 @@ public final class DroppedColumns {
       droppedAt.keySet().removeAll(ids);
       before = ids;
     }
-    droppedAt.forEach(
-        (id, time) -> {
-          if (state.settings().bufferPeriod().hasPassed(time, now)) {
-            expired.add(id);
-          }
-        });
+    droppedAt.values().removeIf(time -> !state.settings().bufferPeriod().hasPassed(time, now));
+    expired = droppedAt.keySet();
     paths =
         incarnation.stream()
             .flatMap(live -> Columns.pathsIn(Columns.of(lineage.stored(live)).annotated()).stream())
@@ -63,28 +55,12 @@ public final class DroppedColumns {
         && state.incarnationOf(segment).equals(state.definition().orElseThrow().incarnation());
   }
 
-  /** Every other field that an incarnation's files may hold. */
+  /** The schema of an incarnation's files, without the expired fields. */
   public TableMetadata kept(String incarnation) {
     TableMetadata stored = lineage.stored(incarnation);
-    return stored.withSchema(without(Columns.of(stored).annotated()).json());
-  }
-
-  private DataType without(DataType type) {
-    if (type instanceof StructType struct) {
-      return new StructType(
-          Stream.of(struct.fields())
-              .filter(field -> !expired.contains(Columns.id(field)))
-              .map(
-                  field ->
-                      new StructField(
-                          field.name(), without(field.dataType()), true, field.metadata()))
-              .toArray(StructField[]::new));
-    }
-    if (type instanceof MapType map) {
-      return new MapType(without(map.keyType()), without(map.valueType()), true);
-    }
-    return type instanceof ArrayType array
-        ? new ArrayType(without(array.elementType()), true)
-        : type;
+    Function<StructField, Stream<StructField>> unlessExpired =
+        field -> expired.contains(Columns.id(field)) ? Stream.empty() : Stream.of(field);
+    return stored.withSchema(
+        Columns.flatMapFields(Columns.of(stored).annotated(), unlessExpired).json());
   }
 }

@@ -1,53 +1,46 @@
 package dev.winnow.spark.schema;
 
+import static dev.winnow.core.model.TableProperties.STRIP_COLUMNS;
+
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 
-/** What a table's next incarnation takes over from the last, so that no policy lapses unasked. */
+/**
+ * The properties that a replaced or restored table inherits, so that no policy is lost silently.
+ */
 public final class InheritedProperties {
   private InheritedProperties() {}
 
   /** Adds to a new definition whatever its statement has not restated. */
   static TableMetadata onCreate(TableState state, TableMetadata stated) {
     Columns columns = Columns.of(stated);
-    state.definitions().stream()
-        .reduce((earlier, later) -> later)
-        .ifPresent(last -> requireNotRenamed(state, last, stated));
+    List<TableMetadata> earlier = state.definitions();
+    if (!earlier.isEmpty()) {
+      requireNotRenamed(state, earlier.get(earlier.size() - 1), stated);
+    }
     Map<String, String> properties = select(state.settings(), TableProperties.PROTECTIVE);
-    state
-        .settings()
-        .subject()
-        .filter(name -> columns.find(name).isPresent())
-        .ifPresent(name -> properties.put(TableProperties.SUBJECT, name));
-    state
-        .definition()
-        .ifPresent(
-            replaced -> {
-              properties.putAll(select(replaced.settings(), TableProperties.POLICY));
-              stripOnly(
-                  properties,
-                  replaced.settings().columns(TableProperties.STRIP_COLUMNS).stream()
-                      .filter(columns::has)
-                      .toList());
-            });
-    if (stated.properties().containsKey(TableProperties.STRIP_COLUMNS)) {
-      List<String> restated = stated.settings().columns(TableProperties.STRIP_COLUMNS);
-      state
-          .definition()
-          .ifPresent(
-              replaced ->
-                  properties.putAll(
-                      select(replaced.settings(), List.of(TableProperties.STRIP_AFTER))));
-      stripOnly(properties, restated);
+    Optional<String> subject =
+        state.settings().subject().filter(name -> columns.find(name).isPresent());
+    subject.ifPresent(name -> properties.put(TableProperties.SUBJECT, name));
+    TableProperties replaced = state.definition().map(TableMetadata::settings).orElse(null);
+    if (replaced != null) {
+      properties.putAll(select(replaced, TableProperties.POLICY));
+      stripOnly(properties, replaced.columns(STRIP_COLUMNS).stream().filter(columns::has).toList());
+    }
+    if (stated.properties().containsKey(STRIP_COLUMNS)) {
+      if (replaced != null) {
+        properties.putAll(select(replaced, List.of(TableProperties.STRIP_AFTER)));
+      }
+      stripOnly(properties, stated.settings().columns(STRIP_COLUMNS));
     }
     properties.putAll(stated.properties());
     return LedgerSubject.asSubject(state, stated.withProperties(properties));
@@ -59,31 +52,22 @@ public final class InheritedProperties {
     Map<String, String> properties = new HashMap<>(earlier.properties());
     TableProperties.PROTECTIVE.forEach(properties::remove);
     properties.putAll(select(today, TableProperties.PROTECTIVE));
-    state
-        .definition()
-        .ifPresent(
-            current -> {
-              ColumnLineage lineage = new ColumnLineage(state);
-              List<String> stripped =
-                  Stream.concat(
-                          today.columns(TableProperties.STRIP_COLUMNS).stream()
-                              .flatMap(
-                                  name ->
-                                      lineage
-                                          .nameIn(earlier, Columns.of(current).path(name))
-                                          .stream()),
-                          earlier.settings().columns(TableProperties.STRIP_COLUMNS).stream()
-                              .filter(
-                                  name ->
-                                      lineage
-                                          .nameIn(current, Columns.of(earlier).path(name))
-                                          .isEmpty()))
-                      .distinct()
-                      .toList();
-              properties.remove(TableProperties.RETENTION_RULES);
-              properties.putAll(select(today, TableProperties.POLICY));
-              stripOnly(properties, stripped);
-            });
+    if (state.definition().isPresent()) {
+      TableMetadata current = state.definition().get();
+      ColumnLineage lineage = new ColumnLineage(state);
+      Set<String> stripped = new LinkedHashSet<>();
+      for (String name : today.columns(STRIP_COLUMNS)) {
+        lineage.nameIn(earlier, Columns.of(current).path(name)).ifPresent(stripped::add);
+      }
+      for (String name : earlier.settings().columns(STRIP_COLUMNS)) {
+        if (lineage.nameIn(current, Columns.of(earlier).path(name)).isEmpty()) {
+          stripped.add(name);
+        }
+      }
+      properties.remove(TableProperties.RETENTION_RULES);
+      properties.putAll(select(today, TableProperties.POLICY));
+      stripOnly(properties, List.copyOf(stripped));
+    }
     return MetadataChanges.checked(earlier.withProperties(properties));
   }
 
@@ -95,10 +79,10 @@ public final class InheritedProperties {
 
   private static void stripOnly(Map<String, String> properties, List<String> columns) {
     if (columns.isEmpty()) {
-      properties.remove(TableProperties.STRIP_COLUMNS);
+      properties.remove(STRIP_COLUMNS);
       properties.remove(TableProperties.STRIP_AFTER);
     } else {
-      properties.put(TableProperties.STRIP_COLUMNS, String.join(",", columns));
+      properties.put(STRIP_COLUMNS, String.join(",", columns));
     }
   }
 
@@ -114,16 +98,14 @@ public final class InheritedProperties {
     if (old.containsAll(columns.namesById().values())) {
       return;
     }
-    for (String name : replaced.settings().columns(TableProperties.STRIP_COLUMNS)) {
+    for (String name : replaced.settings().columns(STRIP_COLUMNS)) {
       if (state.definition().isPresent()
           && !columns.has(name)
-          && !stated.properties().containsKey(TableProperties.STRIP_COLUMNS)) {
+          && !stated.properties().containsKey(STRIP_COLUMNS)) {
         throw new InvalidInputException(
             "Cannot replace the table",
             "its policy strips '" + name + "', which the new table lacks or has under another name",
-            "State "
-                + TableProperties.STRIP_COLUMNS
-                + " for the new table, as '' if there are none");
+            "State " + STRIP_COLUMNS + " for the new table, as '' if there are none");
       }
     }
     Optional<String> subject =

@@ -28,11 +28,8 @@ public final class IpPrefix {
     try {
       // This turns an IPv4 address mapped into IPv6 back into four bytes, and looks nothing up.
       byte[] address = InetAddress.getByAddress(parsed).getAddress();
-      Arrays.fill(
-          address,
-          address.length == 4 ? V4_PREFIX_BYTES : V6_PREFIX_BYTES,
-          address.length,
-          (byte) 0);
+      int prefix = address.length == 4 ? V4_PREFIX_BYTES : V6_PREFIX_BYTES;
+      Arrays.fill(address, prefix, address.length, (byte) 0);
       return NetUtil.bytesToIpAddress(address);
     } catch (UnknownHostException e) {
       throw new IllegalStateException("An address has 4 or 16 bytes", e);

@@ -32,7 +32,7 @@ public final class LedgerSubject {
         : definition.withProperty(TableProperties.SUBJECT, column.get());
   }
 
-  /** The same for an earlier definition that comes back, whose own subject gives way. */
+  /** The same for a restored definition, whose own subject is replaced by the ledger's. */
   public static TableMetadata inPlaceOfSubject(TableState state, TableMetadata earlier) {
     return asSubject(
         state, of(state).isEmpty() ? earlier : earlier.withoutProperty(TableProperties.SUBJECT));
@@ -49,16 +49,13 @@ public final class LedgerSubject {
 
   /** The column as it was when it last was the subject, if the ledger has entries. */
   static Optional<StructField> of(TableState state) {
-    return state
-        .ledger()
-        .flatMap(
-            path ->
-                state.definitions().stream()
-                    .filter(known -> known.settings().subject().isPresent())
-                    .reduce((earlier, later) -> later)
-                    .map(
-                        known ->
-                            Columns.of(known).require(known.settings().subject().orElseThrow())));
+    if (state.ledger().isEmpty()) {
+      return Optional.empty();
+    }
+    return state.definitions().stream()
+        .filter(known -> known.settings().subject().isPresent())
+        .reduce((earlier, later) -> later)
+        .map(known -> Columns.of(known).require(known.settings().subject().orElseThrow()));
   }
 
   /** Every name that the ledger's column has had. */

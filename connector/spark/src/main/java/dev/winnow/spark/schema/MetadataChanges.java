@@ -8,6 +8,7 @@ import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.time.Granularity;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,14 +16,19 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.RowOrdering;
-import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.catalog.TableChange.AddColumn;
+import org.apache.spark.sql.connector.catalog.TableChange.ColumnChange;
+import org.apache.spark.sql.connector.catalog.TableChange.RemoveProperty;
+import org.apache.spark.sql.connector.catalog.TableChange.SetProperty;
+import org.apache.spark.sql.connector.catalog.TableChange.UpdateColumnType;
 import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
@@ -38,7 +44,7 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampType;
 import scala.Option;
 
-/** Makes and alters table definitions, and refuses those that could not work. */
+/** Creates, alters and validates a table's metadata. */
 public final class MetadataChanges {
   public static final String DEFAULT_TIME_COLUMN = "__time";
 
@@ -55,17 +61,16 @@ public final class MetadataChanges {
       StructType schema,
       Transform[] partitioning,
       Map<String, String> properties) {
-    Names.requireKnown(
-        "table option",
-        properties.keySet().stream()
-            .filter(name -> name.startsWith(TableCatalog.OPTION_PREFIX))
-            .map(name -> name.substring(TableCatalog.OPTION_PREFIX.length()))
-            .toList(),
-        TableProperties.names());
+    List<String> options = new ArrayList<>();
     Map<String, String> own = new HashMap<>(properties);
-    own.keySet()
-        .removeIf(
-            name -> SPARK_PROPERTIES.contains(name) || name.startsWith(TableCatalog.OPTION_PREFIX));
+    own.keySet().removeAll(SPARK_PROPERTIES);
+    for (String name : properties.keySet()) {
+      if (name.startsWith(TableCatalog.OPTION_PREFIX)) {
+        options.add(name.substring(TableCatalog.OPTION_PREFIX.length()));
+        own.remove(name);
+      }
+    }
+    Names.requireKnown("table option", options, TableProperties.names());
     if (partitioning.length == 0) {
       return create(state, schema, DEFAULT_TIME_COLUMN, own);
     }
@@ -96,32 +101,28 @@ public final class MetadataChanges {
   public static TableMetadata create(
       TableState state, StructType schema, String timeColumn, Map<String, String> properties) {
     String incarnation = UUID.randomUUID().toString();
-    StructType annotated =
-        new ColumnIds(state, incarnation)
-            .assign(CharVarcharUtils.replaceCharVarcharWithStringInSchema(schema));
-    StructField time =
-        Columns.find(annotated, timeColumn)
-            .orElseThrow(
-                () ->
-                    new InvalidInputException(
-                        "Cannot create the table",
-                        "it has no time column '"
-                            + timeColumn
-                            + "' among "
-                            + String.join(", ", schema.fieldNames()),
-                        "Name one with PARTITIONED BY (days(column)), or with the write option"
-                            + " time-column"));
+    StructType annotated = new ColumnIds(state, incarnation).assign(schema);
+    StructField time = Columns.find(annotated, timeColumn).orElse(null);
+    if (time == null) {
+      throw new InvalidInputException(
+          "Cannot create the table",
+          "it has no time column '"
+              + timeColumn
+              + "' among "
+              + String.join(", ", schema.fieldNames()),
+          "Name one with PARTITIONED BY (days(column)), or with the write option time-column");
+    }
     properties.keySet().forEach(ReservedNames::requireUsable);
-    return checked(
-        InheritedProperties.onCreate(
-            state, new TableMetadata(incarnation, annotated.json(), Columns.id(time), properties)));
+    TableMetadata stated =
+        new TableMetadata(incarnation, annotated.json(), Columns.id(time), properties);
+    return checked(InheritedProperties.onCreate(state, stated));
   }
 
   public static TableMetadata alter(
       TableState state, TableMetadata current, List<TableChange> changes) {
     changes.forEach(MetadataChanges::requireSupported);
     for (TableChange change : changes) {
-      if (change instanceof TableChange.RemoveProperty unset
+      if (change instanceof RemoveProperty unset
           && !current.properties().containsKey(unset.property())) {
         ReservedNames.requireUsable(unset.property());
       }
@@ -132,12 +133,8 @@ public final class MetadataChanges {
             Catalyst.seq(changes),
             Option.apply("parquet"),
             "ALTER TABLE");
-    TableMetadata altered =
-        withColumns(
-            current,
-            new ColumnIds(state, current.incarnation())
-                .assign(CharVarcharUtils.replaceCharVarcharWithStringInSchema(changed))
-                .json());
+    StructType annotated = new ColumnIds(state, current.incarnation()).assign(changed);
+    TableMetadata altered = withColumns(current, annotated.json());
     TableMetadata result =
         altered.withProperties(
             CatalogV2Util.applyPropertiesChanges(altered.properties(), Catalyst.seq(changes)));
@@ -155,7 +152,7 @@ public final class MetadataChanges {
   /** Refuses to strip or drop a column by which a keyed table tells its rows apart. */
   public static void requireNotOfKey(TableMetadata definition, List<String> names) {
     Columns columns = Columns.of(definition);
-    List<Integer> key = columns.ids(deciding(definition));
+    List<Integer> key = columns.ids(keyColumns(definition));
     for (String name : names) {
       if (key.contains(Columns.id(columns.path(name).get(0)))) {
         throw new InvalidInputException(
@@ -166,7 +163,7 @@ public final class MetadataChanges {
     }
   }
 
-  private static List<String> deciding(TableMetadata definition) {
+  private static List<String> keyColumns(TableMetadata definition) {
     TableProperties settings = definition.settings();
     return Stream.concat(
             settings.key().stream(), settings.columns(TableProperties.LATEST_BY).stream())
@@ -177,18 +174,15 @@ public final class MetadataChanges {
   public static TableMetadata withColumns(TableMetadata current, String schema) {
     Columns before = Columns.of(current);
     Columns after = Columns.of(current.withSchema(schema));
-    requireNotOfKey(
-        current,
-        deciding(current).stream()
-            .filter(name -> after.pathById(before.path(name)).isEmpty())
-            .toList());
+    Predicate<String> isDropped = name -> after.pathById(before.path(name)).isEmpty();
+    requireNotOfKey(current, keyColumns(current).stream().filter(isDropped).toList());
     Map<String, String> properties = new HashMap<>(current.properties());
     for (String property : TableProperties.NAMING_COLUMNS) {
       String names =
           current.settings().columns(property).stream()
               .map(before::path)
               .flatMap(path -> after.pathById(path).stream())
-              .map(path -> path.stream().map(StructField::name).collect(Collectors.joining(".")))
+              .map(Columns::dotted)
               .collect(Collectors.joining(","));
       properties.computeIfPresent(property, (name, old) -> names.isEmpty() ? null : names);
     }
@@ -199,30 +193,30 @@ public final class MetadataChanges {
   }
 
   private static void requireSupported(TableChange change) {
-    if (change instanceof TableChange.SetProperty set) {
+    if (change instanceof SetProperty set) {
       ReservedNames.requireUsable(set.property());
     }
-    if (change instanceof TableChange.UpdateColumnType update) {
+    if (change instanceof UpdateColumnType update) {
       throw new InvalidInputException(
           "Cannot change the type of " + String.join(".", update.fieldNames()),
           "segments are immutable",
           "Add a column of the new type, or replace the table");
     }
-    if (change instanceof TableChange.AddColumn add && add.defaultValue() != null) {
+    if (change instanceof AddColumn add && add.defaultValue() != null) {
       throw new InvalidInputException(
           "Cannot add " + String.join(".", add.fieldNames()) + " with a default",
           "the rows that are there would not get it",
           "Add it without one, and use UPDATE");
     }
-    if (change instanceof TableChange.AddColumn add && !add.isNullable()) {
+    if (change instanceof AddColumn add && !add.isNullable()) {
       throw new InvalidInputException(
           "Cannot add " + String.join(".", add.fieldNames()) + " as NOT NULL",
           "the rows that are there have no value for it",
           "Add it without NOT NULL");
     }
-    if (!(change instanceof TableChange.ColumnChange
-        || change instanceof TableChange.SetProperty
-        || change instanceof TableChange.RemoveProperty)) {
+    if (!(change instanceof ColumnChange
+        || change instanceof SetProperty
+        || change instanceof RemoveProperty)) {
       throw new InvalidInputException(
           "Cannot apply " + change.getClass().getSimpleName(),
           "only columns and properties can be altered",
@@ -253,11 +247,11 @@ public final class MetadataChanges {
           "the time column is " + time.type().sql() + ", which has no zone",
           "Leave out " + TableProperties.TIME_ZONE + ", or make the column a TIMESTAMP");
     }
-    requireNotOfKey(definition, settings.columns(TableProperties.STRIP_COLUMNS));
-    for (String name :
-        Stream.of(settings.clusterBy(), settings.key(), settings.columns(TableProperties.LATEST_BY))
-            .flatMap(List::stream)
-            .toList()) {
+    List<String> stripped = settings.columns(TableProperties.STRIP_COLUMNS);
+    requireNotOfKey(definition, stripped);
+    List<String> ordered = new ArrayList<>(settings.clusterBy());
+    ordered.addAll(keyColumns(definition));
+    for (String name : ordered) {
       if (!RowOrdering.isOrderable(columns.require(name).dataType())) {
         throw new InvalidInputException(
             "Cannot cluster or key by '" + name + "'",
@@ -265,16 +259,14 @@ public final class MetadataChanges {
             "Choose another column");
       }
     }
-    StripTarget.resolve(
-        columns, settings.columns(TableProperties.STRIP_COLUMNS), settings.stripMethod());
+    StripTarget.resolve(columns, stripped, settings.stripMethod());
     settings.subject().map(columns::require).ifPresent(MetadataChanges::checkSubject);
     return definition;
   }
 
   private static void checkSubject(StructField field) {
     DataType type = field.dataType();
-    // The ledger compares bytes, and would let in another spelling that a collation takes for the
-    // same.
+    // The ledger compares bytes, so it would let in a spelling that a collation treats as equal.
     if (!(type.equals(DataTypes.StringType)
         || type instanceof IntegralType
         || (type instanceof DecimalType decimal && decimal.scale() == 0))) {
@@ -319,14 +311,13 @@ public final class MetadataChanges {
 
   /** The definition's granularity as Spark spells partitioning, where Spark has a word for it. */
   public static Transform[] partitioning(TableMetadata definition) {
-    String granularity = definition.settings().granularity().name();
-    String transform = GRANULARITIES.containsKey(granularity + "s") ? granularity + "s" : "days";
+
     String time = QuotingUtils.quoteIfNeeded(Columns.of(definition).time().name());
     return new Transform[] {
-      switch (transform) {
-        case "hours" -> Expressions.hours(time);
-        case "months" -> Expressions.months(time);
-        case "years" -> Expressions.years(time);
+      switch (definition.settings().granularity().name()) {
+        case "hour" -> Expressions.hours(time);
+        case "month" -> Expressions.months(time);
+        case "year" -> Expressions.years(time);
         default -> Expressions.days(time);
       }
     };

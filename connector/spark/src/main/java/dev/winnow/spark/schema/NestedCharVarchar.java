@@ -1,15 +1,14 @@
 package dev.winnow.spark.schema;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils$;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
-import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -28,43 +27,33 @@ final class NestedCharVarchar {
   /** Moves the notes into the types, where a change to the fields takes them along. */
   static StructType inTypes(StructType schema) {
     return new StructType(
-        Stream.of(schema.fields())
-            .map(
-                field ->
-                    note(field)
-                        .map(
-                            noted ->
-                                withoutNote(
-                                    new StructField(
-                                        field.name(),
-                                        restored(field.dataType(), noted),
-                                        field.nullable(),
-                                        field.metadata())))
-                        .orElse(field))
-            .toArray(StructField[]::new));
+        Stream.of(schema.fields()).map(NestedCharVarchar::inType).toArray(StructField[]::new));
   }
 
-  /**
-   * Format version 1 left a note as it was when the fields changed, and it would undo the change.
-   */
+  private static StructField inType(StructField field) {
+    return note(field).map(noted -> withoutNote(restored(field, noted))).orElse(field);
+  }
+
+  private static StructField restored(StructField field, DataType noted) {
+    return Columns.withType(field, restored(field.dataType(), noted));
+  }
+
+  /** Drops a note that format version 1 left unchanged by an ALTER, which it would undo. */
   static StructField withoutStaleNote(StructField field) {
     return note(field).isPresent() ? field : withoutNote(field);
   }
 
-  /** A top-level string keeps its own. */
+  /** Drops the note, unless the field is itself a CHAR or VARCHAR. */
   static StructField withoutNote(StructField field) {
     return field.dataType() instanceof StringType || !field.metadata().contains(NOTE)
         ? field
-        : Columns.withMetadata(
-            field, new MetadataBuilder().withMetadata(field.metadata()).remove(NOTE).build());
+        : Columns.withoutMetadata(field, NOTE);
   }
 
   private static Optional<DataType> note(StructField field) {
+    DataType type = field.dataType();
     return OptionConverters.toJava(CharVarcharUtils.getRawType(field.metadata()))
-        .filter(
-            noted ->
-                !(field.dataType() instanceof StringType)
-                    && paths(noted).equals(paths(field.dataType())));
+        .filter(noted -> !(type instanceof StringType) && paths(noted).equals(paths(type)));
   }
 
   private static List<List<String>> paths(DataType type) {
@@ -73,16 +62,9 @@ final class NestedCharVarchar {
 
   private static DataType restored(DataType type, DataType noted) {
     if (type instanceof StructType struct && noted instanceof StructType other) {
-      return new StructType(
-          IntStream.range(0, struct.size())
-              .mapToObj(
-                  i ->
-                      new StructField(
-                          struct.apply(i).name(),
-                          restored(struct.apply(i).dataType(), other.apply(i).dataType()),
-                          struct.apply(i).nullable(),
-                          struct.apply(i).metadata()))
-              .toArray(StructField[]::new));
+      StructField[] fields = new StructField[struct.size()];
+      Arrays.setAll(fields, i -> restored(struct.apply(i), other.apply(i).dataType()));
+      return new StructType(fields);
     }
     if (type instanceof ArrayType array && noted instanceof ArrayType other) {
       return new ArrayType(

@@ -20,7 +20,7 @@ import org.apache.spark.sql.types.VariantType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One way to see an incarnation's files under the column names of a request.
+ * Maps the columns that a request names onto the fields in one incarnation's files.
  *
  * @param asked the columns that the request may name
  * @param sources for each of their fields' ids, the stored field that stands for it; one that has
@@ -56,12 +56,13 @@ public record SchemaMapping(StructType asked, Map<Integer, List<StructField>> so
   }
 
   private boolean anyDiffers(Collection<StructField> fields, BiPredicate<DataType, DataType> same) {
-    return fields.stream()
-        .anyMatch(
-            field ->
-                source(field)
-                    .filter(path -> !same.test(field.dataType(), Columns.last(path).dataType()))
-                    .isPresent());
+    for (StructField field : fields) {
+      List<StructField> path = sources.get(Columns.id(field));
+      if (path != null && !same.test(field.dataType(), Columns.last(path).dataType())) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean isSameShape(DataType asked, DataType stored) {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -20,10 +21,7 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.VariantType;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Decides which of an incarnation's stored fields each name in a request means, and which others it
- * may mean.
- */
+/** Resolves a request's names to the fields that they mean, or may mean, in an incarnation. */
 public final class SchemaMappings {
   private final ColumnLineage lineage;
   private final StructType asked;
@@ -45,20 +43,18 @@ public final class SchemaMappings {
     return stored;
   }
 
-  /** What the names certainly mean. */
+  /** The mapping to the fields that the names certainly mean. */
   public SchemaMapping primary() {
     return primary;
   }
 
   /** Whether some rows of a file may have no stored field for an asked one. */
-  public boolean mayLack(ColumnHistory provenance, StructField field) {
-    return primary
-        .source(field)
-        .map(source -> lineage.mayLack(provenance, Columns.last(source)))
-        .orElse(true);
+  public boolean mayLack(ColumnHistory history, StructField field) {
+    Optional<StructField> source = primary.source(field).map(Columns::last);
+    return source.isEmpty() || lineage.mayLack(history, source.get());
   }
 
-  /** The same, but with other stored fields for some asked ones. */
+  /** The primary mapping, but with other stored fields for some asked ones. */
   public SchemaMapping with(Map<List<StructField>, List<StructField>> chosen) {
     Map<Integer, List<StructField>> sources = new HashMap<>();
     chosen.forEach((path, own) -> sources.put(Columns.id(Columns.last(path)), own));
@@ -67,8 +63,8 @@ public final class SchemaMappings {
   }
 
   /**
-   * A field is itself where the files have it. In another incarnation it is its namesake, as in a
-   * query on that version, or else what it has been renamed from.
+   * Matches each field by id; failing that by name, as a query on that version would; and failing
+   * that to the field that it was renamed from.
    */
   private void bind(
       DataType parent,
@@ -83,14 +79,11 @@ public final class SchemaMappings {
             lineage::areRelated);
     for (BiPredicate<StructField, StructField> rule : rules) {
       for (StructField field : Columns.children(parent)) {
-        sources.computeIfAbsent(
-            Columns.id(field),
-            id ->
-                free.stream()
-                    .filter(path -> rule.test(field, Columns.last(path)))
-                    .findFirst()
-                    .orElse(null));
-        free.remove(sources.get(Columns.id(field)));
+        int id = Columns.id(field);
+        Stream<List<StructField>> matches =
+            free.stream().filter(path -> rule.test(field, Columns.last(path)));
+        sources.computeIfAbsent(id, unbound -> matches.findFirst().orElse(null));
+        free.remove(sources.get(id));
       }
     }
     Columns.children(parent)
@@ -103,10 +96,8 @@ public final class SchemaMappings {
   }
 
   private List<List<StructField>> inside(List<StructField> parent) {
-    return Columns.children(parent.isEmpty() ? storedType : Columns.last(parent).dataType())
-        .stream()
-        .map(field -> Stream.concat(parent.stream(), Stream.of(field)).toList())
-        .toList();
+    DataType type = parent.isEmpty() ? storedType : Columns.last(parent).dataType();
+    return Columns.children(type).stream().map(field -> Columns.append(parent, field)).toList();
   }
 
   /** The stored fields that have had any name that an asked field has had. */
@@ -144,11 +135,9 @@ public final class SchemaMappings {
     Predicate<StructField> mayBeRename =
         lineage.mayBeRenamesOf(field, type -> holdAlike(field.dataType(), type));
     return candidates.stream()
-        .filter(
-            own ->
-                Columns.id(own.get(0)) != stored.timeColumn()
-                    && mayBeRename.test(Columns.last(own))
-                    && holdAlike(field.dataType(), Columns.last(own).dataType()))
+        .filter(own -> Columns.id(own.get(0)) != stored.timeColumn())
+        .filter(own -> mayBeRename.test(Columns.last(own)))
+        .filter(own -> holdAlike(field.dataType(), Columns.last(own).dataType()))
         .toList();
   }
 
@@ -158,40 +147,30 @@ public final class SchemaMappings {
         .allMatch(field -> field.dataType() instanceof StructType);
   }
 
-  /**
-   * The stored fields of today's columns that an asked field's values may have been copied from.
-   */
+  /** The stored fields of today's columns that an asked field may have been copied from. */
   public List<List<StructField>> copiedFrom(List<StructField> path) {
     StructField field = Columns.last(path);
     return Columns.pathsIn(storedType).stream()
-        .filter(
-            own ->
-                isInStructs(own)
-                    && !(Columns.last(own).dataType() instanceof StructType)
-                    && isAnother(field, Columns.last(own))
-                    && holdAlike(field.dataType(), Columns.last(own).dataType()))
+        .filter(own -> isInStructs(own) && !(Columns.last(own).dataType() instanceof StructType))
+        .filter(own -> isAnother(field, Columns.last(own)))
+        .filter(own -> holdAlike(field.dataType(), Columns.last(own).dataType()))
         .toList();
   }
 
-  /** A struct's fields are compared one by one, and so it is like nothing but another struct. */
+  /** Whether two types could hold the same value. A struct is like only another struct. */
   private static boolean holdAlike(DataType first, DataType second) {
     if (first instanceof StructType || second instanceof StructType) {
       return first.getClass() == second.getClass();
     }
-    return leaves(first)
-        .anyMatch(
-            one ->
-                leaves(second)
-                    .anyMatch(
-                        other ->
-                            one.getClass() == other.getClass()
-                                || Stream.of(one, other)
-                                    .allMatch(
-                                        type ->
-                                            type instanceof StringType
-                                                || type instanceof IntegralType)
-                                || one instanceof VariantType
-                                || other instanceof VariantType));
+    return leaves(first).anyMatch(one -> leaves(second).anyMatch(other -> areAlike(one, other)));
+  }
+
+  private static boolean areAlike(DataType one, DataType other) {
+    return one.getClass() == other.getClass()
+        || Stream.of(one, other)
+            .allMatch(type -> type instanceof StringType || type instanceof IntegralType)
+        || one instanceof VariantType
+        || other instanceof VariantType;
   }
 
   private static Stream<DataType> leaves(DataType type) {

@@ -51,7 +51,8 @@ public record StripTarget(List<StructField> path) implements Serializable {
   }
 
   private void check(Columns columns, StripMethod method) {
-    String problem = "Cannot strip '" + String.join(".", names()) + "' by " + method.word();
+    String problem = "Cannot strip '" + Columns.dotted(path) + "' by " + method.word();
+    DataType type = field().dataType();
     if (path.get(0).name().equals(columns.time().name())) {
       throw new InvalidInputException(
           problem, "it is the time column", "Remove the rows with reindex instead");
@@ -61,13 +62,11 @@ public record StripTarget(List<StructField> path) implements Serializable {
           problem,
           valueType() instanceof StringType
               ? "it has a limited length or a collation"
-              : "it is "
-                  + field().dataType().sql()
-                  + ", and the method is for strings and arrays of them",
+              : "it is " + type.sql() + ", and the method is for strings and arrays of them",
           "Use null or drop");
     }
     boolean takesNull =
-        (field().dataType() instanceof ArrayType array && method == StripMethod.NETWORK)
+        type instanceof ArrayType array && method == StripMethod.NETWORK
             ? array.containsNull()
             : field().nullable();
     if (!takesNull && (method == StripMethod.NULL || method == StripMethod.NETWORK)) {
@@ -90,7 +89,7 @@ public record StripTarget(List<StructField> path) implements Serializable {
   }
 
   private StructField field() {
-    return path.get(path.size() - 1);
+    return Columns.last(path);
   }
 
   public int id() {

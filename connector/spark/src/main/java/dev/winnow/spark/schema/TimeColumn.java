@@ -4,13 +4,12 @@ import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
 import java.io.Serializable;
-import java.util.List;
 import java.util.function.LongUnaryOperator;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
@@ -70,15 +69,11 @@ public record TimeColumn(String name, DataType type) implements Serializable {
     if (type instanceof DateType) {
       return functions.unix_date(column()).cast(DataTypes.LongType).multiply(DAY_MICROS);
     }
-    return functions.unix_micros(
-        type instanceof TimestampType
-            ? column()
-            : Catalyst.column(
-                new Cast(
-                    new UnresolvedAttribute(Catalyst.seq(List.of(name))),
-                    DataTypes.TimestampType,
-                    Option.apply("UTC"),
-                    EvalMode.ANSI())));
+    Expression time = Catalyst.attribute(name);
+    if (!(type instanceof TimestampType)) {
+      time = new Cast(time, DataTypes.TimestampType, Option.apply("UTC"), EvalMode.ANSI());
+    }
+    return functions.unix_micros(Catalyst.column(time));
   }
 
   /** True for the rows inside any of some intervals. */

@@ -5,12 +5,12 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
-import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.WrittenFiles;
 import java.time.ZoneId;
 import java.util.List;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.functions;
@@ -32,19 +32,11 @@ record DynamicOverwriteCheck(StoredTable table, TableMetadata definition) {
       return;
     }
     Column day = functions.to_date(time.column()).cast(DataTypes.StringType).as("day");
-    SegmentFormat format = table.format();
-    List<Row> emptied =
-        format
-            .read(definition, table.snapshot().segments())
-            .filter(chunks)
-            .select(day)
-            .except(
-                format
-                    .read(
-                        definition, written.contents().stream().map(Segment::uncommitted).toList())
-                    .select(day))
-            .orderBy("day")
-            .takeAsList(1);
+    List<Segment> added = written.contents().stream().map(Segment::uncommitted).toList();
+    Dataset<Row> replaced =
+        table.format().read(definition, table.snapshot().segments()).filter(chunks);
+    Dataset<Row> writtenDays = table.format().read(definition, added).select(day);
+    List<Row> emptied = replaced.select(day).except(writtenDays).orderBy("day").takeAsList(1);
     if (!emptied.isEmpty()) {
       table.directory().discard(written.paths());
       throw new InvalidInputException(

@@ -66,10 +66,7 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
       long rowsBlocked,
       long filesCondemned) {}
 
-  /**
-   * A row of {@code erasures}: a receipt. Its status is started, hidden, gone, incomplete or
-   * refused.
-   */
+  /** A row of {@code erasures}. Its status is started, hidden, gone, incomplete or refused. */
   public record ErasureRow(
       long commit,
       String operation,
@@ -91,7 +88,7 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
       String outOfReach,
       List<String> reasons) {
     static ErasureRow of(ErasureReceipt erasure, String outOfReach) {
-      ErasureCounts tally = erasure.tally();
+      ErasureCounts counts = erasure.tally();
       return new ErasureRow(
           erasure.number(),
           erasure.by().operation(),
@@ -103,11 +100,11 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
           erasure.stage() == ErasureReceipt.Stage.GONE,
           erasure.stage().name().toLowerCase(Locale.ROOT),
           erasure.columns(),
-          tally.rows(),
-          tally.visibleRows(),
-          tally.files(),
-          tally.strays(),
-          tally.notSearchable(),
+          counts.rows(),
+          counts.visibleRows(),
+          counts.files(),
+          counts.strays(),
+          counts.notSearchable(),
           erasure.subjectsInLedger(),
           erasure.subjectsInLedger() > 0,
           outOfReach,
@@ -126,57 +123,51 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
       case "history" ->
           Optional.of(new MetadataTable<>(name, HistoryRow.class, () -> history(table)));
       case "erasures" ->
-          Optional.of(
-              new MetadataTable<>(
-                  name,
-                  ErasureRow.class,
-                  () ->
-                      table.state().erasures().values().stream()
-                          .map(erasure -> ErasureRow.of(erasure, table.outOfReach()))
-                          .toList()));
+          Optional.of(new MetadataTable<>(name, ErasureRow.class, () -> erasures(table)));
       default -> Optional.empty();
     };
+  }
+
+  private static List<ErasureRow> erasures(StoredTable table) {
+    return table.state().erasures().values().stream()
+        .map(erasure -> ErasureRow.of(erasure, table.outOfReach()))
+        .toList();
   }
 
   private static List<SegmentRow> segments(StoredTable table) {
     TableState state = table.state();
     Map<String, List<String>> successors = new HashMap<>();
     for (Segment segment : state.segments()) {
-      segment
-          .sources()
-          .keySet()
-          .forEach(
-              source ->
-                  successors.computeIfAbsent(source, id -> new ArrayList<>()).add(segment.id()));
+      for (String source : segment.sources().keySet()) {
+        successors.computeIfAbsent(source, id -> new ArrayList<>()).add(segment.id());
+      }
     }
     Map<Integer, String> columnNames = new HashMap<>();
-    state
-        .definitions()
-        .forEach(definition -> columnNames.putAll(Columns.of(definition).namesById()));
-    return state.segments().stream()
-        .sorted(Segment.BY_TIME)
-        .map(
-            segment ->
-                new SegmentRow(
-                    segment.id(),
-                    Records.instant(segment.interval().start()),
-                    Records.instant(segment.interval().end()),
-                    segment.version(),
-                    segment.partition(),
-                    segment.isUsed(),
-                    Records.instant(segment.usage().unusedSince()),
-                    segment.rows(),
-                    segment.content().hiddenRows(),
-                    segment.bytes(),
-                    table.directory() + "/" + segment.path(),
-                    segment.status().name().toLowerCase(Locale.ROOT),
-                    state instanceof LogState ? (Long) segment.createdBy() : null,
-                    segment.usage().retiredBy(),
-                    segment.isUsed() ? List.of() : successors.getOrDefault(segment.id(), List.of()),
-                    segment.content().provenance().stripped().entrySet().stream()
-                        .map(mark -> columnNames.get(mark.getKey()) + ":" + mark.getValue())
-                        .toList()))
-        .toList();
+    state.definitions().forEach(each -> columnNames.putAll(Columns.of(each).namesById()));
+    List<SegmentRow> rows = new ArrayList<>();
+    for (Segment segment : state.segments().stream().sorted(Segment.BY_TIME).toList()) {
+      rows.add(
+          new SegmentRow(
+              segment.id(),
+              Records.instant(segment.interval().start()),
+              Records.instant(segment.interval().end()),
+              segment.version(),
+              segment.partition(),
+              segment.isUsed(),
+              Records.instant(segment.usage().unusedSince()),
+              segment.rows(),
+              segment.content().hiddenRows(),
+              segment.bytes(),
+              table.directory() + "/" + segment.path(),
+              segment.status().name().toLowerCase(Locale.ROOT),
+              state instanceof LogState ? (Long) segment.createdBy() : null,
+              segment.usage().retiredBy(),
+              segment.isUsed() ? List.of() : successors.getOrDefault(segment.id(), List.of()),
+              segment.content().provenance().stripped().entrySet().stream()
+                  .map(mark -> columnNames.get(mark.getKey()) + ":" + mark.getValue())
+                  .toList()));
+    }
+    return rows;
   }
 
   private static List<HistoryRow> history(StoredTable table) {

@@ -22,6 +22,7 @@ import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableInfo;
 import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.write.Write;
@@ -57,12 +58,10 @@ public final class NewTable implements StagedTable, SupportsWrite {
     Map<String, String> properties = new HashMap<>(options.tableProperties());
     properties.putAll(info.properties());
     String time = options.timeColumn();
-    var partitioning =
-        time == null || info.partitions().length > 0
-            ? info.partitions()
-            : new org.apache.spark.sql.connector.expressions.Transform[] {
-              Expressions.days(QuotingUtils.quoteIdentifier(time))
-            };
+    Transform[] partitioning = info.partitions();
+    if (time != null && partitioning.length == 0) {
+      partitioning = new Transform[] {Expressions.days(QuotingUtils.quoteIdentifier(time))};
+    }
     TableMetadata definition =
         MetadataChanges.create(read, info.schema(), partitioning, properties);
     options.requireMetBy(definition);

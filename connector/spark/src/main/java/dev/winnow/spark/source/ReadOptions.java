@@ -1,6 +1,7 @@
 package dev.winnow.spark.source;
 
 import dev.winnow.core.Names;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -13,15 +14,11 @@ final class ReadOptions {
 
   static void check(CaseInsensitiveStringMap options) {
     SQLConf settings = SQLConf.get();
-    Names.requireKnown(
-        "read option",
-        options.asCaseSensitiveMap().keySet().stream()
-            .filter(
-                name ->
-                    !name.equalsIgnoreCase(settings.getConf(SQLConf.TIME_TRAVEL_VERSION_KEY()))
-                        && !name.equalsIgnoreCase(
-                            settings.getConf(SQLConf.TIME_TRAVEL_TIMESTAMP_KEY())))
-            .toList(),
-        KNOWN);
+    List<String> names = new ArrayList<>(options.asCaseSensitiveMap().keySet());
+    names.removeIf(
+        name -> name.equalsIgnoreCase(settings.getConf(SQLConf.TIME_TRAVEL_VERSION_KEY())));
+    names.removeIf(
+        name -> name.equalsIgnoreCase(settings.getConf(SQLConf.TIME_TRAVEL_TIMESTAMP_KEY())));
+    Names.requireKnown("read option", names, KNOWN);
   }
 }

@@ -4,6 +4,7 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.log.LogState;
+import dev.winnow.core.model.CommitRange;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
@@ -14,16 +15,17 @@ import dev.winnow.spark.read.FilteredScan;
 import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.table.StoredTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.write.RowLevelOperationTable;
@@ -52,64 +54,57 @@ final class ReadSet implements Consumer<TableState> {
     this.condition = condition;
   }
 
-  /** That of the UPDATE or MERGE that this thread is running. */
+  /** The read set of the UPDATE or MERGE that this thread is running. */
   static ReadSet ofRunningStatement(StoredTable table, Snapshot read) {
     return running(table)
         .map(statement -> of(statement, table, read))
         .orElseGet(() -> new ReadSet(table, read.definition(), commitOf(read.state()), lit(true)));
   }
 
-  /**
-   * The same for an append, if it is in fact a MERGE: its query has the very columns of its target.
-   */
+  /** The read set of an append that is in fact an insert-only MERGE. */
   static Optional<ReadSet> ofRunningAppend(StoredTable table, Snapshot read) {
-    return running(table)
-        .filter(
-            statement ->
-                statement.analyzed() instanceof V2WriteCommand write
-                    && write.table() instanceof DataSourceV2Relation target
-                    && Catalyst.plans(write.query())
-                        .anyMatch(
-                            plan ->
-                                plan instanceof DataSourceV2Relation source
-                                    && source.outputSet().equals(target.outputSet())))
-        .map(statement -> of(statement, table, read));
+    return running(table).filter(ReadSet::isMerge).map(statement -> of(statement, table, read));
+  }
+
+  /** Only in a MERGE does the query have the very attributes of its target. */
+  private static boolean isMerge(QueryExecution statement) {
+    return statement.analyzed() instanceof V2WriteCommand write
+        && write.table() instanceof DataSourceV2Relation target
+        && Catalyst.plans(write.query())
+            .anyMatch(
+                plan ->
+                    plan instanceof DataSourceV2Relation source
+                        && source.outputSet().equals(target.outputSet()));
   }
 
   private static Optional<QueryExecution> running(StoredTable table) {
-    return Optional.ofNullable(
-            table.spark().sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY()))
-        .map(id -> SQLExecution.getQueryExecution(Long.parseLong(id)));
+    String id = table.spark().sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
+    return Optional.ofNullable(id).map(Long::parseLong).map(SQLExecution::getQueryExecution);
   }
 
   private static ReadSet of(QueryExecution statement, StoredTable table, Snapshot read) {
-    List<Snapshot> snapshots =
-        Catalyst.plans(statement.analyzed())
-            .flatMap(
-                plan ->
-                    plan instanceof DataSourceV2Relation relation
-                        ? snapshotOf(relation, table).stream()
-                        : Stream.empty())
-            .toList();
-    List<Column> conditions =
-        Catalyst.plans(statement.optimizedPlan())
-            .flatMap(
-                plan ->
-                    plan instanceof DataSourceV2ScanRelation relation
-                            && relation.scan() instanceof FilteredScan scan
-                            && snapshotOf(relation.relation(), table).isPresent()
-                        ? Stream.of(byName(scan.conditions()))
-                        : Stream.empty())
-            .toList();
+    List<Snapshot> snapshots = new ArrayList<>();
+    for (LogicalPlan plan : Catalyst.plans(statement.analyzed()).toList()) {
+      if (plan instanceof DataSourceV2Relation relation) {
+        snapshotOf(relation, table).ifPresent(snapshots::add);
+      }
+    }
+    List<Column> conditions = new ArrayList<>();
+    for (LogicalPlan plan : Catalyst.plans(statement.optimizedPlan()).toList()) {
+      if (plan instanceof DataSourceV2ScanRelation relation
+          && relation.scan() instanceof FilteredScan scan
+          && snapshotOf(relation.relation(), table).isPresent()) {
+        conditions.add(repeatable(scan.conditions()));
+      }
+    }
     // A read that has no such scan came from Spark's cache, or from the log's counts.
     boolean isKnown = !conditions.isEmpty() && conditions.size() >= snapshots.size();
+    long oldest = commitOf(read.state());
+    for (Snapshot snapshot : snapshots) {
+      oldest = Math.min(oldest, commitOf(snapshot.state()));
+    }
     return new ReadSet(
-        table,
-        read.definition(),
-        snapshots.stream()
-            .mapToLong(snapshot -> commitOf(snapshot.state()))
-            .reduce(commitOf(read.state()), Math::min),
-        isKnown ? Catalyst.anyOf(conditions) : lit(true));
+        table, read.definition(), oldest, isKnown ? Catalyst.anyOf(conditions) : lit(true));
   }
 
   private static Optional<Snapshot> snapshotOf(DataSourceV2Relation relation, StoredTable table) {
@@ -123,30 +118,19 @@ final class ReadSet implements Consumer<TableState> {
   }
 
   /** A condition that cannot be run again is left out, which only widens the set. */
-  private static Column byName(List<Expression> conditions) {
+  private static Column repeatable(List<Expression> conditions) {
     return Catalyst.allOf(
         conditions.stream()
-            .filter(
-                test ->
-                    test.deterministic()
-                        && !SubqueryExpression.hasSubquery(test)
-                        && Catalyst.nodes(test)
-                            .noneMatch(
-                                node ->
-                                    node instanceof AttributeReference column
-                                        && RowIdColumn.isOne(column.name())))
-            .map(
-                test ->
-                    Catalyst.column(
-                        Catalyst.replace(
-                            test,
-                            node ->
-                                node instanceof AttributeReference column
-                                    ? Optional.of(
-                                        new UnresolvedAttribute(
-                                            Catalyst.seq(List.of(column.name()))))
-                                    : Optional.empty())))
+            .filter(test -> test.deterministic() && !SubqueryExpression.hasSubquery(test))
+            .filter(test -> !RowIdColumn.isUsedBy(test))
+            .map(test -> Catalyst.column(unresolved(test)))
             .toList());
+  }
+
+  private static Expression unresolved(Expression node) {
+    return node instanceof AttributeReference column
+        ? Catalyst.attribute(column.name())
+        : node.mapChildren(ReadSet::unresolved);
   }
 
   /** Refuses a state in which a commit since the last check has changed any of the rows. */
@@ -160,15 +144,13 @@ final class ReadSet implements Consumer<TableState> {
     LongPredicate changesRows =
         commit ->
             commit > checkedUpTo && !latest.commitAt(commit).by().operation().equals("compact");
+    Predicate<CommitRange> startsOrEnds =
+        range ->
+            changesRows.test(range.from())
+                || (range.until() != null && changesRows.test(range.until()));
     List<Segment> changed =
         latest.segments().stream()
-            .filter(
-                segment ->
-                    segment.usage().commits().stream()
-                        .anyMatch(
-                            range ->
-                                changesRows.test(range.from())
-                                    || (range.until() != null && changesRows.test(range.until()))))
+            .filter(segment -> segment.usage().commits().stream().anyMatch(startsOrEnds))
             .toList();
     if (changed.stream().anyMatch(segment -> segment.status() == Usage.Status.KILLED)
         || (!changed.isEmpty()

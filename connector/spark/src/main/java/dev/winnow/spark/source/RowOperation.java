@@ -33,9 +33,8 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import scala.Tuple2;
 
 /**
- * DELETE, UPDATE or MERGE. Old rows are hidden by masks and new ones are written beside them, so no
- * data file is rewritten. The scan and the write share one list of segments, to which the position
- * columns refer.
+ * DELETE, UPDATE or MERGE as merge-on-read: old rows get deletion vectors, and new ones go to new
+ * files. The scan and the write share one list of segments, to which the row ids refer.
  */
 record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Command command)
     implements SupportsDelta {
@@ -69,10 +68,8 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
     }
     TableWrite tableWrite =
         new TableWrite(table, read.state(), read.definition(), Map.of()).asEdit();
-    Attribution by =
-        table.by(
-            command.name().toLowerCase(Locale.ROOT),
-            new WriteOptions(info.options()).forEdit().reference());
+    String reference = new WriteOptions(info.options()).forEdit().reference();
+    Attribution by = table.by(command.name().toLowerCase(Locale.ROOT), reference);
     return new DeltaWriteBuilder() {
       @Override
       public DeltaWrite build() {
@@ -82,22 +79,20 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
             command == Command.DELETE
                 ? WriteDistribution.NONE
                 : TableWrite.arrangement(read.definition(), true),
-            tableWrite.tasks(
-                writers -> writers,
-                (written, epoch) -> {
-                  List<Segment> edited =
-                      written.deleted().keySet().stream().map(segments::get).toList();
-                  Operation operation = SparkExecutor.operation(table, by);
-                  WriteCommitter.commit(
-                      command == Command.DELETE
-                          ? operation
-                          : operation.guardedBy(ReadSet.ofRunningStatement(table, read)),
-                      tableWrite.pending(
-                          written.with(provenance -> provenance.copyingFrom(edited))),
-                      Swap.replacing(read, operation.copying(into -> hide(written, into))));
-                }));
+            tableWrite.tasks(writers -> writers, (files, epoch) -> commit(tableWrite, by, files)));
       }
     };
+  }
+
+  private void commit(TableWrite tableWrite, Attribution by, WrittenFiles written) {
+    List<Segment> edited = written.deleted().keySet().stream().map(segments::get).toList();
+    Operation operation = SparkExecutor.operation(table, by);
+    WriteCommitter.commit(
+        command == Command.DELETE
+            ? operation
+            : operation.guardedBy(ReadSet.ofRunningStatement(table, read)),
+        tableWrite.pending(written.with(history -> history.copyingFrom(edited))),
+        Swap.replacing(read, operation.copying(into -> hide(written, into))));
   }
 
   private List<Replacement> hide(WrittenFiles written, Directory into) {

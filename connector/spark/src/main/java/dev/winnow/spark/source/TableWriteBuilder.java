@@ -1,6 +1,7 @@
 package dev.winnow.spark.source;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
@@ -110,11 +111,11 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
     return new SegmentWrite(
         TableWrite.arrangement(read.definition()),
         () -> tasks(read, List.of(), epoch -> id),
-        this::step);
+        this::microBatch);
   }
 
   /** Spark loads a stream's table once, and leaves it to the sink to match the columns. */
-  private SegmentBatchWrite step() {
+  private SegmentBatchWrite microBatch() {
     WriteOptions.checkForStream(info.options());
     TableState latest = table.state();
     Columns now = Columns.of(latest.definitionOf(read.definition()));
@@ -128,8 +129,7 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
       }
     }
     List<Expression> projection =
-        Catalyst.projection(
-            table.spark(), table.name(), info.schema(), Columns.of(read.definition()).schema());
+        Catalyst.projection(table.spark(), table.name(), info.schema(), then.schema());
     return tasks(latest.snapshot(), projection, epoch -> WriteId.ofStream(info.queryId(), epoch));
   }
 
@@ -142,9 +142,8 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
     return tableWrite.tasks(
         writers -> writers.requiring(required).projecting(projection),
         (written, epoch) -> {
-          Operation operation =
-              SparkExecutor.operation(
-                  table, table.by(replaced == null ? "append" : "overwrite", options.reference()));
+          Attribution by = table.by(replaced == null ? "append" : "overwrite", options.reference());
+          Operation operation = SparkExecutor.operation(table, by);
           WriteCommitter.commit(
               ReadSet.ofRunningAppend(table, base).map(operation::guardedBy).orElse(operation),
               tableWrite.withId(id.apply(epoch)).pending(written),

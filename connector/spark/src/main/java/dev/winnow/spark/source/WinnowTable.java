@@ -34,6 +34,7 @@ import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
@@ -76,12 +77,11 @@ public final class WinnowTable
 
   @Override
   public Column[] columns() {
-    return SparkInternals.columns(
-        // A permanent strip may have put nulls where an old commit had none.
-        !(snapshot.state() instanceof LogState log)
-                || Objects.equals(snapshot.commit(), log.commit())
-            ? columns.schema()
-            : columns.schema().asNullable());
+    boolean isOld =
+        snapshot.state() instanceof LogState log
+            && !Objects.equals(snapshot.commit(), log.commit());
+    // A permanent strip may have put nulls where an old commit had none.
+    return SparkInternals.columns(isOld ? columns.schema().asNullable() : columns.schema());
   }
 
   @Override
@@ -97,7 +97,7 @@ public final class WinnowTable
   @Override
   public Map<String, String> properties() {
     Map<String, String> properties = new TreeMap<>(snapshot.definition().properties());
-    properties.put(TableCatalog.PROP_PROVIDER, WinnowTable.FORMAT);
+    properties.put(TableCatalog.PROP_PROVIDER, FORMAT);
     properties.put(TableCatalog.PROP_LOCATION, table.directory().toString());
     properties.put(TableCatalog.PROP_IS_MANAGED_LOCATION, "true");
     return properties;
@@ -133,15 +133,13 @@ public final class WinnowTable
   }
 
   @Override
-  public boolean canDeleteWhere(
-      org.apache.spark.sql.connector.expressions.filter.Predicate[] predicates) {
+  public boolean canDeleteWhere(Predicate[] predicates) {
     return Conditions.canConvert(predicates);
   }
 
   /** Unlike a row-level operation, this needs no scan of whole segments, and redoes a lost race. */
   @Override
-  public void deleteWhere(
-      org.apache.spark.sql.connector.expressions.filter.Predicate[] predicates) {
+  public void deleteWhere(Predicate[] predicates) {
     Function<Snapshot, DeletePlan> plan =
         latest -> DeletePlan.where(table, latest.definition(), Conditions.allOf(predicates));
     RewriteProtocol.run(

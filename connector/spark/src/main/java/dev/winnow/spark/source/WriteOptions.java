@@ -6,12 +6,11 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.spark.schema.Columns;
-import java.util.Collection;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -27,10 +26,10 @@ public record WriteOptions(CaseInsensitiveStringMap options) {
   private static final String REFERENCE = "reference";
   private static final String TIME_COLUMN = "time-column";
 
-  /** Spark's own, which it passes on. */
+  /** Options that Spark uses itself, and also passes on. */
   private static final List<String> OF_SPARK = List.of("path", "checkpointLocation", "queryName");
 
-  /** An option that was passed over could load rows twice, or overwrite far more than was meant. */
+  /** Refuses unknown options: ignoring one could load rows twice, or overwrite too much. */
   public WriteOptions {
     if (options.containsKey("replaceWhere")) {
       throw new InvalidInputException(
@@ -38,22 +37,16 @@ public record WriteOptions(CaseInsensitiveStringMap options) {
           "it is Delta's",
           "Use writeTo(table).overwrite(condition), or INSERT INTO ... REPLACE WHERE");
     }
-    Names.requireKnown(
-        "write option",
-        options.asCaseSensitiveMap().keySet(),
-        Stream.of(
-                List.of(REFERENCE, WRITE_ID, WRITE_EPOCH, OVERWRITE_MODE, TIME_COLUMN),
-                TableProperties.names(),
-                OF_SPARK)
-            .flatMap(Collection::stream)
-            .toList());
-    Names.requireKnown(
-        OVERWRITE_MODE,
-        List.of(options.getOrDefault(OVERWRITE_MODE, "static")),
-        List.of("static", "dynamic"));
+    List<String> known =
+        new ArrayList<>(List.of(REFERENCE, WRITE_ID, WRITE_EPOCH, OVERWRITE_MODE, TIME_COLUMN));
+    known.addAll(TableProperties.names());
+    known.addAll(OF_SPARK);
+    Names.requireKnown("write option", options.asCaseSensitiveMap().keySet(), known);
+    String mode = options.getOrDefault(OVERWRITE_MODE, "static");
+    Names.requireKnown(OVERWRITE_MODE, List.of(mode), List.of("static", "dynamic"));
   }
 
-  /** Those of an UPDATE, a MERGE or a DELETE. */
+  /** Refuses the options that an UPDATE, a MERGE or a DELETE does not take. */
   WriteOptions forEdit() {
     Names.requireKnown(
         "option of UPDATE, MERGE or DELETE",
@@ -62,7 +55,7 @@ public record WriteOptions(CaseInsensitiveStringMap options) {
     return this;
   }
 
-  /** A stream's batches are named by the stream. */
+  /** Refuses a write id, because a stream gives its batches their own. */
   public static void checkForStream(CaseInsensitiveStringMap options) {
     if (new WriteOptions(options).writeId() != null) {
       throw new InvalidInputException(
@@ -72,10 +65,7 @@ public record WriteOptions(CaseInsensitiveStringMap options) {
     }
   }
 
-  /**
-   * The options that define a table may be repeated on each write, but they change no table that
-   * has been defined in another way.
-   */
+  /** Options that define a table may be repeated on each write, but must agree with it. */
   void requireMetBy(TableMetadata definition) {
     String time = Columns.of(definition).time().name();
     if (!options.getOrDefault(TIME_COLUMN, time).equalsIgnoreCase(time)) {
@@ -84,19 +74,15 @@ public record WriteOptions(CaseInsensitiveStringMap options) {
           "the table's time column is '" + time + "'",
           "Leave the option out");
     }
-    tableProperties()
-        .forEach(
-            (name, value) -> {
-              if (!definition.settings().agreesWith(name, value)) {
-                throw new InvalidInputException(
-                    "Cannot use the write option " + name,
-                    "it defines a table that the write creates, and this table's is not '"
-                        + value
-                        + "'",
-                    "Leave the option out, or change the table with ALTER TABLE ... SET"
-                        + " TBLPROPERTIES");
-              }
-            });
+    for (String name : tableProperties().keySet()) {
+      String value = options.get(name);
+      if (!definition.settings().agreesWith(name, value)) {
+        throw new InvalidInputException(
+            "Cannot use the write option " + name,
+            "it defines a table that the write creates, and this table's is not '" + value + "'",
+            "Leave the option out, or change the table with ALTER TABLE ... SET TBLPROPERTIES");
+      }
+    }
   }
 
   @Nullable WriteId writeId() {

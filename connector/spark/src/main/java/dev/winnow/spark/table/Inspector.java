@@ -22,14 +22,14 @@ public interface Inspector {
     return files();
   }
 
-  /** Every row of some files, followed by the two {@link Position} columns. */
+  /** Every row of some files, followed by the two row id columns. */
   Dataset<Row> read(TableMetadata definition, List<Segment> files);
 
   Probe probe();
 
   /** The part that runs in tasks. */
   interface Probe extends Serializable {
-    /** Nothing for a file that is not a whole segment. */
+    /** Empty for a file that is not a whole segment. */
     Optional<FileOutline> outline(StoredFile file);
 
     /**

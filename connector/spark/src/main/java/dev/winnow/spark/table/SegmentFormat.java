@@ -34,28 +34,22 @@ public interface SegmentFormat {
   /** Where new files go. */
   Directory directory();
 
-  /**
-   * A scan of the visible rows of some segments, which can also give the {@link Position} columns.
-   */
+  /** A scan of some segments' live rows, which can also give the {@link RowIdColumn}s. */
   ScanBuilder scan(Columns columns, List<Segment> segments);
 
-  /** What begins new files; or an error, if the format cannot store a table of this definition. */
+  /** The factory of new files. Throws if the format cannot store such a table. */
   OpenFile.Opener opener(TableMetadata definition);
 
-  /** The visible rows of some segments, followed by the two {@link Position} columns. */
+  /** The live rows of some segments, followed by the two {@link RowIdColumn}s. */
   default Dataset<Row> read(TableMetadata definition, List<Segment> segments) {
     return SegmentFrames.read(this, definition, segments);
   }
 
-  default SegmentWriterFactory writers(
-      TableMetadata definition, @Nullable BroadcastLedger blocklist) {
-    return new SegmentWriterFactory(directory(), opener(definition), definition, blocklist);
+  default SegmentWriterFactory writers(TableMetadata definition, @Nullable BroadcastLedger ledger) {
+    return new SegmentWriterFactory(directory(), opener(definition), definition, ledger);
   }
 
-  /**
-   * Writes rows into new files. After the table's columns they may have those of an {@link
-   * Arrangement}.
-   */
+  /** Writes rows into new files. Extra columns for the {@link WriteDistribution} may follow. */
   default WrittenFiles write(SegmentWriterFactory writers, Dataset<Row> rows) {
     return SegmentFrames.writeByChunk(table(), writers, rows);
   }
@@ -81,9 +75,9 @@ public interface SegmentFormat {
   /** Deletes files, and returns only if every one is known to be gone. */
   void delete(List<String> paths);
 
-  /** Makes new content from old, inside a task. */
+  /** Makes new segment data from old, inside a task. */
   interface Rewriter extends Serializable {
-    /** How many of some rows a segment shows. */
+    /** How many of some row positions are not deleted. */
     long countVisible(SegmentData content, RoaringBitmap rows);
 
     /**
@@ -98,22 +92,20 @@ public interface SegmentFormat {
     /** A segment with nothing in its file but its visible rows and the table's columns. */
     default Replacement compacted(Segment segment) {
       SegmentData content = segment.content();
-      ColumnHistory provenance = withoutDropped(content.provenance());
-      List<SegmentData> output =
+      ColumnHistory history = withoutDropped(content.provenance());
+      Optional<SegmentData> output =
           join(content.interval(), List.of(new SegmentSlice(content, 0, 1, true, 0)))
-              .map(file -> new SegmentData(content.interval(), file, null, provenance))
-              .stream()
-              .toList();
-      return new Replacement(List.of(segment), output, 0);
+              .map(file -> new SegmentData(content.interval(), file, null, history));
+      return new Replacement(List.of(segment), output.stream().toList(), 0);
     }
 
-    /** A segment that no longer shows some of its visible rows, by the cheapest means. */
+    /** Deletes some live rows of a segment, by the cheapest means. */
     Replacement hide(Segment segment, RoaringBitmap rows);
 
     /** Notes that a rewrite has left the table's dropped columns behind. */
-    ColumnHistory withoutDropped(ColumnHistory provenance);
+    ColumnHistory withoutDropped(ColumnHistory history);
 
-    /** A segment without some rows, hidden ones among them or not. */
+    /** Rewrites a segment without some rows, which may already be deleted. */
     default Replacement without(Segment segment, RoaringBitmap rows) {
       List<SegmentData> output =
           rewrite(segment.content(), FileEdit.removing(rows)).stream().toList();
@@ -124,6 +116,6 @@ public interface SegmentFormat {
      * Edits a file for all the records that share it. Every row and column that the edit does not
      * name stays, hidden or dropped as it may be, because older commits still show it.
      */
-    FileSwap editInPlace(List<Segment> sharing, FileEdit edit, ColumnHistory provenance);
+    FileSwap editInPlace(List<Segment> sharing, FileEdit edit, ColumnHistory history);
   }
 }

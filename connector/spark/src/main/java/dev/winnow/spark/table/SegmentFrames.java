@@ -20,6 +20,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -29,19 +31,18 @@ import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import scala.Option;
 
-/** Some segments as a data frame, and a data frame as new files, in any format. */
+/** Reads segments as a DataFrame and writes a DataFrame as new files, in any format. */
 final class SegmentFrames {
   private SegmentFrames() {}
 
   static Dataset<Row> read(SegmentFormat format, TableMetadata definition, List<Segment> segments) {
     // With no catalog, Spark cannot refresh this table into the latest snapshot.
-    Table fixed = new Chosen(format, Columns.of(definition), segments);
+    Table fixed = new FixedSegments(format, Columns.of(definition), segments);
     return Catalyst.frame(
         format.table().spark(), DataSourceV2Relation.create(fixed, Option.empty(), Option.empty()));
   }
@@ -67,21 +68,15 @@ final class SegmentFrames {
   static WrittenFiles write(
       StoredTable table,
       SegmentWriterFactory writers,
-      WriteDistribution arrangement,
+      WriteDistribution distribution,
       Dataset<Row> rows) {
     AtomicReference<WrittenFiles> written = new AtomicReference<>();
-    StructType schema =
-        DataTypes.createStructType(
-            Stream.concat(
-                    Stream.of(Columns.of(writers.definition()).schema().fields()),
-                    extra(rows).stream())
-                .toList());
-    Table sink =
-        new Sink(
-            table.name(),
-            schema,
-            new SegmentWrite(
-                arrangement, new SegmentBatchWrite(writers, (files, epoch) -> written.set(files))));
+    StructType schema = Columns.of(writers.definition()).schema();
+    for (StructField field : extra(rows)) {
+      schema = schema.add(field);
+    }
+    SegmentBatchWrite tasks = new SegmentBatchWrite(writers, (files, epoch) -> written.set(files));
+    Table sink = new Sink(table.name(), schema, new SegmentWrite(distribution, tasks));
     var relation =
         DataSourceV2Relation.create(
             sink, Option.apply(table.plugin()), Option.apply(table.identifier()));
@@ -90,7 +85,7 @@ final class SegmentFrames {
     return requireNonNull(written.get());
   }
 
-  private record Chosen(SegmentFormat format, Columns source, List<Segment> segments)
+  private record FixedSegments(SegmentFormat format, Columns source, List<Segment> segments)
       implements SupportsRead {
     @Override
     public String name() {
@@ -98,13 +93,12 @@ final class SegmentFrames {
     }
 
     @Override
-    public org.apache.spark.sql.connector.catalog.Column[] columns() {
-      return SparkInternals.columns(
-          source
-              .schema()
-              .asNullable()
-              .add(RowIdColumn.SEGMENT.name(), RowIdColumn.SEGMENT.dataType(), false)
-              .add(RowIdColumn.ROW.name(), RowIdColumn.ROW.dataType(), false));
+    public Column[] columns() {
+      StructType schema = source.schema().asNullable();
+      for (MetadataColumn id : RowIdColumn.both()) {
+        schema = schema.add(id.name(), id.dataType(), false);
+      }
+      return SparkInternals.columns(schema);
     }
 
     @Override
@@ -123,9 +117,10 @@ final class SegmentFrames {
     }
   }
 
-  private record Sink(String name, StructType target, Write write) implements SupportsWrite {
+  private record Sink(String name, StructType target, Write build)
+      implements SupportsWrite, WriteBuilder {
     @Override
-    public org.apache.spark.sql.connector.catalog.Column[] columns() {
+    public Column[] columns() {
       return SparkInternals.columns(target);
     }
 
@@ -136,12 +131,7 @@ final class SegmentFrames {
 
     @Override
     public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-      return new WriteBuilder() {
-        @Override
-        public Write build() {
-          return write;
-        }
-      };
+      return this;
     }
   }
 }

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.Call;
@@ -36,8 +37,7 @@ public final class StoredTable implements Parallel {
   private static final int CALLS_PER_TASK = 32;
 
   /** The names under which this JVM has scanned each directory: by path, or in any catalog. */
-  private static final Map<org.apache.hadoop.fs.Path, Set<List<String>>> SCANNED_AS =
-      new ConcurrentHashMap<>();
+  private static final Map<Path, Set<List<String>>> SCANNED_AS = new ConcurrentHashMap<>();
 
   private final SparkSession spark;
   private final CatalogPlugin plugin;
@@ -45,11 +45,10 @@ public final class StoredTable implements Parallel {
   private final Store<?> store;
   private final Format format;
 
-  /** How a table's files are read and written, with new ones named as a directory says. */
+  /** Makes the table's format, with new files going into a given view of its directory. */
   public interface Format {
     SegmentFormat of(StoredTable table, Directory directory);
   }
-  ;
 
   public StoredTable(
       SparkSession spark,
@@ -109,10 +108,7 @@ public final class StoredTable implements Parallel {
     return store.state();
   }
 
-  /**
-   * The table's commit log; or, if its store has none, the refusal of an action such as "run
-   * restore".
-   */
+  /** The table's commit log. If it has none, refuses an action such as "run restore". */
   public CommitLog log(LogFeature needed, String action) {
     if (store instanceof CommitLog log) {
       return log;
@@ -194,12 +190,9 @@ public final class StoredTable implements Parallel {
     var session = (org.apache.spark.sql.classic.SparkSession) spark;
     Set<List<String>> names = new HashSet<>(SCANNED_AS.getOrDefault(directory().root(), Set.of()));
     names.add(fullName());
-    names.forEach(
-        name ->
-            session
-                .sharedState()
-                .cacheManager()
-                .recacheTableOrView(session, Catalyst.seq(name), true));
+    for (List<String> name : names) {
+      session.sharedState().cacheManager().recacheTableOrView(session, Catalyst.seq(name), true);
+    }
   }
 
   /** Where an erased row may live on. */

@@ -34,10 +34,9 @@ final class ReflectiveCalls {
   static <T> T construct(Class<T> type, Object... given) {
     Constructor<?> constructor = type.getConstructors()[0];
     try {
-      return type.cast(
-          constructor.newInstance(
-              withDefaults(
-                  given, constructor.getParameterCount(), type, null, "$lessinit$greater")));
+      int count = constructor.getParameterCount();
+      Object[] arguments = withDefaults(given, count, type, null, "$lessinit$greater");
+      return type.cast(constructor.newInstance(arguments));
     } catch (ReflectiveOperationException e) {
       throw unwrapped(e);
     }

@@ -23,6 +23,7 @@ import org.apache.spark.sql.types.StructType;
 import scala.Option;
 import scala.collection.immutable.Map$;
 import scala.collection.immutable.Seq;
+import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Shims for Spark's internal calls whose signatures differ among the supported versions. {@code
@@ -75,7 +76,7 @@ public final class SparkInternals {
         target,
         method,
         result,
-        scala.jdk.javaapi.CollectionConverters.asScala(List.of(argument)).toSeq());
+        CollectionConverters.asScala(List.of(argument)).toSeq());
   }
 
   public static boolean isCatalog(SparkSession spark, String name) {

@@ -2,8 +2,6 @@ package dev.winnow.druid;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.winnow.core.storage.Directory;
-import dev.winnow.core.storage.HadoopSettings;
 import dev.winnow.druid.catalog.DruidCluster;
 import dev.winnow.druid.cluster.DruidClient;
 import dev.winnow.spark.catalog.Warehouse;
@@ -26,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 public final class DruidCatalog extends WarehouseCatalog {
   private String name = "";
   private @Nullable Settings settings;
-  private @Nullable DruidClient cluster;
+  private @Nullable DruidClient client;
 
   @Override
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
     SparkVersion.requireSupported();
     name = catalogName;
     settings = new Settings(name, options);
-    cluster = settings.cluster(SparkSession.active().sessionState().newHadoopConf());
+    client = settings.cluster(SparkSession.active().sessionState().newHadoopConf());
   }
 
   @Override
@@ -54,20 +52,12 @@ public final class DruidCatalog extends WarehouseCatalog {
 
   private Warehouse warehouse(OptionalInt sample) {
     SparkSession spark = SparkSession.active();
-    Directory anywhere =
-        new Directory(
-            new org.apache.hadoop.fs.Path("."),
-            new HadoopSettings(spark.sessionState().newHadoopConf()));
-    return new DruidWarehouse(
-        spark,
-        this,
+    JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
+    String storage = requireNonNull(settings).storage();
+    DruidCluster cluster =
         new DruidCluster(
-            JavaSparkContext.fromSparkContext(spark.sparkContext()),
-            requireNonNull(cluster),
-            anywhere,
-            requireNonNull(settings).storage(),
-            Clock.systemUTC()),
-        sample);
+            context, requireNonNull(client), directory(spark, "."), storage, Clock.systemUTC());
+    return new DruidWarehouse(spark, this, cluster, sample);
   }
 
   @Override
@@ -78,15 +68,14 @@ public final class DruidCatalog extends WarehouseCatalog {
   @Override
   public Table loadTable(Identifier identifier, Set<TableWritePrivilege> privileges)
       throws NoSuchTableException {
-    return load(
-        Set.of(TableWritePrivilege.INSERT).containsAll(privileges) ? sampled() : warehouse(),
-        identifier);
+    boolean onlyAppends = Set.of(TableWritePrivilege.INSERT).containsAll(privileges);
+    return load(onlyAppends ? sampled() : warehouse(), identifier);
   }
 
   @Override
   public boolean tableExists(Identifier identifier) {
     return sampled().canName(identifier)
-        && requireNonNull(cluster).datasources().contains(identifier.name());
+        && requireNonNull(client).datasources().contains(identifier.name());
   }
 
   @Override
@@ -94,7 +83,7 @@ public final class DruidCatalog extends WarehouseCatalog {
     if (!DruidWarehouse.isNamespace(namespace)) {
       throw new NoSuchNamespaceException(namespace);
     }
-    return requireNonNull(cluster).datasources().stream()
+    return requireNonNull(client).datasources().stream()
         .map(datasource -> Identifier.of(namespace, datasource))
         .toArray(Identifier[]::new);
   }

@@ -19,9 +19,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
 
-/**
- * A cluster's datasources, in one namespace. Their names keep their letter case, and may hold dots.
- */
+/** A cluster's datasources, in one namespace. Names keep their case, and may hold dots. */
 record DruidWarehouse(
     SparkSession spark, CatalogPlugin catalog, DruidCluster site, OptionalInt sample)
     implements Warehouse {
@@ -88,12 +86,8 @@ record DruidWarehouse(
           "Give the datasource's name alone");
     }
     Datasource datasource = new Datasource(site, identifier.name(), sample);
-    return new StoredTable(
-        spark,
-        catalog,
-        Identifier.of(new String[0], identifier.name()),
-        datasource,
-        datasource::format);
+    Identifier bare = Identifier.of(new String[0], identifier.name());
+    return new StoredTable(spark, catalog, bare, datasource, datasource::format);
   }
 
   @Override

@@ -15,10 +15,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The options under {@code spark.sql.catalog.NAME}. It is no record, so that it never prints the
- * password.
- */
+/** The options under {@code spark.sql.catalog.NAME}. A record would print the password. */
 final class Settings {
   private static final String USER_VARIABLE = "WINNOW_DRUID_USER";
   private static final String PASSWORD_VARIABLE = "WINNOW_DRUID_PASSWORD";
@@ -46,13 +43,11 @@ final class Settings {
   Settings(String catalog, CaseInsensitiveStringMap options) {
     this.prefix = "spark.sql.catalog." + catalog + ".";
     this.options = options;
-    options.keySet().stream()
-        .filter(name -> !NAMES.contains(name))
-        .findFirst()
-        .ifPresent(
-            name -> {
-              throw Names.unknown("option", name, "the catalog " + catalog, NAMES);
-            });
+    for (String name : options.keySet()) {
+      if (!NAMES.contains(name)) {
+        throw Names.unknown("option", name, "the catalog " + catalog, NAMES);
+      }
+    }
     if (options.getOrDefault("url", "").isBlank()) {
       throw new InvalidInputException(
           "Cannot open the catalog " + catalog,
@@ -129,10 +124,8 @@ final class Settings {
 
   private Duration duration(String name, String otherwise) {
     try {
-      return Duration.ofMillis(
-          Math.min(
-              IsoPeriod.parse(options.getOrDefault(name, otherwise)).after(0),
-              Duration.ofDays(365).toMillis()));
+      long millis = IsoPeriod.parse(options.getOrDefault(name, otherwise)).after(0);
+      return Duration.ofMillis(Math.min(millis, Duration.ofDays(365).toMillis()));
     } catch (InvalidInputException e) {
       throw e.within("In " + prefix + name);
     }

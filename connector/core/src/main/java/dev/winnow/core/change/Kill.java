@@ -13,8 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives up unused segments for good. This only condemns their files; the store deletes them
- * afterwards.
+ * Kills unused segments. This only condemns their files; the store deletes them afterwards.
  *
  * @param unusedBefore the latest time, inclusive, at which a segment may have gone out of use
  * @param bufferPeriod null for the table's own
@@ -27,28 +26,28 @@ public record Kill(
     TableState state = transaction.state();
     TableProperties settings = state.settings();
     IsoPeriod buffer = bufferPeriod == null ? settings.bufferPeriod() : bufferPeriod;
-    SelectionResult verdict = new SelectionResult();
+    SelectionResult result = new SelectionResult();
     List<Segment> candidates =
         selection.choose(
-            state, segment -> !segment.isUsed() && segment.status() != Status.KILLED, verdict);
+            state, segment -> !segment.isUsed() && segment.status() != Status.KILLED, result);
     candidates.sort(Segment.BY_RETIREMENT);
     long taken = 0;
     for (Segment segment : candidates) {
       long since = requireNonNull(segment.usage().unusedSince());
       if (settings.hold()) {
-        verdict.passOver("the table is under a legal hold");
+        result.passOver("the table is under a legal hold");
       } else if (since > unusedBefore) {
-        verdict.passOver("unused only since after " + Times.format(unusedBefore));
+        result.passOver("unused only since after " + Times.format(unusedBefore));
       } else if (!buffer.hasPassed(since, transaction.time())) {
-        verdict.passOver(
+        result.passOver(
             "unused for less than the buffer period of " + buffer + " (PT0S kills at once)");
       } else if (taken++ >= limit) {
-        verdict.passOver("over the limit");
+        result.passOver("over the limit");
       } else {
-        verdict.take(segment);
+        result.take(segment);
       }
     }
-    transaction.discard(verdict.taken(), List.of());
-    return verdict;
+    transaction.discard(result.taken(), List.of());
+    return result;
   }
 }

@@ -20,8 +20,7 @@ import java.util.function.Predicate;
 public record Revert(List<Segment> revived, List<Segment> retired) {
 
   /**
-   * The function gives the definition to go back to, from the one before the commit and the
-   * segments that are to stay.
+   * {@code restoring} gives the metadata to go back to, from the old one and the other segments.
    */
   public static Revert apply(
       Transaction transaction,
@@ -51,11 +50,10 @@ public record Revert(List<Segment> revived, List<Segment> retired) {
           "it created, replaced or dropped the table",
           "Use restore, undrop or DROP TABLE");
     }
-    TableMetadata current =
-        state
-            .definition()
-            .filter(now -> now.incarnation().equals(after.get().incarnation()))
-            .orElseThrow(() -> refusal.apply("the table has been dropped or replaced since"));
+    TableMetadata current = state.definition().orElse(null);
+    if (current == null || !current.incarnation().equals(after.get().incarnation())) {
+      throw refusal.apply("the table has been dropped or replaced since");
+    }
     current.settings().kind().requireMutable("revert a commit");
     if (!added.isEmpty() || !removed.isEmpty()) {
       current.settings().kind().requireRevivable("revert a commit");
@@ -70,10 +68,9 @@ public record Revert(List<Segment> revived, List<Segment> retired) {
     for (Segment segment : added) {
       // A dropped segment can stay dropped, unless the rows that it replaced would then come back.
       if (!segment.isUsed() && (segment.status() != Status.DROPPED || !removed.isEmpty())) {
+        Long later = segment.usage().retiredBy();
         throw refusal.apply(
-            "commit "
-                + segment.usage().retiredBy()
-                + " has changed its segments since; revert that first");
+            "commit " + later + " has changed its segments since; revert that first");
       }
     }
     Revert revert =

@@ -13,10 +13,10 @@ public final class SegmentMarking {
 
   public static SelectionResult markUnused(
       StoreTransaction transaction, SegmentSelection selection) {
-    SelectionResult verdict = new SelectionResult();
-    selection.choose(transaction.state(), Segment::isUsed, verdict).forEach(verdict::take);
-    transaction.mark(verdict.taken(), List.of());
-    return verdict;
+    SelectionResult result = new SelectionResult();
+    selection.choose(transaction.state(), Segment::isUsed, result).forEach(result::take);
+    transaction.mark(result.taken(), List.of());
+    return result;
   }
 
   /**
@@ -27,26 +27,26 @@ public final class SegmentMarking {
     TableState state = transaction.state();
     state.settings().kind().requireRevivable("mark segments as used");
     String incarnation = state.snapshot().definition().incarnation();
-    SelectionResult verdict = new SelectionResult();
+    SelectionResult result = new SelectionResult();
     Lineage.InUse used = new Lineage(state).inUse(state.used());
 
-    List<Segment> candidates = selection.choose(state, segment -> !segment.isUsed(), verdict);
+    List<Segment> candidates = selection.choose(state, segment -> !segment.isUsed(), result);
     candidates.sort(Segment.BY_RETIREMENT.reversed());
     for (Segment segment : candidates) {
       if (segment.status() == Status.KILLED) {
-        verdict.passOver("killed");
+        result.passOver("killed");
       } else if (!state.incarnationOf(segment).equals(incarnation)) {
-        verdict.passOver("from before the table was dropped or replaced; use restore");
+        result.passOver("from before the table was dropped or replaced; use restore");
       } else if (segment.status() == Status.REPLACED && !selection.isExplicit()) {
-        verdict.passOver("replaced rather than dropped; name their versions, or use restore");
+        result.passOver("replaced rather than dropped; name their versions, or use restore");
       } else if (used.hasRelativeOf(segment)) {
-        verdict.passOver("another version of their rows is in use");
+        result.passOver("another version of their rows is in use");
       } else {
         used.add(segment);
-        verdict.take(segment);
+        result.take(segment);
       }
     }
-    transaction.mark(List.of(), verdict.taken());
-    return verdict;
+    transaction.mark(List.of(), result.taken());
+    return result;
   }
 }

@@ -30,7 +30,7 @@ public record SegmentSelection(
   }
 
   /** Takes the chosen ones among some candidates, and reports those that only overlap. */
-  List<Segment> choose(TableState state, Predicate<Segment> candidate, SelectionResult verdict) {
+  List<Segment> choose(TableState state, Predicate<Segment> candidate, SelectionResult result) {
     if (ids != null) {
       for (String id : ids) {
         if (state.segment(id).isEmpty()) {
@@ -49,7 +49,7 @@ public record SegmentSelection(
         if (interval.contains(segment.interval())) {
           chosen.add(segment);
         } else if (interval.overlaps(segment.interval())) {
-          verdict.passOver("only partly inside the interval");
+          result.passOver("only partly inside the interval");
         }
       }
     }

@@ -24,9 +24,7 @@ public final class Sweep {
         .toList();
   }
 
-  /**
-   * The directories of tables that someone has moved into this one's, which are not its to sweep.
-   */
+  /** The directories of other tables that were moved into this one's. A sweep skips them. */
   public static List<String> otherTables(List<StoredFile> listing) {
     String firstEntry = "/" + Layout.entry(0);
     return listing.stream()
@@ -45,16 +43,13 @@ public final class Sweep {
     if (transaction.state().settings().hold()) {
       return List.of();
     }
-    // The old version of a file that the table needs may be the last copy of one deleted by
-    // mistake.
+    // A noncurrent version of a needed file may be the last copy of one deleted by mistake.
     Set<String> named = transaction.state().namedFiles();
     List<StoredFile> old =
         strays(transaction.state(), listing).stream()
             .filter(file -> age.hasPassed(file.modified(), transaction.time()))
-            .filter(
-                file ->
-                    !named.contains(NoncurrentObject.fileOf(file.path()))
-                        && Layout.entryNumber(NoncurrentObject.fileOf(file.path())).isEmpty())
+            .filter(file -> !named.contains(NoncurrentObject.fileOf(file.path())))
+            .filter(file -> Layout.entryNumber(NoncurrentObject.fileOf(file.path())).isEmpty())
             .toList();
     transaction.discard(List.of(), old.stream().map(StoredFile::path).toList());
     return old;

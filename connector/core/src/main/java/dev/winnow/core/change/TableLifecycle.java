@@ -7,7 +7,7 @@ import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.model.Usage;
+import dev.winnow.core.model.Usage.Status;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.LogStores;
@@ -57,18 +57,12 @@ public final class TableLifecycle {
     if (transaction.state().definition().isEmpty()) {
       return false;
     }
-    transaction
-        .state()
-        .used()
-        .forEach(segment -> transaction.retire(segment, Usage.Status.DROPPED));
+    transaction.state().used().forEach(segment -> transaction.retire(segment, Status.DROPPED));
     transaction.define(null);
     return true;
   }
 
-  /**
-   * Drops a table, kills every segment that it has ever had and condemns every stray. The log, the
-   * ledger and the receipts stay.
-   */
+  /** Drops a table and condemns all its data files. The log, ledger and receipts stay. */
   public static boolean dropForGood(Transaction transaction, List<StoredFile> listing) {
     TableState state = transaction.state();
     if (state.definition().isEmpty()) {
@@ -76,14 +70,14 @@ public final class TableLifecycle {
     }
     state.settings().requireNoHold();
     transaction.define(null);
-    transaction.discard(
+    List<Segment> killed =
         state.segments().stream()
-            .filter(segment -> segment.status() != Usage.Status.KILLED)
+            .filter(segment -> segment.status() != Status.KILLED)
             .map(
-                segment ->
-                    segment.isUsed() ? transaction.retire(segment, Usage.Status.DROPPED) : segment)
-            .toList(),
-        Sweep.strays(state, listing).stream().map(StoredFile::path).toList());
+                segment -> segment.isUsed() ? transaction.retire(segment, Status.DROPPED) : segment)
+            .toList();
+    transaction.discard(
+        killed, Sweep.strays(state, listing).stream().map(StoredFile::path).toList());
     return true;
   }
 
@@ -99,7 +93,7 @@ public final class TableLifecycle {
     List<Segment> retired =
         latest.used().stream().filter(segment -> !segment.usage().usedAt(commit)).toList();
     revived.forEach(transaction::revive);
-    retired.forEach(segment -> transaction.retire(segment, Usage.Status.REPLACED));
+    retired.forEach(segment -> transaction.retire(segment, Status.REPLACED));
     if (!latest.definition().equals(Optional.of(definition))) {
       transaction.define(definition);
     }

@@ -54,7 +54,7 @@ public record MergePlan(List<Segment> inputs, int outputs) {
       return Optional.empty();
     }
     spare.sort(Comparator.comparingDouble(SizeBand::liveBytes));
-    double bytes = taken.stream().mapToDouble(SizeBand::liveBytes).sum();
+    double bytes = liveBytes(taken);
     long rows = Segment.rows(taken);
     Cut best = Cut.best(band, bytes, rows);
     int borrowed = 0;
@@ -78,42 +78,36 @@ public record MergePlan(List<Segment> inputs, int outputs) {
 
   /** Whether the outputs are expected inside the band, and not merely nearer to it. */
   public boolean endsIn(SizeBand band) {
-    return band.miss(
-            inputs.stream().mapToDouble(SizeBand::liveBytes).sum() / outputs,
-            (double) Segment.rows(inputs) / outputs)
-        == 0;
+    return band.miss(liveBytes(inputs) / outputs, (double) Segment.rows(inputs) / outputs) == 0;
   }
 
   /** Splits the concatenated inputs evenly, into one list of pieces for each output. */
   public List<List<SegmentSlice>> cut(SizeBand band) {
-    double bytes = inputs.stream().mapToDouble(SizeBand::liveBytes).sum();
+    double bytes = liveBytes(inputs);
     boolean byRows = band.fill(0, (double) Segment.rows(inputs)) > band.fill(bytes, 0);
     double total = byRows ? (double) Segment.rows(inputs) : bytes;
     // A cut may move to the end of a row group, if both outputs then stay inside the band.
-    double slack =
-        byRows
-            ? 0
-            : Math.max(0, SizeBand.HIGH - 1 - Math.abs(bytes / outputs / band.targetBytes() - 1))
-                * band.targetBytes()
-                / 4;
+    double room = SizeBand.HIGH - 1 - Math.abs(bytes / outputs / band.targetBytes() - 1);
+    double slack = byRows ? 0 : Math.max(0, room) * band.targetBytes() / 4;
     List<List<SegmentSlice>> pieces =
         Stream.<List<SegmentSlice>>generate(ArrayList::new).limit(outputs).toList();
     double before = 0;
     for (Segment input : inputs) {
       double weight = byRows ? (double) input.rows() : SizeBand.liveBytes(input);
       double from = 0;
-      for (int output = (int) Math.min(outputs - 1, Math.floor(before / total * outputs));
-          from < 1 && weight > 0;
-          output++) {
-        double to =
-            output == outputs - 1
-                ? 1
-                : Math.max(from, Math.min(1, (total * (output + 1) / outputs - before) / weight));
+      int first = (int) Math.min(outputs - 1, Math.floor(before / total * outputs));
+      for (int output = first; from < 1 && weight > 0; output++) {
+        double outputEnd = (total * (output + 1) / outputs - before) / weight;
+        double to = output == outputs - 1 ? 1 : Math.max(from, Math.min(1, outputEnd));
         pieces.get(output).add(new SegmentSlice(input.content(), from, to, byRows, (long) slack));
         from = to;
       }
       before += weight;
     }
     return pieces;
+  }
+
+  private static double liveBytes(List<Segment> segments) {
+    return segments.stream().mapToDouble(SizeBand::liveBytes).sum();
   }
 }

@@ -57,18 +57,12 @@ public record JsonSpec(String document, String path, JsonNode node) {
     try {
       return new JsonSpec(document, "$", JSON.readTree(text));
     } catch (JsonProcessingException e) {
-      String place =
-          e.getProcessor() instanceof JsonParser parser
-              ? " at $"
-                  + parser
-                      .getParsingContext()
-                      .pathAsPointer()
-                      .toString()
-                      .replaceAll("/(\\d+)", "[$1]")
-                      .replace('/', '.')
-                  + ", line "
-                  + parser.currentLocation().getLineNr()
-              : "";
+      String place = "";
+      if (e.getProcessor() instanceof JsonParser parser) {
+        String pointer = parser.getParsingContext().pathAsPointer().toString();
+        String path = pointer.replaceAll("/(\\d+)", "[$1]").replace('/', '.');
+        place = " at $" + path + ", line " + parser.currentLocation().getLineNr();
+      }
       throw new InvalidInputException(
           "Cannot read " + document + place, "it is malformed JSON (" + reason(e) + ")", "Mend it");
     }
@@ -144,7 +138,7 @@ public record JsonSpec(String document, String path, JsonNode node) {
     return Long.parseLong(text());
   }
 
-  /** The text as something else. An error of the parser's is given this path. */
+  /** Parses the text, and adds this path to any error of the parser's. */
   public <T> T as(Function<String, T> parser) {
     String text = text();
     try {
@@ -168,13 +162,12 @@ public record JsonSpec(String document, String path, JsonNode node) {
   public JsonSpec allowing(String... fields) {
     for (Map.Entry<String, JsonNode> field : node.properties()) {
       if (!List.of(fields).contains(field.getKey()) && !field.getValue().isNull()) {
-        throw get(field.getKey())
-            .refuse(
-                "Winnow does not support this field",
-                Names.nearest(field.getKey(), List.of(fields))
-                    .filter(near -> Names.distance(near, field.getKey()) <= 3)
-                    .map(near -> "The nearest is '" + near + "'")
-                    .orElse("Take it out"));
+        String remedy =
+            Names.nearest(field.getKey(), List.of(fields))
+                .filter(near -> Names.distance(near, field.getKey()) <= 3)
+                .map(near -> "The nearest is '" + near + "'")
+                .orElse("Take it out");
+        throw get(field.getKey()).refuse("Winnow does not support this field", remedy);
       }
     }
     return this;

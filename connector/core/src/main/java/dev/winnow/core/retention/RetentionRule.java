@@ -68,14 +68,13 @@ public record RetentionRule(int number, String type, LongFunction<Interval> span
   /** The first matching rule, if it drops. Drop rules must contain the chunk, others overlap it. */
   public static Optional<RetentionRule> dropping(
       List<RetentionRule> rules, Interval chunk, long now) {
-    return rules.stream()
-        .filter(
-            rule ->
-                rule.drops()
-                    ? rule.span.apply(now).contains(chunk)
-                    : rule.span.apply(now).overlaps(chunk))
-        .findFirst()
-        .filter(RetentionRule::drops);
+    for (RetentionRule rule : rules) {
+      Interval times = rule.span.apply(now);
+      if (rule.drops() ? times.contains(chunk) : times.overlaps(chunk)) {
+        return Optional.of(rule).filter(RetentionRule::drops);
+      }
+    }
+    return Optional.empty();
   }
 
   /** For a kept chunk, the first overlapping rule if it is a drop rule that covers only part. */

@@ -32,11 +32,7 @@ final class ChunkSplicer {
     this.codec = codec;
     this.bloomFilter = bloomFilter;
     Slot dictionary = chunk.dictionaryPage();
-    this.used =
-        new boolean
-            [dictionary == null
-                ? 0
-                : dictionary.header().getDictionary_page_header().getNum_values()];
+    this.used = new boolean[dictionary == null ? 0 : dictionary.entries()];
   }
 
   void splice(ChunkEdit edit, ParquetFileWriter writer) throws IOException {
@@ -66,7 +62,7 @@ final class ChunkSplicer {
     output.add(
         new EncodedPage(
             chunk.compressed(page),
-            page.header().getUncompressed_page_size(),
+            page.size(),
             page.entries(),
             page.rows(),
             page.encoding(),
@@ -88,9 +84,8 @@ final class ChunkSplicer {
     if (page.entries() > 0) {
       noteSurvivors(page);
 
-      int rows =
-          slot.rows()
-              - edit.removed().get(slot.firstRow(), slot.firstRow() + slot.rows()).cardinality();
+      BitSet removed = edit.removed().get(slot.firstRow(), slot.firstRow() + slot.rows());
+      int rows = slot.rows() - removed.cardinality();
       output.add(EncodedPage.of(page, rows, bounds.statistics(), codec));
     }
   }
@@ -120,10 +115,7 @@ final class ChunkSplicer {
 
     if (!hasDoubts()) {
       return new DictionaryPage(
-          chunk.compressed(page),
-          page.header().getUncompressed_page_size(),
-          used.length,
-          EncodedPage.DICTIONARY);
+          chunk.compressed(page), page.size(), used.length, EncodedPage.DICTIONARY);
     }
     byte[] scrubbed = chunk.dictionary().keepOnly(used);
     return EncodedPage.dictionary(scrubbed, scrubbed.length, used.length, codec);

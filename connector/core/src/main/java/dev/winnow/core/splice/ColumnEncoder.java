@@ -34,7 +34,7 @@ final class ColumnEncoder implements ColumnWriter {
   private long internedValues;
   private long internedBytes;
   private long encodedBytes;
-  private final LongStream.Builder plainHashes = LongStream.builder();
+  private final LongStream.Builder bloomHashes = LongStream.builder();
 
   private int[] repetitions = new int[16];
   private int[] definitions = new int[16];
@@ -113,17 +113,9 @@ final class ColumnEncoder implements ColumnWriter {
     }
     PlainValues values =
         isBoolean() ? PlainValues.booleans() : (interns ? dictionary : plain).values();
-    add(
-        new Page(
-            column,
-            new Page.Levels(repetitions, definitions, entries),
-            values,
-            positions,
-            valueCount,
-            interns),
-        rows);
-    // If a share of a page's values were known, the dictionary has about that share of all that
-    // will come.
+    Page.Levels levels = new Page.Levels(repetitions, definitions, entries);
+    add(new Page(column, levels, values, positions, valueCount, interns), rows);
+    // The share of this page's values that were known estimates how complete the dictionary is.
     double share =
         internedValues < FAIR_TRIAL
             ? 1
@@ -142,7 +134,7 @@ final class ColumnEncoder implements ColumnWriter {
     pages.add(encoded);
     encodedBytes += encoded.compressed().size();
     for (int i = 0; hasBloomFilter && !page.usesDictionary() && i < page.valueCount(); i++) {
-      plainHashes.add(page.values().bloomHash(page.position(i)));
+      bloomHashes.add(page.values().bloomHash(page.position(i)));
     }
   }
 
@@ -157,14 +149,8 @@ final class ColumnEncoder implements ColumnWriter {
     pages.clear();
     encodedBytes = 0;
     for (EncodedPage page : byIds) {
-      add(
-          new Page(
-                  column,
-                  codec.decompressForNow(page.compressed(), page.size()),
-                  page.entries(),
-                  dictionary.values())
-              .asPlain(),
-          page.rows());
+      byte[] ids = codec.decompressForNow(page.compressed(), page.size());
+      add(new Page(column, ids, page.entries(), dictionary.values()).asPlain(), page.rows());
     }
     dictionary = new ValueBuffer(column.getPrimitiveType());
   }
@@ -175,20 +161,13 @@ final class ColumnEncoder implements ColumnWriter {
       closeDictionary();
     }
     PlainValues distinct = dictionary.values();
-    EncodedPage.writeChunk(
-        writer,
-        column,
-        pages,
-        () -> distinct.asDictionaryPage(codec),
-        hasBloomFilter ? bloomFilter(distinct) : null);
+    BloomFilter filter = hasBloomFilter ? bloomFilter(distinct) : null;
+    EncodedPage.writeChunk(writer, column, pages, () -> distinct.asDictionaryPage(codec), filter);
   }
 
   private BloomFilter bloomFilter(PlainValues distinct) {
-    long[] hashes =
-        LongStream.concat(
-                plainHashes.build(),
-                IntStream.range(0, distinct.size()).mapToLong(distinct::bloomHash))
-            .toArray();
+    IntStream.range(0, distinct.size()).mapToLong(distinct::bloomHash).forEach(bloomHashes);
+    long[] hashes = bloomHashes.build().toArray();
     BloomFilter filter = SegmentEncoding.bloomFilter(hashes.length);
     LongStream.of(hashes).forEach(filter::insertHash);
     return filter;

@@ -69,13 +69,8 @@ final class Page {
 
   /** The same page, to be written in plain encoding. */
   Page asPlain() {
-    return new Page(
-        column,
-        new Levels(repetitions, definitions, entries),
-        values,
-        positions,
-        valueCount,
-        false);
+    Levels levels = new Levels(repetitions, definitions, entries);
+    return new Page(column, levels, values, positions, valueCount, false);
   }
 
   private static int[] readLevels(byte[] bytes, int offset, int max, int count) {
@@ -208,12 +203,8 @@ final class Page {
 
   /** An upper bound on the bytes that {@link #encode} writes. */
   int mostBytes() {
-    long bytes =
-        1
-            + 2L
-                * (Integer.BYTES
-                    + RleBitPacking.bound(
-                        entries, RleBitPacking.widthOf(column.getMaxDefinitionLevel())));
+    int levelWidth = RleBitPacking.widthOf(column.getMaxDefinitionLevel());
+    long bytes = 1 + 2L * (Integer.BYTES + RleBitPacking.bound(entries, levelWidth));
     if (dictionary || isBoolean()) {
       return Math.toIntExact(bytes + RleBitPacking.bound(valueCount, idWidth()));
     }

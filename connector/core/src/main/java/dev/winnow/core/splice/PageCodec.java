@@ -50,14 +50,9 @@ final class PageCodec implements AutoCloseable {
   private byte[] decompress(BytesInput page, int size, byte[] result) {
     ByteBuffer source = page.toByteBuffer(HeapByteBufferAllocator.getInstance(), unused -> {});
 
-    if (decompressor.decompressByteArray(
-            result,
-            0,
-            size,
-            source.array(),
-            source.arrayOffset() + source.position(),
-            source.remaining())
-        != size) {
+    int offset = source.arrayOffset() + source.position();
+    int length = source.remaining();
+    if (decompressor.decompressByteArray(result, 0, size, source.array(), offset, length) != size) {
       throw new ParquetDecodingException("a page is not of the size that its header gives");
     }
     return result;

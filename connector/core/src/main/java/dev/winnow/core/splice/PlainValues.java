@@ -33,11 +33,8 @@ final class PlainValues {
 
   /** False at position 0 and true at 1. */
   static PlainValues booleans() {
-    return new PlainValues(
-        PrimitiveTypeName.BOOLEAN,
-        Arrays.copyOf(new byte[] {0, 1}, 2 + RleBitPacking.SLACK),
-        new int[] {0, 1, 2},
-        2);
+    byte[] bytes = Arrays.copyOf(new byte[] {0, 1}, 2 + RleBitPacking.SLACK);
+    return new PlainValues(PrimitiveTypeName.BOOLEAN, bytes, new int[] {0, 1, 2}, 2);
   }
 
   static PlainValues read(PrimitiveType type, byte[] bytes, int offset, int count) {

@@ -18,13 +18,10 @@ public final class RowGroupWriter implements ColumnWriteStore {
   private long rows;
 
   RowGroupWriter(MessageType schema, Set<String> bloomFiltered, PageCodec codec) {
-    schema
-        .getColumns()
-        .forEach(
-            column ->
-                columns.put(
-                    column,
-                    new ColumnEncoder(column, bloomFiltered.contains(column.getPath()[0]), codec)));
+    for (ColumnDescriptor column : schema.getColumns()) {
+      boolean hasBloomFilter = bloomFiltered.contains(column.getPath()[0]);
+      columns.put(column, new ColumnEncoder(column, hasBloomFilter, codec));
+    }
   }
 
   public long rows() {

@@ -9,9 +9,7 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 public final class SegmentEncoding {
   static final CompressionCodecName CODEC = CompressionCodecName.ZSTD;
 
-  /**
-   * Compressing is most of what a rewrite does, and higher levels gain little on single columns.
-   */
+  /** Compression dominates a rewrite, and higher levels gain little on single columns. */
   static final int COMPRESSION_LEVEL = 1;
 
   /** Bounds what a writer buffers, and the largest piece that the splicer holds. */
@@ -22,10 +20,7 @@ public final class SegmentEncoding {
 
   static final int PAGE_BYTES = 1 << 20;
 
-  /**
-   * Ids are far quicker to splice and to search than strings, so this is four times Parquet's
-   * default.
-   */
+  /** Four times Parquet's default, as ids are far quicker to splice and search than strings. */
   static final int DICTIONARY_BYTES = 4 << 20;
 
   /** The longest bound that statistics and page indexes keep of a string. */

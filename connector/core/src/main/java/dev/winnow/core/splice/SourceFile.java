@@ -16,6 +16,7 @@ import org.apache.parquet.HadoopReadOptions;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
+import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.filter2.bloomfilterlevel.BloomFilterImpl;
 import org.apache.parquet.filter2.predicate.FilterPredicate;
 import org.apache.parquet.filter2.predicate.LogicalInverseRewriter;
@@ -51,9 +52,7 @@ public final class SourceFile implements Closeable {
   public static SourceFile open(InputFile file) throws IOException {
     SeekableInputStream stream = file.newStream();
     try {
-      var options =
-          ParquetReadOptions.builder(new org.apache.parquet.conf.PlainParquetConfiguration())
-              .build();
+      var options = ParquetReadOptions.builder(new PlainParquetConfiguration()).build();
       return new SourceFile(file, stream, ParquetFileReader.open(file, options, stream));
     } catch (IOException | RuntimeException e) {
       stream.close();
@@ -95,13 +94,11 @@ public final class SourceFile implements Closeable {
       List<ByteBuffer> minimums = index.getMinValues();
       List<ByteBuffer> maximums = index.getMaxValues();
       for (int page = 0; page < pages.getPageCount(); page++) {
-        if (rows.intersects(
-            first + pages.getFirstRowIndex(page),
-            first + pages.getLastRowIndex(page, rowGroup.getRowCount()) + 1)) {
-          bounds.add(
-              new Interval(
-                  minimums.get(page).order(ByteOrder.LITTLE_ENDIAN).getLong(0),
-                  maximums.get(page).order(ByteOrder.LITTLE_ENDIAN).getLong(0) + 1));
+        long end = first + pages.getLastRowIndex(page, rowGroup.getRowCount()) + 1;
+        if (rows.intersects(first + pages.getFirstRowIndex(page), end)) {
+          long min = minimums.get(page).order(ByteOrder.LITTLE_ENDIAN).getLong(0);
+          long max = maximums.get(page).order(ByteOrder.LITTLE_ENDIAN).getLong(0);
+          bounds.add(new Interval(min, max + 1));
         }
       }
     }
@@ -119,13 +116,13 @@ public final class SourceFile implements Closeable {
   /** The row groups whose statistics and Bloom filters allow a match. */
   public List<BlockMetaData> rowGroupsFor(FilterPredicate predicate) {
     FilterPredicate withoutNot = LogicalInverseRewriter.rewrite(predicate);
-    return rowGroups().stream()
-        .filter(
-            group ->
-                !StatisticsFilter.canDrop(withoutNot, group.getColumns())
-                    && !BloomFilterImpl.canDrop(
-                        withoutNot, group.getColumns(), reader.getBloomFilterDataReader(group)))
-        .toList();
+    return rowGroups().stream().filter(group -> !canDrop(group, withoutNot)).toList();
+  }
+
+  private boolean canDrop(BlockMetaData group, FilterPredicate test) {
+    return StatisticsFilter.canDrop(test, group.getColumns())
+        || BloomFilterImpl.canDrop(
+            test, group.getColumns(), reader.getBloomFilterDataReader(group));
   }
 
   Map<String, String> keyValues() {

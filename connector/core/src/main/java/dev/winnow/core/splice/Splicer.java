@@ -3,6 +3,7 @@ package dev.winnow.core.splice;
 import dev.winnow.core.storage.SealedOutput;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
@@ -55,12 +56,9 @@ public final class Splicer implements Closeable {
   public static long splice(
       SourceFile source, MessageType wanted, FileEdit edit, SealedOutput output)
       throws IOException {
-    MessageType kept =
-        new MessageType(
-            source.schema().getName(),
-            within(source.schema(), wanted).stream()
-                .filter(field -> !edit.omitted().contains(field.getName()))
-                .toList());
+    List<Type> fields = within(source.schema(), wanted);
+    fields.removeIf(field -> edit.omitted().contains(field.getName()));
+    MessageType kept = new MessageType(source.schema().getName(), fields);
     try (Splicer splicer = new Splicer(output, kept)) {
       splicer.append(source, edit);
       Map<String, String> keyValues = new HashMap<>(source.keyValues());
@@ -73,18 +71,20 @@ public final class Splicer implements Closeable {
 
   /** Prunes a group. Parquet forbids an empty one, which gets the wanted fields as nulls. */
   private static List<Type> within(GroupType stored, GroupType wanted) {
-    return stored.getFields().stream()
-        .filter(field -> wanted.containsField(field.getName()))
-        .map(
-            field -> {
-              if (field.isPrimitive()) {
-                return field;
-              }
-              GroupType other = wanted.getType(field.getName()).asGroupType();
-              List<Type> inner = within(field.asGroupType(), other);
-              return inner.isEmpty() ? other : field.asGroupType().withNewFields(inner);
-            })
-        .toList();
+    List<Type> fields = new ArrayList<>();
+    for (Type field : stored.getFields()) {
+      if (!wanted.containsField(field.getName())) {
+        continue;
+      }
+      if (field.isPrimitive()) {
+        fields.add(field);
+      } else {
+        GroupType other = wanted.getType(field.getName()).asGroupType();
+        List<Type> inner = within(field.asGroupType(), other);
+        fields.add(inner.isEmpty() ? other : field.asGroupType().withNewFields(inner));
+      }
+    }
+    return fields;
   }
 
   /** An empty row group for this file, with a Bloom filter on each of some top-level columns. */
@@ -142,17 +142,10 @@ public final class Splicer implements Closeable {
     if (parent.length == 0) {
       encoder.nulls(rowGroup.getRowCount() - removed.cardinality());
     } else {
-      StoredChunk stored =
-          source.read(
-              source.schema().getColumnDescription(relative.getPath().toArray()),
-              relative,
-              rowGroup.getRowCount(),
-              codec);
-      encoder.nullsBeside(
-          stored,
-          removed,
-          schema.getMaxRepetitionLevel(parent),
-          schema.getMaxDefinitionLevel(parent));
+      ColumnDescriptor sibling = source.schema().getColumnDescription(relative.getPath().toArray());
+      StoredChunk stored = source.read(sibling, relative, rowGroup.getRowCount(), codec);
+      int repetition = schema.getMaxRepetitionLevel(parent);
+      encoder.nullsBeside(stored, removed, repetition, schema.getMaxDefinitionLevel(parent));
     }
     encoder.writeTo(writer);
   }
@@ -165,11 +158,10 @@ public final class Splicer implements Closeable {
       BitSet removed,
       FileEdit edit)
       throws IOException {
+    List<String> path = List.of(column.getPath());
     FileEdit.Change change =
         edit.changes().stream()
-            .filter(
-                candidate ->
-                    Collections.indexOfSubList(List.of(column.getPath()), candidate.path()) == 0)
+            .filter(candidate -> Collections.indexOfSubList(path, candidate.path()) == 0)
             .findFirst()
             .orElse(null);
     BitSet changed =
@@ -190,9 +182,8 @@ public final class Splicer implements Closeable {
     }
     ChunkEdit chunkEdit = ChunkEdit.removing(removed);
     if (change instanceof FileEdit.Blank blank) {
-      chunkEdit =
-          chunkEdit.blanking(
-              changed, schema.getMaxDefinitionLevel(blank.path().toArray(String[]::new)) - 1);
+      int nullLevel = schema.getMaxDefinitionLevel(blank.path().toArray(String[]::new)) - 1;
+      chunkEdit = chunkEdit.blanking(changed, nullLevel);
     }
     BloomFilter newFilter =
         oldFilter == null ? null : new BlockSplitBloomFilter(oldFilter.getBitsetSize());

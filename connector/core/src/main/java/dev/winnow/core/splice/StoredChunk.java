@@ -33,7 +33,14 @@ final class StoredChunk {
   /** Where a page is, and which rows it holds. */
   record Slot(PageHeader header, int offset, int index, int firstRow, int rows) {
     int entries() {
-      return header.getData_page_header().getNum_values();
+      return header.isSetDictionary_page_header()
+          ? header.getDictionary_page_header().getNum_values()
+          : header.getData_page_header().getNum_values();
+    }
+
+    /** The uncompressed size. */
+    int size() {
+      return header.getUncompressed_page_size();
     }
 
     Encoding encoding() {
@@ -63,13 +70,8 @@ final class StoredChunk {
       } else {
         int index = pages.size();
         int first = (int) offsets.getFirstRowIndex(index);
-        pages.add(
-            new Slot(
-                header,
-                offset,
-                index,
-                first,
-                (int) offsets.getLastRowIndex(index, rows) + 1 - first));
+        int end = (int) offsets.getLastRowIndex(index, rows) + 1;
+        pages.add(new Slot(header, offset, index, first, end - first));
       }
     }
     if (bounds != null) {
@@ -118,9 +120,9 @@ final class StoredChunk {
   PlainValues dictionary() {
     if (dictionary == null) {
       Slot page = requireNonNull(dictionaryPage);
-      int size = page.header().getDictionary_page_header().getNum_values();
-      byte[] plain = codec.decompress(compressed(page), page.header().getUncompressed_page_size());
-      dictionary = PlainValues.read(column.getPrimitiveType(), plain, 0, size);
+
+      byte[] plain = codec.decompress(compressed(page), page.size());
+      dictionary = PlainValues.read(column.getPrimitiveType(), plain, 0, page.entries());
     }
     return dictionary;
   }
@@ -131,11 +133,9 @@ final class StoredChunk {
 
   /** The result is valid until the next page is decoded. */
   Page decode(Slot page) {
+    byte[] plain = codec.decompressForNow(compressed(page), page.size());
     return new Page(
-        column,
-        codec.decompressForNow(compressed(page), page.header().getUncompressed_page_size()),
-        page.entries(),
-        page.encoding().usesDictionary() ? dictionary() : null);
+        column, plain, page.entries(), page.encoding().usesDictionary() ? dictionary() : null);
   }
 
   /** From the page index if there is one; a column that holds NaN has none. */

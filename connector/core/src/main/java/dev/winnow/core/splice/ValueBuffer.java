@@ -58,11 +58,8 @@ final class ValueBuffer {
   private byte[] room(int length) {
     long needed = (long) bytes() + length + RleBitPacking.SLACK;
     if (needed > bytes.length) {
-      bytes =
-          Arrays.copyOf(
-              bytes,
-              Math.toIntExact(
-                  Math.max(needed, Math.min(2L * bytes.length, Integer.MAX_VALUE - 8))));
+      long doubled = Math.min(2L * bytes.length, Integer.MAX_VALUE - 8);
+      bytes = Arrays.copyOf(bytes, Math.toIntExact(Math.max(needed, doubled)));
     }
     return bytes;
   }
@@ -89,9 +86,7 @@ final class ValueBuffer {
     return take(length);
   }
 
-  /**
-   * Whether a plain-encoded value was interned. Its array must have {@link RleBitPacking#SLACK}.
-   */
+  /** Whether a plain-encoded value was interned. Its array needs {@link RleBitPacking#SLACK}. */
   boolean has(byte[] source, int offset, int length) {
     return slots[slotOf(source, offset, length, hash(source, offset, length))] != 0;
   }
@@ -119,11 +114,8 @@ final class ValueBuffer {
       difference |=
           RleBitPacking.longAt(bytes, start + at) ^ RleBitPacking.longAt(source, offset + at);
     }
-    return (difference
-            | firstBytes(
-                RleBitPacking.longAt(bytes, start + at) ^ RleBitPacking.longAt(source, offset + at),
-                length - at))
-        == 0;
+    long tail = RleBitPacking.longAt(bytes, start + at) ^ RleBitPacking.longAt(source, offset + at);
+    return (difference | firstBytes(tail, length - at)) == 0;
   }
 
   private static long firstBytes(long word, int count) {

@@ -9,14 +9,13 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
-import java.util.Collection;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,10 +49,6 @@ public record Granularity(
           Map.entry("quarter", "P3M"),
           Map.entry("year", "P1Y"));
 
-  private Granularity(String name, long amount, ChronoUnit unit, ZoneId zone) {
-    this(name, amount, unit, zone, null);
-  }
-
   public static Granularity parse(String text, ZoneId zone) {
     if (text.contains("@")) {
       Granularity plain = parse(text.substring(0, text.indexOf('@')), zone);
@@ -63,7 +58,7 @@ public record Granularity(
     }
     String name = text.strip().toLowerCase(Locale.ROOT);
     if (name.equals(ALL)) {
-      return new Granularity(ALL, 1, ChronoUnit.FOREVER, zone);
+      return new Granularity(ALL, 1, ChronoUnit.FOREVER, zone, null);
     }
     if (!PERIODS.containsKey(name)) {
       if (!name.matches("pt?\\d.*")) {
@@ -85,14 +80,14 @@ public record Granularity(
           "Give one length, like PT2H, P10D or P6M");
     }
     if (months > 0) {
-      return new Granularity(name, months, ChronoUnit.MONTHS, zone);
+      return new Granularity(name, months, ChronoUnit.MONTHS, zone, null);
     }
     if (period.getWeeks() == 1 && days == 7) {
-      return new Granularity(name, 1, ChronoUnit.WEEKS, zone);
+      return new Granularity(name, 1, ChronoUnit.WEEKS, zone, null);
     }
     return days > 0
-        ? new Granularity(name, days, ChronoUnit.DAYS, zone)
-        : new Granularity(name, millis, ChronoUnit.MILLIS, zone);
+        ? new Granularity(name, days, ChronoUnit.DAYS, zone, null)
+        : new Granularity(name, millis, ChronoUnit.MILLIS, zone, null);
   }
 
   /** The chunk that holds an instant. */
@@ -125,13 +120,11 @@ public record Granularity(
 
   /** The whole chunks that an interval touches. An open end stays open. */
   public Interval widen(Interval interval) {
+    long start = interval.start();
+    long end = interval.end();
     return new Interval(
-        interval.start() == Interval.ETERNITY.start()
-            ? interval.start()
-            : chunk(interval.start()).start(),
-        interval.end() == Interval.ETERNITY.end()
-            ? interval.end()
-            : chunk(interval.end() - 1).end());
+        start == Interval.ETERNITY.start() ? start : chunk(start).start(),
+        end == Interval.ETERNITY.end() ? end : chunk(end - 1).end());
   }
 
   public IntervalSet widen(IntervalSet intervals) {
@@ -140,14 +133,14 @@ public record Granularity(
 
   /** The name of a granularity that has this chunk, preferring the table's own. */
   public static Optional<String> nameFor(Interval chunk, Granularity table) {
-    return Stream.of(
-            List.of(table.name, ALL), PERIODS.keySet(), List.of("PT" + chunk.millis() / 1000 + "S"))
-        .flatMap(Collection::stream)
-        .filter(
-            name ->
-                chunk.equals(Interval.ETERNITY)
-                    ? name.equals(ALL)
-                    : !name.equals("PT0S") && parse(name, table.zone).isChunk(chunk))
+    if (chunk.equals(Interval.ETERNITY)) {
+      return Optional.of(ALL);
+    }
+    List<String> names = new ArrayList<>(List.of(table.name));
+    names.addAll(PERIODS.keySet());
+    names.add("PT" + chunk.millis() / 1000 + "S");
+    return names.stream()
+        .filter(name -> !name.equals("PT0S") && parse(name, table.zone).isChunk(chunk))
         .findFirst();
   }
 

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.druid.segment.ColumnFormat;
+import dev.winnow.druid.segment.ColumnFormat.Kind;
+import dev.winnow.druid.segment.ColumnFormat.Trait;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -29,25 +31,22 @@ import org.jspecify.annotations.Nullable;
 public final class ColumnTypes {
   private ColumnTypes() {}
 
-  /**
-   * The narrowest type that holds a column of several segments. Those in which it is empty count
-   * only if it is empty in all.
-   */
-  public static DataType of(List<ColumnFormat> shapes) {
-    return shapes.stream()
-        .filter(shape -> !shape.is(ColumnFormat.Trait.EMPTY))
+  /** The narrowest type for a column of several segments. Empty ones count only if all are. */
+  public static DataType of(List<ColumnFormat> formats) {
+    return formats.stream()
+        .filter(format -> !format.is(Trait.EMPTY))
         .map(ColumnTypes::of)
         .reduce(ColumnTypes::widen)
-        .orElseGet(() -> of(shapes.get(0)));
+        .orElseGet(() -> of(formats.get(0)));
   }
 
-  private static DataType of(ColumnFormat shape) {
-    if (shape.is(ColumnFormat.Trait.MIXED)) {
+  private static DataType of(ColumnFormat format) {
+    if (format.is(Trait.MIXED)) {
       return DataTypes.VariantType;
     }
-    return shape.is(ColumnFormat.Trait.MULTI_VALUE)
+    return format.is(Trait.MULTI_VALUE)
         ? DataTypes.createArrayType(DataTypes.StringType)
-        : of(shape.columnType());
+        : of(format.columnType());
   }
 
   private static DataType of(TypeSignature<ValueType> type) {
@@ -84,46 +83,34 @@ public final class ColumnTypes {
     return type instanceof ArrayType array ? array.elementType() : type;
   }
 
-  /**
-   * How new rows store a column: as the newest segment does whose type is the column's, or else as
-   * Druid would.
-   */
-  static ColumnFormat shapeFor(StructField field, List<ColumnFormat> known) {
-    return known.stream()
-        .filter(shape -> !shape.is(ColumnFormat.Trait.EMPTY) && of(shape).equals(field.dataType()))
-        .findFirst()
-        .orElseGet(
-            () -> {
-              DataType type = field.dataType();
-              String scalar = scalar(element(type));
-              if (field.name().matches("(?s).*[,\\r\\n].*|__time|index\\.drd|metadata\\.drd")
-                  || !isStorable(type)) {
-                throw new InvalidInputException(
-                    "Cannot store the column '" + field.name() + "' in Druid",
-                    isStorable(type)
-                        ? "its name is reserved, or holds a comma or a line break"
-                        : "Druid has no type for " + type.sql(),
-                    "Rename it, or cast it to a string, a number or an array of them");
-              }
-              if (scalar == null) {
-                return new ColumnFormat(
-                    field.name(), ColumnFormat.Kind.AUTO, ColumnFormat.JSON, Set.of());
-              }
-              return type instanceof ArrayType
-                  ? new ColumnFormat(
-                      field.name(),
-                      ColumnFormat.Kind.AUTO,
-                      "ARRAY<" + scalar.replace("FLOAT", "DOUBLE") + ">",
-                      Set.of(ColumnFormat.Trait.CAST))
-                  : new ColumnFormat(
-                      field.name(),
-                      ColumnFormat.Kind.PLAIN,
-                      scalar,
-                      known.stream().anyMatch(shape -> shape.is(ColumnFormat.Trait.METRIC))
-                              && !scalar.equals("STRING")
-                          ? Set.of(ColumnFormat.Trait.METRIC)
-                          : Set.of());
-            });
+  /** The format of the newest segment with the column's type, or else Druid's default. */
+  static ColumnFormat formatFor(StructField field, List<ColumnFormat> known) {
+    String name = field.name();
+    DataType type = field.dataType();
+    for (ColumnFormat format : known) {
+      if (!format.is(Trait.EMPTY) && of(format).equals(type)) {
+        return format;
+      }
+    }
+    if (name.matches("(?s).*[,\\r\\n].*|__time|index\\.drd|metadata\\.drd") || !isStorable(type)) {
+      throw new InvalidInputException(
+          "Cannot store the column '" + name + "' in Druid",
+          isStorable(type)
+              ? "its name is reserved, or holds a comma or a line break"
+              : "Druid has no type for " + type.sql(),
+          "Rename it, or cast it to a string, a number or an array of them");
+    }
+    String scalar = scalar(element(type));
+    if (scalar == null) {
+      return new ColumnFormat(name, Kind.AUTO, ColumnFormat.JSON, Set.of());
+    }
+    if (type instanceof ArrayType) {
+      String array = "ARRAY<" + scalar.replace("FLOAT", "DOUBLE") + ">";
+      return new ColumnFormat(name, Kind.AUTO, array, Set.of(Trait.CAST));
+    }
+    boolean isMetric =
+        known.stream().anyMatch(format -> format.is(Trait.METRIC)) && !scalar.equals("STRING");
+    return new ColumnFormat(name, Kind.PLAIN, scalar, isMetric ? Set.of(Trait.METRIC) : Set.of());
   }
 
   private static @Nullable String scalar(DataType type) {

@@ -85,16 +85,16 @@ final class Conversions {
   }
 
   /** A copy that outlives the row. */
-  static @Nullable Object toDruid(@Nullable Object value, DataType type, ColumnFormat shape)
+  static @Nullable Object toDruid(@Nullable Object value, DataType type, ColumnFormat format)
       throws IOException {
-    if (value instanceof ArrayData array && !shape.type().equals(ColumnFormat.JSON)) {
+    if (value instanceof ArrayData array && !format.type().equals(ColumnFormat.JSON)) {
       DataType elementType = ((ArrayType) type).elementType();
       Object[] elements = array.toObjectArray(elementType);
       @Nullable Object[] converted = new Object[elements.length];
       for (int i = 0; i < elements.length; i++) {
-        converted[i] = toDruid(elements[i], elementType, shape);
+        converted[i] = toDruid(elements[i], elementType, format);
       }
-      return shape.is(ColumnFormat.Trait.MULTI_VALUE) ? Arrays.asList(converted) : converted;
+      return format.is(ColumnFormat.Trait.MULTI_VALUE) ? Arrays.asList(converted) : converted;
     }
     return value instanceof Boolean truth ? Long.valueOf(truth ? 1 : 0) : toJson(value, type);
   }
@@ -115,10 +115,9 @@ final class Conversions {
       Map<String, @Nullable Object> object = new LinkedHashMap<>();
       StructField[] fields = ((StructType) type).fields();
       for (int i = 0; i < fields.length; i++) {
-        object.put(
-            fields[i].name(),
-            toJson(
-                row.isNullAt(i) ? null : row.get(i, fields[i].dataType()), fields[i].dataType()));
+        DataType fieldType = fields[i].dataType();
+        Object field = row.isNullAt(i) ? null : row.get(i, fieldType);
+        object.put(fields[i].name(), toJson(field, fieldType));
       }
       return object;
     }

@@ -33,6 +33,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.spark.SparkEnv;
 
 /**
  * One datasource's segments in deep storage, each an {@code index.zip} or a folder. A path is
@@ -82,7 +83,7 @@ public record DeepStorage(Directory directory) implements Serializable {
     return isOutside(path) ? locate(path).getName() : path;
   }
 
-  public static boolean isZip(String path) {
+  private static boolean isZip(String path) {
     return NoncurrentObject.fileOf(path).endsWith(".zip");
   }
 
@@ -105,15 +106,14 @@ public record DeepStorage(Directory directory) implements Serializable {
 
   /** The files that make up a segment, in the directory that holds it. */
   private List<String> filesOf(String path) {
-    return isZip(path)
-            || NoncurrentObject.of(path).isPresent()
-            || holder(path).child(inHolder(path)).isFile()
-        ? List.of(inHolder(path))
-        : holder(path).files(inHolder(path)).stream()
-            .map(StoredFile::path)
-            .filter(IN_FOLDER.asMatchPredicate())
-            .filter(part -> part.lastIndexOf('/') == inHolder(path).length())
-            .toList();
+    String name = inHolder(path);
+    if (isZip(path) || NoncurrentObject.of(path).isPresent() || holder(path).child(name).isFile()) {
+      return List.of(name);
+    }
+    return holder(path).files(name).stream()
+        .map(StoredFile::path)
+        .filter(part -> IN_FOLDER.matcher(part).matches() && part.lastIndexOf('/') == name.length())
+        .toList();
   }
 
   /** What a task does with a segment. */
@@ -143,11 +143,9 @@ public record DeepStorage(Directory directory) implements Serializable {
     Path scratch = scratch();
     try {
       if (isZip(path)) {
-        unzip(
-            NoncurrentObject.of(path).isPresent()
-                ? holder.open(inHolder(path), file.bytes())
-                : holder.open(inHolder(path)),
-            scratch);
+        String name = inHolder(path);
+        boolean isOld = NoncurrentObject.of(path).isPresent();
+        unzip(isOld ? holder.open(name, file.bytes()) : holder.open(name), scratch);
       } else {
         fetchFolder(path, scratch);
       }
@@ -160,9 +158,8 @@ public record DeepStorage(Directory directory) implements Serializable {
 
   /** Among Spark's own temporary files, which it deletes when the application ends. */
   private static Path scratch() throws IOException {
-    return Files.createTempDirectory(
-        org.apache.spark.SparkEnv.get().blockManager().diskBlockManager().localDirs()[0].toPath(),
-        "winnow-druid");
+    File local = SparkEnv.get().blockManager().diskBlockManager().localDirs()[0];
+    return Files.createTempDirectory(local.toPath(), "winnow-druid");
   }
 
   private void fetchFolder(String path, Path target) throws IOException {
@@ -179,9 +176,8 @@ public record DeepStorage(Directory directory) implements Serializable {
         if (!entry.getName().matches("\\w[\\w.-]*")) {
           throw new IOException("it holds an entry that no segment has");
         }
-        try (OutputStream out =
-            new BufferedOutputStream(
-                Files.newOutputStream(target.resolve(entry.getName())), 1 << 18)) {
+        Path file = target.resolve(entry.getName());
+        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), 1 << 18)) {
           zip.transferTo(out);
         }
       }
@@ -241,12 +237,9 @@ public record DeepStorage(Directory directory) implements Serializable {
       Matcher inFolder = IN_FOLDER.matcher(file.path());
       String path = inFolder.matches() ? inFolder.group(1) : file.path();
       if (!HOLDS_NO_VALUES.matcher(path).matches()) {
-        files.merge(
-            path,
-            new StoredFile(path, file.bytes(), file.modified()),
-            (some, more) ->
-                new StoredFile(
-                    path, some.bytes() + more.bytes(), Math.max(some.modified(), more.modified())));
+        StoredFile sum = files.getOrDefault(path, new StoredFile(path, 0, file.modified()));
+        long modified = Math.max(sum.modified(), file.modified());
+        files.put(path, new StoredFile(path, sum.bytes() + file.bytes(), modified));
       }
     }
     return List.copyOf(files.values());

@@ -24,20 +24,23 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.types.StructField;
 import org.roaringbitmap.RoaringBitmap;
 import scala.Tuple2;
 
@@ -72,28 +75,17 @@ public record DruidFormat(
   @Override
   public OpenFile.Opener opener(TableMetadata definition) {
     requireLayoutAlone(definition);
-    List<SegmentHeader> headers = this.headers.apply(definition);
+    List<SegmentHeader> live = headers.apply(definition);
     Columns columns = Columns.of(definition);
-    List<ColumnFormat> shapes =
-        Stream.of(columns.schema().fields())
-            .map(
-                field ->
-                    field.name().equals(columns.time().name())
-                        ? ColumnFormat.TIME
-                        : ColumnTypes.shapeFor(
-                            field,
-                            headers.stream()
-                                .flatMap(header -> header.column(field.name()).stream())
-                                .toList()))
-            .toList();
-    return new OpenDruidSegment.Opener(
-        storage(),
-        shapes,
-        headers.stream()
-            .map(SegmentHeader::metadata)
-            .findFirst()
-            .orElse(SegmentMetadata.RAW)
-            .forNewRows());
+    List<ColumnFormat> formats = new ArrayList<>();
+    for (StructField field : columns.schema().fields()) {
+      List<ColumnFormat> known =
+          live.stream().flatMap(header -> header.column(field.name()).stream()).toList();
+      boolean isTime = field.name().equals(columns.time().name());
+      formats.add(isTime ? ColumnFormat.TIME : ColumnTypes.formatFor(field, known));
+    }
+    SegmentMetadata metadata = live.isEmpty() ? SegmentMetadata.RAW : live.get(0).metadata();
+    return new OpenDruidSegment.Opener(storage(), formats, metadata.forNewRows());
   }
 
   private void requireLayoutAlone(TableMetadata definition) {
@@ -102,10 +94,7 @@ public record DruidFormat(
         .forEach(name -> table.log(LogFeature.POLICY, "use '" + name + "'"));
   }
 
-  /**
-   * Spark only chooses the rows. They go from segment to segment, and so keep their shapes and
-   * their metadata.
-   */
+  /** Spark only picks the rows. They go from segment to segment, keeping formats and metadata. */
   @Override
   public List<SegmentData> reencode(
       TableMetadata layout, List<Segment> inputs, UnaryOperator<Dataset<Row>> filter) {
@@ -114,15 +103,11 @@ public record DruidFormat(
     long maxRows = layout.settings().maxRows();
     DruidRewriter rewriter = rewriter(layout);
     Broadcast<List<Segment>> segments = table.context().broadcast(List.copyOf(inputs));
-    return filter
-        .apply(read(layout, inputs))
-        .select(
-            Columns.of(layout).time().column(),
-            RowIdColumn.SEGMENT.column(),
-            RowIdColumn.ROW.column())
-        .queryExecution()
-        .toRdd()
-        .toJavaRDD()
+    Column time = Columns.of(layout).time().column();
+    Dataset<Row> kept = filter.apply(read(layout, inputs));
+    Dataset<Row> ids = kept.select(time, RowIdColumn.SEGMENT.column(), RowIdColumn.ROW.column());
+    JavaRDD<InternalRow> positions = ids.queryExecution().toRdd().toJavaRDD();
+    return positions
         .mapPartitionsToPair(rows -> byChunk(rows, granularity))
         .groupByKey(Math.max(inputs.size(), table.context().defaultParallelism()))
         .flatMap(
@@ -145,11 +130,9 @@ public record DruidFormat(
           .computeIfAbsent(new Tuple2<>(chunk, row.getInt(1)), key -> new RoaringBitmap())
           .add((int) row.getLong(2));
     }
-    return shares.entrySet().stream()
-        .map(
-            share ->
-                new Tuple2<>(share.getKey()._1(), new Share(share.getKey()._2(), share.getValue())))
-        .iterator();
+    List<Tuple2<Interval, Share>> pairs = new ArrayList<>();
+    shares.forEach((key, bitmap) -> pairs.add(new Tuple2<>(key._1(), new Share(key._2(), bitmap))));
+    return pairs.iterator();
   }
 
   /** One chunk's rows, in as few segments as hold them without cutting an input's share. */
@@ -161,10 +144,10 @@ public record DruidFormat(
       long maxRows) {
     List<List<Share>> groups = new ArrayList<>();
     long rows = maxRows;
-    for (Share share :
-        StreamSupport.stream(shares.spliterator(), false)
-            .sorted(Comparator.comparingInt(Share::input))
-            .toList()) {
+    List<Share> inOrder = new ArrayList<>();
+    shares.forEach(inOrder::add);
+    inOrder.sort(Comparator.comparingInt(Share::input));
+    for (Share share : inOrder) {
       rows += share.rows.getLongCardinality();
       if (rows > maxRows) {
         groups.add(new ArrayList<>());
@@ -172,19 +155,16 @@ public record DruidFormat(
       }
       groups.get(groups.size() - 1).add(share);
     }
-    return groups.stream()
-        .flatMap(
-            group -> {
-              List<Segment> sources = group.stream().map(share -> inputs.get(share.input)).toList();
-              return rewriter
-                  .join(
-                      chunk,
-                      sources.stream().map(Segment::content).toList(),
-                      (index, segment) -> group.get(index).rows)
-                  .map(file -> new SegmentData(chunk, file, null, ColumnHistory.ofMix(sources)))
-                  .stream();
-            })
-        .toList();
+    List<SegmentData> outputs = new ArrayList<>();
+    for (List<Share> group : groups) {
+      List<Segment> sources = group.stream().map(share -> inputs.get(share.input)).toList();
+      List<SegmentData> data = sources.stream().map(Segment::content).toList();
+      Optional<DataFile> file = rewriter.join(chunk, data, (i, segment) -> group.get(i).rows);
+      if (file.isPresent()) {
+        outputs.add(new SegmentData(chunk, file.get(), null, ColumnHistory.ofMix(sources)));
+      }
+    }
+    return outputs;
   }
 
   @Override
@@ -201,26 +181,22 @@ public record DruidFormat(
   @Override
   public Inspector inspector() {
     return new Inspector() {
-      /**
-       * A file that a record names by another spelling of its directory must not pass for a stray.
-       */
+      /** A file that a record names by another spelling of its directory is not an orphan. */
       @Override
       public List<StoredFile> files() {
-        List<DataFile> outside =
-            table.state().byFile().values().stream()
-                .map(records -> records.get(0).content().file())
-                .filter(file -> DeepStorage.isOutside(file.path()))
-                .toList();
-        Set<String> aliases =
-            outside.stream()
-                .map(DataFile::path)
-                .flatMap(storage()::aliasesOf)
-                .collect(Collectors.toSet());
-        return Stream.concat(
-                storage().listing(recorded()).stream()
-                    .filter(file -> !aliases.contains(file.path())),
-                outside.stream().map(file -> new StoredFile(file.path(), file.bytes(), 0)))
-            .toList();
+        List<StoredFile> outside = new ArrayList<>();
+        Set<String> aliases = new HashSet<>();
+        for (List<Segment> records : table.state().byFile().values()) {
+          DataFile file = records.get(0).content().file();
+          if (DeepStorage.isOutside(file.path())) {
+            outside.add(new StoredFile(file.path(), file.bytes(), 0));
+            storage().aliasesOf(file.path()).forEach(aliases::add);
+          }
+        }
+        List<StoredFile> files = new ArrayList<>(storage().listing(recorded()));
+        files.removeIf(file -> aliases.contains(file.path()));
+        files.addAll(outside);
+        return files;
       }
 
       /** Winnow's own leftovers alone: what else is in Druid's storage is Druid's. */
@@ -243,9 +219,7 @@ public record DruidFormat(
 
   /** The paths in Druid's records, those of killed segments included. */
   private Set<String> recorded() {
-    return table.state().segments().stream()
-        .map(segment -> segment.path())
-        .collect(Collectors.toSet());
+    return table.state().segments().stream().map(Segment::path).collect(Collectors.toSet());
   }
 
   @Override

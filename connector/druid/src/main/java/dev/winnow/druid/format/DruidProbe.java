@@ -4,6 +4,8 @@ import dev.winnow.core.model.DataFile;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.druid.segment.ColumnFormat;
+import dev.winnow.druid.segment.ColumnFormat.Kind;
+import dev.winnow.druid.segment.ColumnFormat.Trait;
 import dev.winnow.druid.segment.ColumnValues;
 import dev.winnow.druid.segment.OpenSegment;
 import dev.winnow.spark.table.Inspector;
@@ -29,10 +31,8 @@ record DruidProbe(DeepStorage storage, Map<String, String> names) implements Ins
   @Override
   public Optional<FileOutline> outline(StoredFile file) {
     try (OpenSegment segment = storage.open(new DataFile(file.path(), file.bytes(), 0))) {
-      return Optional.of(
-          new FileOutline(
-              new DataFile(file.path(), file.bytes(), segment.header().rows()),
-              Set.copyOf(names.keySet())));
+      DataFile counted = new DataFile(file.path(), file.bytes(), segment.header().rows());
+      return Optional.of(new FileOutline(counted, Set.copyOf(names.keySet())));
     } catch (IOException | RuntimeException notASegment) {
       return Optional.empty();
     }
@@ -45,10 +45,7 @@ record DruidProbe(DeepStorage storage, Map<String, String> names) implements Ins
         new DataFile(file.path(), file.bytes(), 0),
         segment ->
             segment.header().columns().stream()
-                .filter(
-                    column ->
-                        column.kind() != ColumnFormat.Kind.SKETCH
-                            && !column.is(ColumnFormat.Trait.EMPTY))
+                .filter(column -> column.kind() != Kind.SKETCH && !column.is(Trait.EMPTY))
                 .map(ColumnFormat::name)
                 .filter(column -> hasTrace(segment, column, values, withNumbers.contains(column)))
                 .map(column -> "the dictionary of " + column)

@@ -15,6 +15,8 @@ import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Interval;
 import dev.winnow.druid.segment.OpenSegment;
 import dev.winnow.druid.segment.SegmentMerger;
+import dev.winnow.druid.segment.SegmentMerger.Change;
+import dev.winnow.druid.segment.SegmentMerger.Part;
 import dev.winnow.spark.table.SegmentFormat;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -37,13 +39,11 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
     implements SegmentFormat.Rewriter {
   @Override
   public long countVisible(SegmentData content, RoaringBitmap rows) {
-    return content.mask() == null
-        ? rows.getLongCardinality()
-        : storage.use(
-            content.file(),
-            segment ->
-                RoaringBitmap.andNot(rows, Overshadowing.rows(content, segment))
-                    .getLongCardinality());
+    if (content.mask() == null) {
+      return rows.getLongCardinality();
+    }
+    RoaringBitmap hidden = storage.use(content.file(), open -> Overshadowing.rows(content, open));
+    return RoaringBitmap.andNot(rows, hidden).getLongCardinality();
   }
 
   @Override
@@ -51,40 +51,30 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
     return rewrite(content, edit, Set.of());
   }
 
-  /**
-   * A segment's visible rows without some columns, which a stripped column's nulls would keep in
-   * Druid's schema.
-   */
+  /** Drops some columns. Stripping them to null would leave them in Druid's schema. */
   public Optional<SegmentData> withoutColumns(SegmentData content, Set<String> dropped) {
     return rewrite(content, FileEdit.removing(new RoaringBitmap()), dropped);
   }
 
   private Optional<SegmentData> rewrite(SegmentData content, FileEdit edit, Set<String> dropped) {
-    return storage.use(
-        content.file(),
-        segment -> {
-          RoaringBitmap kept =
-              RoaringBitmap.andNot(
-                  segment.allRows(),
-                  RoaringBitmap.or(edit.removed(), Overshadowing.rows(content, segment)));
-          return push(
-                  content.interval(),
-                  new SegmentMerger(
-                      List.of(new SegmentMerger.Part(segment, kept)),
-                      changes(edit, segment),
-                      dropped))
-              .map(file -> new SegmentData(content.interval(), file, null, content.provenance()));
-        });
+    Interval chunk = content.interval();
+    Optional<DataFile> output =
+        storage.use(
+            content.file(),
+            segment -> {
+              RoaringBitmap gone =
+                  RoaringBitmap.or(edit.removed(), Overshadowing.rows(content, segment));
+              Part kept = new Part(segment, RoaringBitmap.andNot(segment.allRows(), gone));
+              return push(chunk, new SegmentMerger(List.of(kept), changes(edit, segment), dropped));
+            });
+    return output.map(file -> new SegmentData(chunk, file, null, content.provenance()));
   }
 
-  private Map<String, SegmentMerger.Change> changes(FileEdit edit, OpenSegment segment) {
-    Map<String, SegmentMerger.Change> changes = new HashMap<>();
-    edit.omitted()
-        .forEach(
-            column ->
-                changes.put(
-                    names.get(column),
-                    new SegmentMerger.Change(segment.allRows(), StripMethod.NULL.word(), null)));
+  private Map<String, Change> changes(FileEdit edit, OpenSegment segment) {
+    Map<String, Change> changes = new HashMap<>();
+    for (String column : edit.omitted()) {
+      changes.put(names.get(column), new Change(segment.allRows(), StripMethod.NULL.word(), null));
+    }
     for (FileEdit.Change change : edit.changes()) {
       FileEdit.Replacer replacer =
           change instanceof FileEdit.Replace replace ? replace.replacer() : null;
@@ -93,23 +83,19 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
               ? StripMethod.NULL
               : replacer instanceof KeyedHash ? StripMethod.HASH : StripMethod.NETWORK;
       changes.put(
-          names.get(change.path().get(0)),
-          new SegmentMerger.Change(change.rows(), method.word(), replacer));
+          names.get(change.path().get(0)), new Change(change.rows(), method.word(), replacer));
     }
     return changes;
   }
 
-  private Optional<DataFile> push(Interval chunk, SegmentMerger assembly) {
-    if (assembly.rows() == 0) {
+  private Optional<DataFile> push(Interval chunk, SegmentMerger merger) {
+    if (merger.rows() == 0) {
       return Optional.empty();
     }
     String path = storage.newPath(chunk);
     try {
-      return Optional.of(
-          new DataFile(
-              path,
-              storage.push(path, directory -> assembly.writeTo(directory, chunk)),
-              assembly.rows()));
+      long bytes = storage.push(path, directory -> merger.writeTo(directory, chunk));
+      return Optional.of(new DataFile(path, bytes, merger.rows()));
     } catch (IOException e) {
       throw StorageException.of("Cannot write " + storage.locate(path), e);
     }
@@ -117,19 +103,15 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
 
   @Override
   public Optional<DataFile> join(Interval chunk, List<SegmentSlice> pieces) {
-    return join(
-        chunk,
-        pieces.stream().map(SegmentSlice::content).toList(),
-        (index, segment) -> {
-          DataFile file = pieces.get(index).content().file();
-          return RoaringBitmap.andNot(
-              segment.allRows(),
-              pieces
-                  .get(index)
-                  .leftOut(
-                      List.of(new SegmentSlice.RowGroup(file.rows(), file.bytes())),
-                      Overshadowing.rows(pieces.get(index).content(), segment)));
-        });
+    List<SegmentData> inputs = pieces.stream().map(SegmentSlice::content).toList();
+    return join(chunk, inputs, (index, segment) -> rowsOf(pieces.get(index), segment));
+  }
+
+  private static RoaringBitmap rowsOf(SegmentSlice piece, OpenSegment segment) {
+    DataFile file = piece.content().file();
+    SegmentSlice.RowGroup whole = new SegmentSlice.RowGroup(file.rows(), file.bytes());
+    RoaringBitmap hidden = Overshadowing.rows(piece.content(), segment);
+    return RoaringBitmap.andNot(segment.allRows(), piece.leftOut(List.of(whole), hidden));
   }
 
   /** The function gives the rows to take from each input, by its index. */
@@ -138,10 +120,10 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
       List<SegmentData> inputs,
       BiFunction<Integer, OpenSegment, RoaringBitmap> rows) {
     try (Closer closer = Closer.create()) {
-      List<SegmentMerger.Part> parts = new ArrayList<>();
+      List<Part> parts = new ArrayList<>();
       for (SegmentData input : inputs) {
         OpenSegment segment = closer.register(storage.open(input.file()));
-        parts.add(new SegmentMerger.Part(segment, rows.apply(parts.size(), segment)));
+        parts.add(new Part(segment, rows.apply(parts.size(), segment)));
       }
       parts.removeIf(part -> part.rows().isEmpty());
       return push(chunk, new SegmentMerger(parts, Map.of(), Set.of()));
@@ -156,38 +138,33 @@ public record DruidRewriter(DeepStorage storage, Map<String, String> names)
   }
 
   @Override
-  public ColumnHistory withoutDropped(ColumnHistory provenance) {
-    return provenance;
+  public ColumnHistory withoutDropped(ColumnHistory history) {
+    return history;
   }
 
   /** Druid cannot swap a file under an old version, so one that shows no row is given up whole. */
   @Override
-  public FileSwap editInPlace(List<Segment> sharing, FileEdit edit, ColumnHistory provenance) {
+  public FileSwap editInPlace(List<Segment> sharing, FileEdit edit, ColumnHistory history) {
     SegmentData input = sharing.get(0).content();
     if (sharing.stream().noneMatch(Segment::isUsed)) {
       return new FileSwap(sharing, List.of(), input.file().rows(), null);
     }
-    List<SegmentData> outputs =
-        rewrite(input.withMask(null), edit).stream()
-            .flatMap(
-                output ->
-                    sharing.stream()
-                        .map(
-                            segment ->
-                                new SegmentData(
-                                    segment.interval(),
-                                    output.file(),
-                                    shadowed(segment.content(), output.file()),
-                                    provenance)))
-            .toList();
+    List<SegmentData> outputs = new ArrayList<>();
+    DataFile file = rewrite(input.withMask(null), edit).map(SegmentData::file).orElse(null);
+    if (file != null) {
+      for (Segment segment : sharing) {
+        DeletionVector mask = shadowed(segment.content(), file);
+        outputs.add(new SegmentData(segment.interval(), file, mask, history));
+      }
+    }
     return new FileSwap(sharing, outputs, edit.removed().getLongCardinality(), null);
   }
 
   private @Nullable DeletionVector shadowed(SegmentData old, DataFile edited) {
-    return old.mask() == null
-        ? null
-        : Overshadowing.mask(
-            Overshadowing.over(old),
-            storage.use(edited, segment -> Overshadowing.rows(old, segment).getLongCardinality()));
+    if (old.mask() == null) {
+      return null;
+    }
+    RoaringBitmap rows = storage.use(edited, segment -> Overshadowing.rows(old, segment));
+    return Overshadowing.mask(Overshadowing.over(old), rows.getLongCardinality());
   }
 }

@@ -8,18 +8,15 @@ import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters;
 import org.apache.spark.sql.types.StructType;
 import scala.collection.immutable.Seq;
 
-/**
- * Narrows a scan by time, by bitmap indexes and to the columns that are asked for. Spark still
- * applies every filter.
- */
+/** Prunes by time, by bitmap indexes and by column. Spark still applies every filter. */
 final class DruidScanBuilder
     implements SupportsPushDownCatalystFilters, SupportsPushDownRequiredColumns {
   private final DeepStorage storage;
@@ -50,8 +47,8 @@ final class DruidScanBuilder
 
   /** None, because Spark prints them. */
   @Override
-  public org.apache.spark.sql.connector.expressions.filter.Predicate[] pushedFilters() {
-    return new org.apache.spark.sql.connector.expressions.filter.Predicate[0];
+  public Predicate[] pushedFilters() {
+    return new Predicate[0];
   }
 
   @Override
@@ -61,15 +58,13 @@ final class DruidScanBuilder
 
   @Override
   public Scan build() {
-    List<DruidScan.Task> tasks =
-        IntStream.range(0, segments.size())
-            .filter(
-                index ->
-                    !narrows
-                        || times.may().contains(Interval.ETERNITY)
-                        || times.mayMatch(segments.get(index)))
-            .mapToObj(index -> new DruidScan.Task(index, segments.get(index).content()))
-            .toList();
+    boolean takesAll = !narrows || times.may().contains(Interval.ETERNITY);
+    List<DruidScan.Task> tasks = new ArrayList<>();
+    for (int i = 0; i < segments.size(); i++) {
+      if (takesAll || times.mayMatch(segments.get(i))) {
+        tasks.add(new DruidScan.Task(i, segments.get(i).content()));
+      }
+    }
     return new DruidScan(
         new DruidScan.Readers(storage, requested, List.copyOf(lookups)), tasks, segments.size());
   }

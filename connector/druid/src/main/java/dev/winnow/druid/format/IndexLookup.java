@@ -32,16 +32,15 @@ record IndexLookup(String column, List<String> strings) implements Serializable 
     }
     if ((filter instanceof EqualTo || filter instanceof In || filter instanceof ArrayContains)
         && operands.get(0) instanceof AttributeReference column
-        && operands.stream()
-            .skip(1)
-            .allMatch(
-                operand ->
-                    operand instanceof Literal
-                        && operand.dataType().equals(DataTypes.StringType))) {
+        && operands.stream().skip(1).allMatch(IndexLookup::isString)) {
       return Optional.of(
           of(column, operands.stream().skip(1).map(operand -> ((Literal) operand).value())));
     }
     return Optional.empty();
+  }
+
+  private static boolean isString(Expression operand) {
+    return operand instanceof Literal && operand.dataType().equals(DataTypes.StringType);
   }
 
   private static IndexLookup of(AttributeReference column, Stream<Object> values) {

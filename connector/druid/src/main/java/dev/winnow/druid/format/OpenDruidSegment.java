@@ -12,25 +12,24 @@ import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.write.OpenFile;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Gathers a task's rows in memory, since a column's dictionary is sorted before any of it is
- * written.
- */
+/** Buffers a task's rows, because a column's dictionary is sorted before it is written. */
 final class OpenDruidSegment implements OpenFile {
   /** About what one boxed value takes, besides its text or bytes. */
   private static final int VALUE_BYTES = 32;
 
-  /** The share of the heap that the tasks of an executor may fill between them is one in this. */
+  /** An executor's tasks may together fill one in this many parts of the heap. */
   private static final int HEAP_SHARE = 4;
 
   private final Opener opener;
@@ -49,9 +48,9 @@ final class OpenDruidSegment implements OpenFile {
   /**
    * Begins segments that are like the datasource's others.
    *
-   * @param shapes one for each column, the time among them
+   * @param formats one for each column, the time among them
    */
-  record Opener(DeepStorage storage, List<ColumnFormat> shapes, SegmentMetadata metadata)
+  record Opener(DeepStorage storage, List<ColumnFormat> formats, SegmentMetadata metadata)
       implements OpenFile.Opener {
 
     @Override
@@ -65,20 +64,15 @@ final class OpenDruidSegment implements OpenFile {
     this.path = path;
     this.chunk = chunk;
     this.fields = Columns.of(definition).schema().fields();
-    this.timeOrdinal = opener.shapes.indexOf(ColumnFormat.TIME);
+    this.timeOrdinal = opener.formats.indexOf(ColumnFormat.TIME);
     this.time = Columns.of(definition).time();
     this.bucket = opener.metadata.queryGranularity();
     this.maxRows = Math.min(definition.settings().maxRows(), DruidFormat.MOST_ROWS);
     this.columns =
         Stream.<List<@Nullable Object>>generate(ArrayList::new).limit(fields.length).toList();
-    this.room =
-        Runtime.getRuntime().maxMemory()
-            / HEAP_SHARE
-            / Math.max(
-                1,
-                org.apache.spark.SparkEnv.get()
-                    .conf()
-                    .getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors()));
+    Runtime jvm = Runtime.getRuntime();
+    int cores = SparkEnv.get().conf().getInt("spark.executor.cores", jvm.availableProcessors());
+    this.room = jvm.maxMemory() / HEAP_SHARE / Math.max(1, cores);
   }
 
   @Override
@@ -91,13 +85,12 @@ final class OpenDruidSegment implements OpenFile {
     latest = time.millis(row, timeOrdinal);
     for (int i = 0; i < fields.length; i++) {
       DataType type = fields[i].dataType();
-      columns
-          .get(i)
-          .add(
-              i == timeOrdinal
-                  ? (Object) Math.max(chunk.start(), bucket.applyAsLong(latest))
-                  : Conversions.toDruid(
-                      row.isNullAt(i) ? null : row.get(i, type), type, opener.shapes.get(i)));
+      if (i == timeOrdinal) {
+        columns.get(i).add(Math.max(chunk.start(), bucket.applyAsLong(latest)));
+      } else {
+        Object value = row.isNullAt(i) ? null : row.get(i, type);
+        columns.get(i).add(Conversions.toDruid(value, type, opener.formats.get(i)));
+      }
     }
     room -=
         (long) VALUE_BYTES * fields.length
@@ -107,18 +100,16 @@ final class OpenDruidSegment implements OpenFile {
 
   @Override
   public SegmentData finish() throws IOException {
-    long bytes =
-        opener.storage.push(
-            path,
-            directory -> {
-              try (SegmentBuilder builder = new SegmentBuilder(directory, rows)) {
-                for (int i = 0; i < fields.length; i++) {
-                  builder.add(opener.shapes.get(i), columns.get(i)::get);
-                }
-                builder.finish(chunk, opener.metadata);
-              }
-            });
-    return SegmentData.of(chunk, new DataFile(path, bytes, rows));
+    return SegmentData.of(chunk, new DataFile(path, opener.storage.push(path, this::build), rows));
+  }
+
+  private void build(Path directory) throws IOException {
+    try (SegmentBuilder builder = new SegmentBuilder(directory, rows)) {
+      for (int i = 0; i < fields.length; i++) {
+        builder.add(opener.formats.get(i), columns.get(i)::get);
+      }
+      builder.finish(chunk, opener.metadata);
+    }
   }
 
   @Override

@@ -5,14 +5,14 @@ import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalSet;
 import dev.winnow.druid.segment.OpenSegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The times at which newer segments hide the rows of a partly overshadowed one. It takes a mask's
- * place, and the mask's path spells out the times, since there is no file.
+ * The times at which newer segments hide the rows of a partly overshadowed one. They are kept as a
+ * deletion vector that has no file: its path spells out the times.
  */
 public final class Overshadowing {
   private static final String PREFIX = "overshadowed ";
@@ -36,14 +36,12 @@ public final class Overshadowing {
     if (content.mask() == null) {
       return IntervalSet.NONE;
     }
-    long[] ends =
-        Stream.of(content.mask().path().substring(PREFIX.length()).split(" "))
-            .mapToLong(Long::parseLong)
-            .toArray();
-    return IntervalSet.of(
-        IntStream.range(0, ends.length / 2)
-            .mapToObj(i -> new Interval(ends[2 * i], ends[2 * i + 1]))
-            .toList());
+    String[] ends = content.mask().path().substring(PREFIX.length()).split(" ");
+    List<Interval> times = new ArrayList<>();
+    for (int i = 0; i < ends.length; i += 2) {
+      times.add(new Interval(Long.parseLong(ends[i]), Long.parseLong(ends[i + 1])));
+    }
+    return IntervalSet.of(times);
   }
 
   static RoaringBitmap rows(SegmentData content, OpenSegment segment) {

@@ -42,9 +42,9 @@ final class RowReader implements PartitionReader<InternalRow> {
     segment = opened;
     RoaringBitmap chosen =
         RoaringBitmap.andNot(opened.allRows(), Overshadowing.rows(task.content(), opened));
-    scan.lookups()
-        .forEach(
-            lookup -> opened.rowsWith(lookup.column(), lookup.strings()).ifPresent(chosen::and));
+    for (IndexLookup lookup : scan.lookups()) {
+      opened.rowsWith(lookup.column(), lookup.strings()).ifPresent(chosen::and);
+    }
     Stream.of(scan.schema().fields()).map(field -> field(opened, field)).forEach(fields::add);
     return chosen.getIntIterator();
   }

@@ -6,7 +6,6 @@ import dev.winnow.druid.catalog.DruidCluster;
 import dev.winnow.druid.cluster.DruidClient;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.catalog.WarehouseCatalog;
-import dev.winnow.spark.version.SparkVersion;
 import java.time.Clock;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -22,21 +21,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The catalog of a live Druid: {@code spark.sql.catalog.NAME}, with {@code NAME.url}. */
 public final class DruidCatalog extends WarehouseCatalog {
-  private String name = "";
+
   private @Nullable Settings settings;
   private @Nullable DruidClient client;
 
   @Override
-  public void initialize(String catalogName, CaseInsensitiveStringMap options) {
-    SparkVersion.requireSupported();
-    name = catalogName;
+  public void initialize(String name, CaseInsensitiveStringMap options) {
+    super.initialize(name, options);
     settings = new Settings(name, options);
     client = settings.cluster(SparkSession.active().sessionState().newHadoopConf());
-  }
-
-  @Override
-  public String name() {
-    return name;
   }
 
   /** For jobs, which open every segment once to count its rows. */

@@ -7,7 +7,6 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.spark.catalog.DirectoryWarehouse;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.catalog.WarehouseCatalog;
-import dev.winnow.spark.version.SparkVersion;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.List;
@@ -26,13 +25,11 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 /** The catalog of a warehouse: {@code spark.sql.catalog.NAME}, with {@code NAME.warehouse}. */
 public class WinnowCatalog extends WarehouseCatalog implements SupportsNamespaces {
 
-  private String name = "";
   private String location = "";
 
   @Override
-  public void initialize(String catalogName, CaseInsensitiveStringMap options) {
-    SparkVersion.requireSupported();
-    name = catalogName;
+  public void initialize(String name, CaseInsensitiveStringMap options) {
+    super.initialize(name, options);
     location = options.getOrDefault("warehouse", "");
     if (location.isBlank()) {
       throw new InvalidInputException(
@@ -42,11 +39,6 @@ public class WinnowCatalog extends WarehouseCatalog implements SupportsNamespace
     }
     Names.requireKnown(
         "catalog option", options.asCaseSensitiveMap().keySet(), List.of("warehouse"));
-  }
-
-  @Override
-  public String name() {
-    return name;
   }
 
   /** The clock that stamps commits and measures periods. */
@@ -80,7 +72,7 @@ public class WinnowCatalog extends WarehouseCatalog implements SupportsNamespace
   @Override
   public String[][] listNamespaces() {
     return warehouse().namespaces().stream()
-        .map(namespace -> new String[] {namespace})
+        .map(one -> new String[] {one})
         .toArray(String[][]::new);
   }
 

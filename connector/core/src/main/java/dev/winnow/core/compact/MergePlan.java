@@ -26,14 +26,15 @@ public record MergePlan(List<Segment> inputs, int outputs) {
           .map(parts -> Math.max(least, Math.min(parts, rows)))
           .boxed()
           .sorted(Comparator.comparingDouble(parts -> Math.abs(fill / parts - 1)))
-          .map(
-              parts ->
-                  new Cut(
-                      parts.intValue(),
-                      parts * band.miss(bytes / parts, (double) rows / parts),
-                      Math.abs(fill / parts - 1) <= SizeBand.HIGH - 1 - MARGIN))
+          .map(parts -> of(band, bytes, rows, parts))
           .min(Comparator.comparingDouble(Cut::miss))
           .orElseThrow();
+    }
+
+    static Cut of(SizeBand band, double bytes, long rows, long parts) {
+      double error = Math.abs(band.fill(bytes, (double) rows) / parts - 1);
+      double miss = parts * band.miss(bytes / parts, (double) rows / parts);
+      return new Cut((int) parts, miss, error <= SizeBand.HIGH - 1 - MARGIN);
     }
   }
 

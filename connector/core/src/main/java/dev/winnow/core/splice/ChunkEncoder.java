@@ -47,12 +47,13 @@ final class ChunkEncoder {
         } else if (!replaced.get(row)) {
           values.write(page.values().binary(position), repetition, definition);
         } else {
-          (page.usesDictionary()
+          Optional<Binary> result =
+              page.usesDictionary()
                   ? byDictionaryId.computeIfAbsent(position, replacement)
-                  : replacement.apply(position))
-              .ifPresentOrElse(
-                  text -> values.write(text, repetition, definition),
-                  () -> values.writeNull(repetition, definition - 1));
+                  : replacement.apply(position);
+          result.ifPresentOrElse(
+              text -> values.write(text, repetition, definition),
+              () -> values.writeNull(repetition, definition - 1));
         }
       }
     }

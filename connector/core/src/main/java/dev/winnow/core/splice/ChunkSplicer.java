@@ -59,14 +59,7 @@ final class ChunkSplicer {
 
   private void copy(Slot page) {
     copied.add(page);
-    output.add(
-        new EncodedPage(
-            chunk.compressed(page),
-            page.size(),
-            page.entries(),
-            page.rows(),
-            page.encoding(),
-            chunk.statistics(page)));
+    output.add(chunk.asStored(page));
   }
 
   private void rewrite(Slot slot, ChunkEdit edit) {

@@ -26,13 +26,9 @@ record EncodedPage(
 
   static EncodedPage of(Page page, int rows, Statistics<?> statistics, PageCodec codec) {
     int size = page.encode(codec.input(page.mostBytes()));
-    return new EncodedPage(
-        BytesInput.from(codec.compress(codec.input(size), size)),
-        size,
-        page.entries(),
-        rows,
-        page.usesDictionary() ? DICTIONARY : Encoding.PLAIN,
-        statistics);
+    BytesInput compressed = BytesInput.from(codec.compress(codec.input(size), size));
+    Encoding encoding = page.usesDictionary() ? DICTIONARY : Encoding.PLAIN;
+    return new EncodedPage(compressed, size, page.entries(), rows, encoding, statistics);
   }
 
   static DictionaryPage dictionary(byte[] plain, int size, int entries, PageCodec codec) {

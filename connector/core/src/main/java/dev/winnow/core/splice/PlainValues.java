@@ -1,5 +1,7 @@
 package dev.winnow.core.splice;
 
+import static dev.winnow.core.splice.RleBitPacking.intAt;
+
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -49,8 +51,7 @@ final class PlainValues {
     int[] starts = new int[count + 1];
     starts[0] = offset;
     for (int i = 0; i < count; i++) {
-      starts[i + 1] =
-          starts[i] + (width > 0 ? width : Integer.BYTES + RleBitPacking.intAt(bytes, starts[i]));
+      starts[i + 1] = starts[i] + (width > 0 ? width : Integer.BYTES + intAt(bytes, starts[i]));
     }
     return new PlainValues(type.getPrimitiveTypeName(), bytes, starts, count);
   }
@@ -145,7 +146,7 @@ final class PlainValues {
     int a = starts[left];
     int b = starts[right];
     return switch (type) {
-      case INT32 -> Integer.compare(RleBitPacking.intAt(bytes, a), RleBitPacking.intAt(bytes, b));
+      case INT32 -> Integer.compare(intAt(bytes, a), intAt(bytes, b));
 
       case FLOAT -> Float.compare(floatAt(a), floatAt(b));
       case DOUBLE -> Double.compare(doubleAt(a), doubleAt(b));
@@ -205,7 +206,7 @@ final class PlainValues {
     int at = starts[position];
     switch (type) {
       case BOOLEAN -> statistics.updateStats(bytes[at] != 0);
-      case INT32 -> statistics.updateStats(RleBitPacking.intAt(bytes, at));
+      case INT32 -> statistics.updateStats(intAt(bytes, at));
       case INT64 -> statistics.updateStats(RleBitPacking.longAt(bytes, at));
       case FLOAT -> statistics.updateStats(floatAt(at));
       case DOUBLE -> statistics.updateStats(doubleAt(at));
@@ -220,7 +221,7 @@ final class PlainValues {
   }
 
   private float floatAt(int offset) {
-    return Float.intBitsToFloat(RleBitPacking.intAt(bytes, offset));
+    return Float.intBitsToFloat(intAt(bytes, offset));
   }
 
   private double doubleAt(int offset) {

@@ -138,9 +138,11 @@ final class StoredChunk {
         column, plain, page.entries(), page.encoding().usesDictionary() ? dictionary() : null);
   }
 
-  /** From the page index if there is one; a column that holds NaN has none. */
-  Statistics<?> statistics(Slot page) {
-    return indexed.isEmpty() ? decode(page).statistics() : indexed.get(page.index());
+  /** A page to copy, with statistics from the page index. A column that holds NaN has no index. */
+  EncodedPage asStored(Slot page) {
+    Statistics<?> stats = indexed.isEmpty() ? decode(page).statistics() : indexed.get(page.index());
+    return new EncodedPage(
+        compressed(page), page.size(), page.entries(), page.rows(), page.encoding(), stats);
   }
 
   /** The page index's min and max, for the types whose bounds can be compared as bytes. */

@@ -1,5 +1,7 @@
 package dev.winnow.core.splice;
 
+import static dev.winnow.core.splice.RleBitPacking.longAt;
+
 import java.security.SecureRandom;
 import java.util.Arrays;
 import org.apache.parquet.schema.PrimitiveType;
@@ -111,10 +113,9 @@ final class ValueBuffer {
     long difference = 0;
     int at = 0;
     for (; at + Long.BYTES <= length; at += Long.BYTES) {
-      difference |=
-          RleBitPacking.longAt(bytes, start + at) ^ RleBitPacking.longAt(source, offset + at);
+      difference |= longAt(bytes, start + at) ^ longAt(source, offset + at);
     }
-    long tail = RleBitPacking.longAt(bytes, start + at) ^ RleBitPacking.longAt(source, offset + at);
+    long tail = longAt(bytes, start + at) ^ longAt(source, offset + at);
     return (difference | firstBytes(tail, length - at)) == 0;
   }
 
@@ -155,9 +156,9 @@ final class ValueBuffer {
     long hash = SEED + length;
     int at = offset;
     for (; at + Long.BYTES <= offset + length; at += Long.BYTES) {
-      hash = (hash ^ (hash >>> 29) ^ RleBitPacking.longAt(source, at)) * MIX;
+      hash = (hash ^ (hash >>> 29) ^ longAt(source, at)) * MIX;
     }
-    long rest = firstBytes(RleBitPacking.longAt(source, at), offset + length - at);
+    long rest = firstBytes(longAt(source, at), offset + length - at);
     hash = (hash ^ (hash >>> 29) ^ rest) * MIX;
     return (int) (((hash ^ (hash >>> 32)) * MIX) >>> 32);
   }

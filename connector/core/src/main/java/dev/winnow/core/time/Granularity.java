@@ -1,5 +1,8 @@
 package dev.winnow.core.time;
 
+import static dev.winnow.core.time.Interval.ETERNITY;
+import static java.util.Map.entry;
+
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import java.io.Serializable;
@@ -33,21 +36,21 @@ public record Granularity(
   private static final LocalDateTime ORIGIN = LocalDate.EPOCH.atStartOfDay();
   private static final Map<String, String> PERIODS =
       Map.ofEntries(
-          Map.entry("none", "PT0.001S"),
-          Map.entry("second", "PT1S"),
-          Map.entry("minute", "PT1M"),
-          Map.entry("five_minute", "PT5M"),
-          Map.entry("ten_minute", "PT10M"),
-          Map.entry("fifteen_minute", "PT15M"),
-          Map.entry("thirty_minute", "PT30M"),
-          Map.entry("hour", "PT1H"),
-          Map.entry("six_hour", "PT6H"),
-          Map.entry("eight_hour", "PT8H"),
-          Map.entry("day", "P1D"),
-          Map.entry("week", "P1W"),
-          Map.entry("month", "P1M"),
-          Map.entry("quarter", "P3M"),
-          Map.entry("year", "P1Y"));
+          entry("none", "PT0.001S"),
+          entry("second", "PT1S"),
+          entry("minute", "PT1M"),
+          entry("five_minute", "PT5M"),
+          entry("ten_minute", "PT10M"),
+          entry("fifteen_minute", "PT15M"),
+          entry("thirty_minute", "PT30M"),
+          entry("hour", "PT1H"),
+          entry("six_hour", "PT6H"),
+          entry("eight_hour", "PT8H"),
+          entry("day", "P1D"),
+          entry("week", "P1W"),
+          entry("month", "P1M"),
+          entry("quarter", "P3M"),
+          entry("year", "P1Y"));
 
   public static Granularity parse(String text, ZoneId zone) {
     if (text.contains("@")) {
@@ -93,7 +96,7 @@ public record Granularity(
   /** The chunk that holds an instant. */
   public Interval chunk(long millis) {
     if (unit == ChronoUnit.FOREVER) {
-      return Interval.ETERNITY;
+      return ETERNITY;
     }
     ZonedDateTime time = Instant.ofEpochMilli(millis).atZone(zone);
     if (unit == ChronoUnit.MILLIS && (origin != null || HOUR_MILLIS % amount == 0)) {
@@ -123,8 +126,8 @@ public record Granularity(
     long start = interval.start();
     long end = interval.end();
     return new Interval(
-        start == Interval.ETERNITY.start() ? start : chunk(start).start(),
-        end == Interval.ETERNITY.end() ? end : chunk(end - 1).end());
+        start == ETERNITY.start() ? start : chunk(start).start(),
+        end == ETERNITY.end() ? end : chunk(end - 1).end());
   }
 
   public IntervalSet widen(IntervalSet intervals) {
@@ -133,7 +136,7 @@ public record Granularity(
 
   /** The name of a granularity that has this chunk, preferring the table's own. */
   public static Optional<String> nameFor(Interval chunk, Granularity table) {
-    if (chunk.equals(Interval.ETERNITY)) {
+    if (chunk.equals(ETERNITY)) {
       return Optional.of(ALL);
     }
     List<String> names = new ArrayList<>(List.of(table.name));
@@ -145,7 +148,7 @@ public record Granularity(
   }
 
   public boolean isChunk(Interval interval) {
-    return interval.equals(Interval.ETERNITY)
+    return interval.equals(ETERNITY)
         ? unit == ChronoUnit.FOREVER
         : chunk(interval.start()).equals(interval);
   }

@@ -75,6 +75,7 @@ public record DeepStorage(Directory directory) implements Serializable {
     return isOutside(path) ? new org.apache.hadoop.fs.Path(path) : directory.resolve(path);
   }
 
+  /** The directory through which a path is reached: its parent, if it is outside this one. */
   private Directory holder(String path) {
     return isOutside(path) ? directory.at(locate(path).getParent()) : directory;
   }
@@ -116,7 +117,7 @@ public record DeepStorage(Directory directory) implements Serializable {
         .toList();
   }
 
-  /** What a task does with a segment. */
+  /** A function of an open segment. */
   public interface Use<T> {
     T apply(OpenSegment segment) throws IOException;
   }
@@ -207,7 +208,7 @@ public record DeepStorage(Directory directory) implements Serializable {
     }
   }
 
-  /** The same segment in a file of its own. */
+  /** Copies a segment to a new path. */
   public DataFile copy(SegmentData content) {
     String from = content.file().path();
     String to = newPath(content.interval());

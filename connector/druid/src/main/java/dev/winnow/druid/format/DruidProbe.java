@@ -54,13 +54,10 @@ record DruidProbe(DeepStorage storage, Map<String, String> names) implements Ins
 
   private static boolean hasTrace(
       OpenSegment segment, String column, Set<String> values, boolean withNumbers) {
-    Set<String> suspects =
-        segment
-            .dictionary(column)
-            .filter(entry -> withNumbers || entry instanceof String)
-            .map(Object::toString)
-            .filter(values::contains)
-            .collect(Collectors.toCollection(HashSet::new));
+    Set<String> suspects = new HashSet<>();
+    Stream<?> entries =
+        segment.dictionary(column).filter(entry -> withNumbers || entry instanceof String);
+    entries.map(Object::toString).filter(values::contains).forEach(suspects::add);
     ColumnValues rows = segment.values(column);
     for (int row = 0; row < segment.header().rows() && !suspects.isEmpty(); row++) {
       leaves(rows.get(row)).forEach(suspects::remove);

@@ -1,6 +1,7 @@
 package dev.winnow.druid.format;
 
 import dev.winnow.core.model.SegmentData;
+import dev.winnow.spark.read.ScanStatistics;
 import java.util.List;
 import java.util.OptionalLong;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -61,16 +62,7 @@ record DruidScan(Readers readers, List<Task> tasks, int segmentsInTable)
   /** A query does not open every segment to count its rows. */
   @Override
   public Statistics estimateStatistics() {
-    return new Statistics() {
-      @Override
-      public OptionalLong sizeInBytes() {
-        return OptionalLong.of(tasks.stream().mapToLong(task -> task.content.file().bytes()).sum());
-      }
-
-      @Override
-      public OptionalLong numRows() {
-        return OptionalLong.empty();
-      }
-    };
+    long bytes = tasks.stream().mapToLong(task -> task.content.file().bytes()).sum();
+    return new ScanStatistics(OptionalLong.of(bytes), OptionalLong.empty());
   }
 }

@@ -3,6 +3,7 @@ package dev.winnow.spark.catalog;
 import dev.winnow.core.Names;
 import dev.winnow.spark.source.MetadataTable;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.version.SparkVersion;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -12,10 +13,24 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** A catalog of named tables, with their metadata tables and with the jobs as its procedures. */
 public abstract class WarehouseCatalog extends BaseCatalog implements ProcedureCatalog {
   private static final String SYSTEM = "system";
+
+  private String name = "";
+
+  @Override
+  public void initialize(String catalogName, CaseInsensitiveStringMap options) {
+    SparkVersion.requireSupported();
+    name = catalogName;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
 
   public abstract Warehouse warehouse();
 
@@ -57,11 +72,11 @@ public abstract class WarehouseCatalog extends BaseCatalog implements ProcedureC
   public UnboundProcedure loadProcedure(Identifier identifier) {
     List<String> known = new ArrayList<>();
     for (UnboundProcedure procedure : procedures()) {
-      String name = SYSTEM + "." + procedure.name();
-      if (name.equalsIgnoreCase(identifier.toString())) {
+      String qualified = SYSTEM + "." + procedure.name();
+      if (qualified.equalsIgnoreCase(identifier.toString())) {
         return procedure;
       }
-      known.add(name);
+      known.add(qualified);
     }
     throw Names.unknown("procedure", identifier.toString(), name(), known);
   }

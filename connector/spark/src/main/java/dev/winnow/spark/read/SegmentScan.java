@@ -70,19 +70,14 @@ record SegmentScan(
     long total = segments.stream().mapToLong(split -> split.bytes() + openCost).sum();
     long most = FilePartition.maxSplitBytes(spark, () -> total);
     List<Task> tasks = new ArrayList<>();
-    List<Split> splits = new ArrayList<>();
     long bytes = 0;
     for (Split split : segments.stream().flatMap(segment -> segment.cut(most)).toList()) {
-      if (bytes + split.bytes() > most && !splits.isEmpty()) {
-        tasks.add(new Task(List.copyOf(splits)));
-        splits.clear();
+      if (tasks.isEmpty() || bytes + split.bytes() > most) {
+        tasks.add(new Task(new ArrayList<>()));
         bytes = 0;
       }
-      splits.add(split);
+      tasks.get(tasks.size() - 1).splits.add(split);
       bytes += split.bytes() + openCost;
-    }
-    if (!splits.isEmpty()) {
-      tasks.add(new Task(List.copyOf(splits)));
     }
     return tasks.toArray(InputPartition[]::new);
   }
@@ -99,8 +94,6 @@ record SegmentScan(
     int width = readSchema().defaultSize();
     // Spark's widths miss long strings, and file sizes miss compression: take the larger.
     long bytes = Math.max(rows * width, (long) ((double) fileBytes * width / rowWidth));
-    return new Estimate(OptionalLong.of(Math.max(bytes, rows)), OptionalLong.of(rows));
+    return new ScanStatistics(OptionalLong.of(Math.max(bytes, rows)), OptionalLong.of(rows));
   }
-
-  private record Estimate(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
 }

@@ -1,5 +1,7 @@
 package dev.winnow.spark.schema;
 
+import static dev.winnow.spark.schema.Columns.id;
+
 import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.model.TableMetadata;
@@ -26,9 +28,9 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Follows columns through a table's history. Within an incarnation a field keeps its id. When the
- * table is replaced or created again, a field continues the one that had its name: together they
- * are a family.
+ * Follows columns through a table's history. A field keeps its id within an incarnation. When the
+ * table is replaced or created again, it continues the field that had its name; fields linked in
+ * this way are a family.
  */
 public final class ColumnLineage {
   private final List<TableMetadata> definitions;
@@ -57,7 +59,7 @@ public final class ColumnLineage {
       }
       Set<Integer> ids = new HashSet<>();
       for (StructField field : Columns.fieldsIn(schemas.get(i))) {
-        ids.add(Columns.id(field));
+        ids.add(id(field));
         lives.computeIfAbsent(family(field), same -> new BitSet()).set(i);
         String name = field.name().toLowerCase(Locale.ROOT);
         names.computeIfAbsent(family(field), same -> new TreeSet<>()).add(name);
@@ -77,7 +79,7 @@ public final class ColumnLineage {
     for (StructField field : Columns.children(newer)) {
       for (StructField old : Columns.children(older)) {
         if (old.name().equalsIgnoreCase(field.name())) {
-          families.put(Columns.id(field), family(old));
+          families.put(id(field), family(old));
           link(field.dataType(), old.dataType());
           break;
         }
@@ -86,7 +88,7 @@ public final class ColumnLineage {
   }
 
   private int family(StructField field) {
-    return families.getOrDefault(Columns.id(field), Columns.id(field));
+    return families.getOrDefault(id(field), id(field));
   }
 
   private BitSet life(StructField field) {
@@ -101,7 +103,7 @@ public final class ColumnLineage {
   private List<Boolean> had(ColumnHistory history, StructField field) {
     return history.schemas().stream()
         .flatMap(schema -> idsBySchema.getOrDefault(schema, Set.of()).stream())
-        .map(ids -> ids.contains(Columns.id(field)))
+        .map(ids -> ids.contains(id(field)))
         .toList();
   }
 
@@ -115,7 +117,7 @@ public final class ColumnLineage {
     List<Boolean> had = had(history, Columns.last(path));
     return (had.isEmpty() || had.contains(true))
         && IntStream.range(0, path.size())
-            .noneMatch(i -> history.isStripped(Columns.id(path.get(i)), i > 0, StripMethod.NULL));
+            .noneMatch(i -> history.isStripped(id(path.get(i)), i > 0, StripMethod.NULL));
   }
 
   /** Whether the table's last definition has a field's family. */
@@ -217,7 +219,7 @@ public final class ColumnLineage {
   }
 
   private static String droppedSuffix(StructField field) {
-    return " (dropped, id " + Columns.id(field) + ")";
+    return " (dropped, id " + id(field) + ")";
   }
 
   /** The name that users knew a field of {@link #stored} by. */

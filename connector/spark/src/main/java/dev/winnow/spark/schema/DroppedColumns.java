@@ -13,10 +13,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructField;
 
-/**
- * The fields that a table dropped more than its buffer period ago, whose values must leave the
- * storage.
- */
+/** The fields that were dropped over a buffer period ago, whose values must be erased. */
 public final class DroppedColumns {
   private final TableState state;
   private final ColumnLineage lineage;

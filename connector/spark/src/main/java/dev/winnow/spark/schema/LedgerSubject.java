@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructField;
 
 /**
- * Keeps a ledger on the column whose values it holds. On any other it would drop strangers' rows
- * and let the erased back in, so while it has entries that column is the subject, or none is.
+ * Keeps the subject on the column whose values the ledger holds. On any other column the ledger
+ * would drop the wrong people's rows and let erased ones back in.
  */
 public final class LedgerSubject {
   private LedgerSubject() {}
@@ -63,7 +63,7 @@ public final class LedgerSubject {
     return of(state).map(column -> new ColumnLineage(state).namesOf(column)).orElse(Set.of());
   }
 
-  /** The same for any column of the table's last definition. */
+  /** Every name that a column of the table's last definition has had. */
   public static Set<String> namesOf(TableState state, String column) {
     ColumnLineage lineage = new ColumnLineage(state);
     return lineage.namesOf(Columns.of(lineage.nameable(name -> false)).require(column));

@@ -1,5 +1,8 @@
 package dev.winnow.spark.schema;
 
+import static dev.winnow.spark.schema.Columns.id;
+import static dev.winnow.spark.schema.Columns.last;
+
 import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.TableMetadata;
 import java.util.ArrayList;
@@ -57,7 +60,7 @@ public final class SchemaMappings {
   /** The primary mapping, but with other stored fields for some asked ones. */
   public SchemaMapping with(Map<List<StructField>, List<StructField>> chosen) {
     Map<Integer, List<StructField>> sources = new HashMap<>();
-    chosen.forEach((path, own) -> sources.put(Columns.id(Columns.last(path)), own));
+    chosen.forEach((path, own) -> sources.put(id(last(path)), own));
     bind(asked, List.of(), sources);
     return new SchemaMapping(asked, sources, SchemaMapping.Mode.OWN_TYPES);
   }
@@ -74,20 +77,20 @@ public final class SchemaMappings {
         new ArrayList<>(parentPath == null ? List.of() : inside(parentPath));
     List<BiPredicate<StructField, StructField>> rules =
         List.of(
-            (field, own) -> Columns.id(field) == Columns.id(own),
+            (field, own) -> id(field) == id(own),
             (field, own) -> own.name().equalsIgnoreCase(field.name()) && !isAnother(field, own),
             lineage::areRelated);
     for (BiPredicate<StructField, StructField> rule : rules) {
       for (StructField field : Columns.children(parent)) {
-        int id = Columns.id(field);
+        int id = id(field);
         Stream<List<StructField>> matches =
-            free.stream().filter(path -> rule.test(field, Columns.last(path)));
+            free.stream().filter(path -> rule.test(field, last(path)));
         sources.computeIfAbsent(id, unbound -> matches.findFirst().orElse(null));
         free.remove(sources.get(id));
       }
     }
     Columns.children(parent)
-        .forEach(field -> bind(field.dataType(), sources.get(Columns.id(field)), sources));
+        .forEach(field -> bind(field.dataType(), sources.get(id(field)), sources));
   }
 
   /** Whether a stored field lives on in the table as some other column. */
@@ -96,7 +99,7 @@ public final class SchemaMappings {
   }
 
   private List<List<StructField>> inside(List<StructField> parent) {
-    DataType type = parent.isEmpty() ? storedType : Columns.last(parent).dataType();
+    DataType type = parent.isEmpty() ? storedType : last(parent).dataType();
     return Columns.children(type).stream().map(field -> Columns.append(parent, field)).toList();
   }
 
@@ -107,13 +110,13 @@ public final class SchemaMappings {
       found =
           found.stream()
               .flatMap(parent -> inside(parent).stream())
-              .filter(own -> lineage.shareAName(field, Columns.last(own)))
+              .filter(own -> lineage.shareAName(field, last(own)))
               .toList();
     }
     return found;
   }
 
-  /** Those of the namesakes that are not, or not inside, some other column of today's table. */
+  /** The namesakes that are neither another of today's columns nor inside one. */
   public List<List<StructField>> ownNamesakes(List<StructField> path) {
     return namesakes(path).stream()
         .filter(
@@ -127,7 +130,7 @@ public final class SchemaMappings {
    * {@code SELECT e AS mail}, which the log does not see.
    */
   public List<List<StructField>> renamedFrom(List<StructField> path) {
-    StructField field = Columns.last(path);
+    StructField field = last(path);
     List<List<StructField>> candidates =
         isInStructs(path)
             ? Columns.pathsIn(storedType).stream().filter(SchemaMappings::isInStructs).toList()
@@ -135,9 +138,9 @@ public final class SchemaMappings {
     Predicate<StructField> mayBeRename =
         lineage.mayBeRenamesOf(field, type -> holdAlike(field.dataType(), type));
     return candidates.stream()
-        .filter(own -> Columns.id(own.get(0)) != stored.timeColumn())
-        .filter(own -> mayBeRename.test(Columns.last(own)))
-        .filter(own -> holdAlike(field.dataType(), Columns.last(own).dataType()))
+        .filter(own -> id(own.get(0)) != stored.timeColumn())
+        .filter(own -> mayBeRename.test(last(own)))
+        .filter(own -> holdAlike(field.dataType(), last(own).dataType()))
         .toList();
   }
 
@@ -149,11 +152,11 @@ public final class SchemaMappings {
 
   /** The stored fields of today's columns that an asked field may have been copied from. */
   public List<List<StructField>> copiedFrom(List<StructField> path) {
-    StructField field = Columns.last(path);
+    StructField field = last(path);
     return Columns.pathsIn(storedType).stream()
-        .filter(own -> isInStructs(own) && !(Columns.last(own).dataType() instanceof StructType))
-        .filter(own -> isAnother(field, Columns.last(own)))
-        .filter(own -> holdAlike(field.dataType(), Columns.last(own).dataType()))
+        .filter(own -> isInStructs(own) && !(last(own).dataType() instanceof StructType))
+        .filter(own -> isAnother(field, last(own)))
+        .filter(own -> holdAlike(field.dataType(), last(own).dataType()))
         .toList();
   }
 

@@ -32,7 +32,7 @@ public record TimeColumn(String name, DataType type) implements Serializable {
         || type instanceof DateType;
   }
 
-  /** Takes one of Spark's internal values of this column. */
+  /** The microseconds in one of Spark's internal values of this column. */
   public long micros(Object value) {
     return value instanceof Integer days ? days * DAY_MICROS : (Long) value;
   }

@@ -1,6 +1,7 @@
 package dev.winnow.spark.source;
 
 import dev.winnow.core.log.LogState;
+import dev.winnow.core.model.Action;
 import dev.winnow.core.model.ErasureCounts;
 import dev.winnow.core.model.ErasureReceipt;
 import dev.winnow.core.model.Segment;
@@ -171,23 +172,24 @@ public record MetadataTable<R extends Record>(String name, Class<R> type, Suppli
   }
 
   private static List<HistoryRow> history(StoredTable table) {
-    return table.log(LogFeature.HISTORY, "read history").state().history().stream()
-        .map(
-            commit ->
-                new HistoryRow(
-                    commit.number(),
-                    Instant.ofEpochMilli(commit.time()),
-                    commit.by().operation(),
-                    commit.by().user(),
-                    commit.by().application(),
-                    commit.by().reference(),
-                    commit.counts().segmentsAdded(),
-                    commit.counts().segmentsRetired(),
-                    commit.counts().rowsAdded(),
-                    commit.counts().rowsRemoved(),
-                    commit.counts().rowsBlocked(),
-                    commit.counts().filesCondemned()))
-        .toList();
+    LogState state = table.log(LogFeature.HISTORY, "read history").state();
+    return state.history().stream().map(MetadataTable::row).toList();
+  }
+
+  private static HistoryRow row(Action.Commit commit) {
+    return new HistoryRow(
+        commit.number(),
+        Instant.ofEpochMilli(commit.time()),
+        commit.by().operation(),
+        commit.by().user(),
+        commit.by().application(),
+        commit.by().reference(),
+        commit.counts().segmentsAdded(),
+        commit.counts().segmentsRetired(),
+        commit.counts().rowsAdded(),
+        commit.counts().rowsRemoved(),
+        commit.counts().rowsBlocked(),
+        commit.counts().filesCondemned());
   }
 
   @Override

@@ -47,7 +47,7 @@ public final class NewTable implements StagedTable, SupportsWrite {
     this.info = info;
   }
 
-  /** A write's options can add to what the statement said. */
+  /** The new table's metadata, from the statement and the write's options. */
   static TableMetadata define(TableState read, TableInfo info, WriteOptions options) {
     if (info.constraints().length > 0) {
       throw new InvalidInputException(

@@ -7,7 +7,6 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.store.Swap;
-import dev.winnow.core.time.IntervalSet;
 import dev.winnow.core.write.WriteCommitter;
 import dev.winnow.spark.execution.Overwrite;
 import dev.winnow.spark.execution.SparkExecutor;
@@ -90,13 +89,7 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
               + " is static, and the call or the session makes the overwrite dynamic",
           "Use writeTo(table).overwrite(lit(true)), or leave the option out");
     }
-    return overwriting(
-        written -> {
-          Column chunks =
-              Columns.of(read.definition()).time().within(IntervalSet.of(written.chunks()));
-          new DynamicOverwriteCheck(table, read.definition()).requireAllWritten(chunks, written);
-          return chunks;
-        });
+    return overwriting(new DynamicOverwrite(table, read.definition())::replacedBy);
   }
 
   private WriteBuilder overwriting(Function<WrittenFiles, Column> condition) {

@@ -69,7 +69,7 @@ public final class WinnowTable
     return table.name();
   }
 
-  /** With a version, Spark reloads the table each time that it runs a query or a view on it. */
+  /** Having a version makes Spark reload the table for each query or view on it. */
   @Override
   public String version() {
     return snapshot.state().version();
@@ -137,7 +137,7 @@ public final class WinnowTable
     return Conditions.canConvert(predicates);
   }
 
-  /** Unlike a row-level operation, this needs no scan of whole segments, and redoes a lost race. */
+  /** Unlike a row-level operation, this drops whole segments unread, and retries on a conflict. */
   @Override
   public void deleteWhere(Predicate[] predicates) {
     Function<Snapshot, DeletePlan> plan =

@@ -12,7 +12,7 @@ import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
-/** Looks at what the storage holds, and trusts neither the table's records nor any index. */
+/** Reads a table's files as they are in storage, trusting neither its log nor any index. */
 public interface Inspector {
   /** Every file of the table, named by a record or not. */
   List<StoredFile> files();
@@ -27,7 +27,7 @@ public interface Inspector {
 
   Probe probe();
 
-  /** The part that runs in tasks. */
+  /** Examines single files, inside a task. */
   interface Probe extends Serializable {
     /** Empty for a file that is not a whole segment. */
     Optional<FileOutline> outline(StoredFile file);

@@ -69,7 +69,6 @@ public interface SegmentFormat {
 
   Inspector inspector();
 
-  /** The part that runs in tasks. */
   Rewriter rewriter(TableMetadata definition);
 
   /** Deletes files, and returns only if every one is known to be gone. */

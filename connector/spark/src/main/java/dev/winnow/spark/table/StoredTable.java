@@ -29,59 +29,30 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 import org.jspecify.annotations.Nullable;
 
 /** One table's place in storage, whether or not it has been created. */
-public final class StoredTable implements Parallel {
+public record StoredTable(
+    SparkSession spark, CatalogPlugin plugin, Identifier identifier, Store<?> store, Format formats)
+    implements Parallel {
   /** The session's setting for the reference of commits that are given none, as SQL's are. */
   public static final String REFERENCE_SETTING = "spark.winnow.reference";
 
-  /** This many small calls to the storage are made sooner than a Spark job could be started. */
+  /** Up to this many small storage calls take less time than starting a Spark job. */
   private static final int CALLS_PER_TASK = 32;
 
   /** The names under which this JVM has scanned each directory: by path, or in any catalog. */
   private static final Map<Path, Set<List<String>>> SCANNED_AS = new ConcurrentHashMap<>();
-
-  private final SparkSession spark;
-  private final CatalogPlugin plugin;
-  private final Identifier identifier;
-  private final Store<?> store;
-  private final Format format;
 
   /** Makes the table's format, with new files going into a given view of its directory. */
   public interface Format {
     SegmentFormat of(StoredTable table, Directory directory);
   }
 
-  public StoredTable(
-      SparkSession spark,
-      CatalogPlugin plugin,
-      Identifier identifier,
-      Store<?> store,
-      Format format) {
-    this.spark = spark;
-    this.plugin = plugin;
-    this.identifier = identifier;
-    this.store = store;
-    this.format = format;
-  }
-
   /** The same table, read and written through another session. */
   public StoredTable in(SparkSession session) {
-    return new StoredTable(session, plugin, identifier, store, format);
-  }
-
-  public SparkSession spark() {
-    return spark;
+    return new StoredTable(session, plugin, identifier, store, formats);
   }
 
   public JavaSparkContext context() {
     return JavaSparkContext.fromSparkContext(spark.sparkContext());
-  }
-
-  public CatalogPlugin plugin() {
-    return plugin;
-  }
-
-  Identifier identifier() {
-    return identifier;
   }
 
   public String name() {
@@ -100,10 +71,6 @@ public final class StoredTable implements Parallel {
     return store.clock().millis();
   }
 
-  public Store<?> store() {
-    return store;
-  }
-
   public TableState state() {
     return store.state();
   }
@@ -120,7 +87,7 @@ public final class StoredTable implements Parallel {
     return store.secrets();
   }
 
-  /** The ledger as of a state or later, ready for tasks; empty if there is nobody in it. */
+  /** The ledger as of a state or later, broadcast for tasks; empty if it has no entries. */
   public Optional<BroadcastLedger> blocklist(TableState state) {
     return Ledgers.read(store, state).map(this::blocklist);
   }
@@ -146,7 +113,7 @@ public final class StoredTable implements Parallel {
 
   /** The format for one rewrite, whose new files go into its own view of the directory. */
   public SegmentFormat format(Directory into) {
-    return format.of(this, into);
+    return formats.of(this, into);
   }
 
   /** The latest snapshot of a table that must exist. */
@@ -185,7 +152,7 @@ public final class StoredTable implements Parallel {
     return Stream.concat(Stream.of(plugin.name()), parts().stream()).toList();
   }
 
-  /** Makes Spark let go of cached rows, which it does by itself only after its own commands. */
+  /** Refreshes cached rows, which Spark does by itself only after its own commands. */
   public void invalidateCaches() {
     var session = (org.apache.spark.sql.classic.SparkSession) spark;
     Set<List<String>> names = new HashSet<>(SCANNED_AS.getOrDefault(directory().root(), Set.of()));
@@ -198,5 +165,10 @@ public final class StoredTable implements Parallel {
   /** Where an erased row may live on. */
   public String outOfReach() {
     return directory().hiddenCopies().map(copies -> copies + "; ").orElse("") + store.outOfReach();
+  }
+
+  @Override
+  public String toString() {
+    return name();
   }
 }

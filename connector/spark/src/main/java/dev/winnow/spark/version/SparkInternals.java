@@ -71,12 +71,8 @@ public final class SparkInternals {
 
   public static Expression invoke(
       Expression target, String method, DataType result, Expression argument) {
-    return ReflectiveCalls.construct(
-        Invoke.class,
-        target,
-        method,
-        result,
-        CollectionConverters.asScala(List.of(argument)).toSeq());
+    Seq<Expression> arguments = CollectionConverters.asScala(List.of(argument)).toSeq();
+    return ReflectiveCalls.construct(Invoke.class, target, method, result, arguments);
   }
 
   public static boolean isCatalog(SparkSession spark, String name) {

@@ -3,6 +3,7 @@ package dev.winnow.spark.source;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.time.IntervalSet;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.table.StoredTable;
@@ -18,18 +19,19 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.TimestampType;
 
 /**
- * Guards a dynamic overwrite by a session whose days are not the table's. Its day spans two chunks,
- * and replacing both would take half of the day before and of the day after.
+ * An overwrite of the chunks that get rows. In a session whose time zone is not the table's, a day
+ * spans two chunks, and replacing both would take half of the days before and after.
  */
-record DynamicOverwriteCheck(StoredTable table, TableMetadata definition) {
-  /** Refuses, and discards the files, if the chunks hold rows of a local day that gets none. */
-  void requireAllWritten(Column chunks, WrittenFiles written) {
+record DynamicOverwrite(StoredTable table, TableMetadata definition) {
+  /** The rows to replace. Fails and discards the files if a local day would only lose rows. */
+  Column replacedBy(WrittenFiles written) {
     TimeColumn time = Columns.of(definition).time();
+    Column chunks = time.within(IntervalSet.of(written.chunks()));
     ZoneId session =
         DateTimeUtils.getZoneId(table.spark().sessionState().conf().sessionLocalTimeZone());
     ZoneId own = definition.settings().zone();
     if (!(time.type() instanceof TimestampType) || session.getRules().equals(own.getRules())) {
-      return;
+      return chunks;
     }
     Column day = functions.to_date(time.column()).cast(DataTypes.StringType).as("day");
     List<Segment> added = written.contents().stream().map(Segment::uncommitted).toList();
@@ -50,5 +52,6 @@ record DynamicOverwriteCheck(StoredTable table, TableMetadata definition) {
               + " would go, although that day gets none",
           "Overwrite by a condition on the time, or set the session's time zone to the table's");
     }
+    return chunks;
   }
 }

@@ -36,9 +36,7 @@ final class ColumnIds {
         schema, field -> field.metadata().contains(Columns.ID) ? field : assign(field, used));
   }
 
-  /**
-   * A name that needs a suffix gets one that makes it unlike any in {@code used}, and joins them.
-   */
+  /** A suffixed name must not be in {@code used}, and is added to it. */
   private StructField assign(StructField field, Set<String> used) {
     int id = ++last;
     // Parquet joins paths with dots, and Spark keeps this prefix for its row index.

@@ -14,9 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/**
- * The properties that a replaced or restored table inherits, so that no policy is lost silently.
- */
+/** The properties that a replaced or restored table inherits, so that no policy is lost. */
 public final class InheritedProperties {
   private InheritedProperties() {}
 

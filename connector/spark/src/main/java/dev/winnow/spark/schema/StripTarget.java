@@ -66,7 +66,7 @@ public record StripTarget(List<StructField> path) implements Serializable {
           "Use null or drop");
     }
     boolean takesNull =
-        type instanceof ArrayType array && method == StripMethod.NETWORK
+        (type instanceof ArrayType array && method == StripMethod.NETWORK)
             ? array.containsNull()
             : field().nullable();
     if (!takesNull && (method == StripMethod.NULL || method == StripMethod.NETWORK)) {

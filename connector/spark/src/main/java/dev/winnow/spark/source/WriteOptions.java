@@ -74,8 +74,9 @@ public record WriteOptions(CaseInsensitiveStringMap options) {
           "the table's time column is '" + time + "'",
           "Leave the option out");
     }
-    for (String name : tableProperties().keySet()) {
-      String value = options.get(name);
+    for (Map.Entry<String, String> option : tableProperties().entrySet()) {
+      String name = option.getKey();
+      String value = option.getValue();
       if (!definition.settings().agreesWith(name, value)) {
         throw new InvalidInputException(
             "Cannot use the write option " + name,

@@ -13,6 +13,8 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Storage that is damaged, shared or oddly laid out, in which no job may take what is needed. */
 class DeepStorageTest extends DruidTest {
@@ -114,5 +116,22 @@ class DeepStorageTest extends DruidTest {
             SegmentMetadata.RAW)
         .put("size", 2000);
     assertThat(rows("SELECT user, email FROM events")).containsExactly("bo,mail");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      value = {
+        "purge|" + PURGE,
+        "strip|columns => 'user', method => 'drop', permanent => true, no_regrets => true"
+      })
+  void searchesAStrayAfterTheLastRecordWithItsColumnHasGone(String job, String arguments) {
+    Path stray = stray("2023", "bot");
+    segment(DAY, "2024", "bot");
+
+    assertThat(call(job, arguments)).containsEntry("status", "gone");
+
+    assertThat(stray).doesNotExist();
   }
 }

@@ -57,7 +57,7 @@ public final class ErasureProtocol {
     TableState state = store.state();
     state.settings().requireNoHold();
     CommittedFiles files = new CommittedFiles(operation, spec, Optional.empty());
-    ErasureCounts tally = files.preview(state).plus(OrphanFiles.tally(orphans.search()));
+    ErasureCounts tally = files.preview(state).plus(OrphanFiles.tally(orphans.search(false)));
     return outcome(state, null, tally, doubts(files));
   }
 
@@ -112,7 +112,7 @@ public final class ErasureProtocol {
   private boolean deleteOldFilesAndOrphans(Optional<ErasureJournal> journal) {
     operation.deleteCondemned();
     store.state().settings().requireNoHold();
-    Map<String, Long> found = orphans.search();
+    Map<String, Long> found = orphans.search(true);
     if (!found.isEmpty()) {
       discarded =
           discarded.plus(operation.commit(latest -> discard(latest, found, journal)).result());

@@ -11,6 +11,7 @@ import dev.winnow.core.storage.FileIds;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.storage.Upload;
 import dev.winnow.core.store.Store;
 import dev.winnow.core.time.Interval;
 import java.util.ArrayList;
@@ -27,14 +28,17 @@ import java.util.stream.Stream;
 
 /** Finds the files that no commit names and that hold a match, or cannot be shown not to. */
 final class OrphanFiles {
-  /** An unfinished file that has not changed for this long was left by a writer that died. */
-  private static final long STALLED_MILLIS = 60_000;
+
+  private static final long STALLED_MILLIS = Upload.STALLED.toMillis();
 
   /** A rewrite that loses a file writes it again by itself, so it gets less time at first. */
   private static final long STALLED_COPY_MILLIS = 10_000;
 
+  /** A file that is older than this is not watched, by however much the storage's clock differs. */
+  private static final long OLD_MILLIS = 3_600_000;
+
   private static final long LEAST_PAUSE_MILLIS = 50;
-  private static final long MOST_PAUSE_MILLIS = 5000;
+  private static final long MOST_PAUSE_MILLIS = 10_000;
 
   private final Operation operation;
   private final Store<?> store;
@@ -44,7 +48,7 @@ final class OrphanFiles {
   private int searches;
   private boolean isSettled;
 
-  /** A file without a footer, and how long it has been as it is. */
+  /** A file without a footer, and how long it has been seen to stay as it is. */
   private record Unfinished(StoredFile file, long quietMillis) {}
 
   OrphanFiles(Operation operation, ErasureSpec spec) {
@@ -75,8 +79,11 @@ final class OrphanFiles {
    * Lists the storage, and returns the matching rows of each such file, which is 0 for one that
    * could not be read. A later call looks only at new copies: new rows that turn up by then come
    * after the erasure.
+   *
+   * @param waits false to take every unfinished file for unreadable at once
    */
-  Map<String, Long> search() {
+  Map<String, Long> search(boolean waits) {
+    long now = store.clock().millis();
     List<StoredFile> listing = operation.executor().list();
     TableState state = store.state();
     Sweep.otherTables(listing)
@@ -91,7 +98,8 @@ final class OrphanFiles {
                         && seen.add(file.path()))
             .toList();
     Map<String, Long> rows = new TreeMap<>();
-    List<FileOutline> outlines = outline(orphans, path -> rows.put(path, 0L));
+    List<FileOutline> outlines =
+        outline(orphans, waits ? now - OLD_MILLIS : Long.MAX_VALUE, path -> rows.put(path, 0L));
     searches++;
     if (!outlines.isEmpty()) {
       searchRows(spec.planner().apply(store.state()), outlines, rows);
@@ -110,12 +118,12 @@ final class OrphanFiles {
    * A writer's unfinished file cannot be searched, and deleting it would fail a write that may hold
    * no match. So it is watched until it is finished, gone or stalled.
    */
-  private List<FileOutline> outline(List<StoredFile> files, Consumer<String> unreadable) {
-    long now = store.clock().millis();
+  private List<FileOutline> outline(
+      List<StoredFile> files, long oldBefore, Consumer<String> unreadable) {
     List<FileOutline> outlines = new ArrayList<>();
     List<Unfinished> waiting =
         files.stream()
-            .map(file -> new Unfinished(file, Math.max(0, now - file.modified())))
+            .map(file -> new Unfinished(file, file.modified() < oldBefore ? STALLED_MILLIS : 0))
             .toList();
     for (long pause = LEAST_PAUSE_MILLIS;
         !waiting.isEmpty();

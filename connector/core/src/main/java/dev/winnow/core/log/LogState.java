@@ -36,7 +36,7 @@ public final class LogState implements TableState {
   /** How many of a stream's latest batches are remembered, to be compared with a replay. */
   private static final int EPOCHS_KEPT = 100;
 
-  /** The operations whose rows all come from outside the table. */
+  /** The operations that retire segments only because of the table's kind. */
   private static final Set<String> APPENDS = Set.of("append", "ingest");
 
   private PVector<Commit> history = TreePVector.empty();
@@ -142,6 +142,7 @@ public final class LogState implements TableState {
             record -> {
               Commit commit = commitAt(record.createdBy());
               return commit.number() > earlier
+                  && commit.copiesRows() == null
                   && record.arrival() >= commitAt(commit.number() - 1).arrivals()
                   && (commit.counts().segmentsRetired() == 0
                       || APPENDS.contains(commit.by().operation()));

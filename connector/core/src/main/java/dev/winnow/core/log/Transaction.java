@@ -45,6 +45,7 @@ public final class Transaction implements StoreTransaction {
   private long rowsAdded;
   private long rowsRemoved;
   private long rowsBlocked;
+  private boolean copiesRows;
   private final Set<String> condemned = new HashSet<>();
 
   Transaction(CommitLog log, LogState state) {
@@ -214,6 +215,11 @@ public final class Transaction implements StoreTransaction {
     rowsBlocked += rows;
   }
 
+  /** Says that some of the new rows were read from the table itself. */
+  public void copiesRows() {
+    copiesRows = true;
+  }
+
   private void put(Segment segment) {
     actions.add(new Action.Put(segment));
   }
@@ -237,7 +243,8 @@ public final class Transaction implements StoreTransaction {
         new CommitCounts(
             segmentsAdded, segmentsRetired, rowsAdded, rowsRemoved, rowsBlocked, condemned.size());
     List<Action> entry = new ArrayList<>();
-    entry.add(new Commit(number(), id, time, version, arrivals, by, counts));
+    entry.add(
+        new Commit(number(), id, time, version, arrivals, by, counts, copiesRows ? true : null));
     entry.addAll(actions);
     return entry;
   }

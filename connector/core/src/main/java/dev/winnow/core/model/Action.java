@@ -18,6 +18,7 @@ public sealed interface Action {
    * @param version the time again, but greater than that of every earlier commit
    * @param arrivals the number of new rows that the table has been given, up to and with this
    *     commit
+   * @param copiesRows true if rows that it adds as new ones were read from the table itself
    */
   @JsonTypeName("commit")
   record Commit(
@@ -27,7 +28,8 @@ public sealed interface Action {
       long version,
       long arrivals,
       Attribution by,
-      CommitCounts counts)
+      CommitCounts counts,
+      @Nullable Boolean copiesRows)
       implements Action, Serializable {}
 
   /** Gives the table a definition from a commit on, or with null drops it. */

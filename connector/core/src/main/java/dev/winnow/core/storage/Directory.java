@@ -2,6 +2,7 @@ package dev.winnow.core.storage;
 
 import dev.winnow.core.StorageException;
 import java.io.FileNotFoundException;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.Serializable;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -23,6 +25,9 @@ import org.slf4j.LoggerFactory;
 public final class Directory implements Serializable {
   private static final long serialVersionUID = 1;
   private static final Logger LOG = LoggerFactory.getLogger(Directory.class);
+
+  /** For more files than this, one listing is quicker than asking for each. */
+  private static final int MOST_LOOKUPS = 50;
 
   private final Path root;
   private final HadoopSettings settings;
@@ -130,21 +135,42 @@ public final class Directory implements Serializable {
   /**
    * Creates a file for rows that were read from others, and fails if those have gone. An erasure
    * deletes its old files and then lists the storage, so it either finds this file or keeps the
-   * rows from being written to it.
+   * rows from being written to it. An object store lists a file only once it is closed, so closing
+   * checks again, and the caller deletes a file for which that fails.
    */
   public OutputStream createCopy(String path, List<String> sources) throws IOException {
-    OutputStream out = create(path);
+    OutputStream copy =
+        new FilterOutputStream(create(path)) {
+          @Override
+          public void write(byte[] bytes, int offset, int length) throws IOException {
+            out.write(bytes, offset, length);
+          }
+
+          @Override
+          public void close() throws IOException {
+            out.close();
+            requireSources(sources);
+          }
+        };
     try {
-      for (String source : sources) {
-        if (!exists(source)) {
-          throw StorageException.ofReading(
-              "Cannot copy " + resolve(source), source, new FileNotFoundException());
-        }
-      }
-      return out;
+      requireSources(sources);
+      return copy;
     } catch (StorageException e) {
-      out.close();
+      copy.close();
       throw e;
+    }
+  }
+
+  private void requireSources(List<String> sources) {
+    Set<String> listed =
+        sources.size() > MOST_LOOKUPS
+            ? Set.copyOf(pathsAfter(Layout.DATA, Layout.DATA + "/"))
+            : Set.of();
+    for (String source : sources) {
+      if (!listed.contains(source) && !exists(source)) {
+        throw StorageException.ofReading(
+            "Cannot copy " + resolve(source), source, new FileNotFoundException());
+      }
     }
   }
 

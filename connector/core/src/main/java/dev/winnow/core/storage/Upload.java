@@ -3,6 +3,7 @@ package dev.winnow.core.storage;
 import dev.winnow.core.time.Interval;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -11,6 +12,13 @@ import java.util.List;
  * long as the slowest task.
  */
 public final class Upload {
+  /**
+   * An unfinished file that has not changed for this long is taken for that of a writer that died.
+   */
+  public static final Duration STALLED = Duration.ofMinutes(1);
+
+  private static final int MOST_ATTEMPTS = 3;
+
   private Upload() {}
 
   /** Writes the whole file, as often as it is asked to. */
@@ -26,19 +34,25 @@ public final class Upload {
   public static String segment(
       Directory directory, Interval chunk, List<String> copiedFrom, Source source)
       throws IOException {
-    while (true) {
+    // An erasure takes the writer of a stalled upload for dead, and deletes its file. On local disk
+    // the upload then
+    // finishes all the same, and elsewhere it fails.
+    for (int attempt = 1; ; attempt++) {
       String path = Layout.newSegmentFile(chunk, directory.ids().next());
+      long start = System.nanoTime();
       try {
         try (OutputStream out = directory.createCopy(path, copiedFrom)) {
           source.writeTo(out);
         }
-        // If the upload stalled, an erasure may have taken its writer for dead.
         if (directory.exists(path)) {
           return path;
         }
       } catch (IOException | RuntimeException e) {
         directory.discard(List.of(path));
-        throw e;
+        boolean mayHaveStalled = System.nanoTime() - start >= STALLED.toNanos();
+        if (e instanceof RuntimeException || !mayHaveStalled || attempt >= MOST_ATTEMPTS) {
+          throw e;
+        }
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.winnow.core.write;
 
+import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param read a state from before any of them
  * @param definition that of their rows; one that the table does not have yet is committed with them
+ * @param copiedFrom the table's own segments that some of the rows may have been read from
  * @param ledger the ledger file by which the tasks left out {@code rowsBlocked}
  * @param rowsGiven before the ledger or the table's kind took any
  * @param isEdit whether it names the rows that it replaces, and so is no new batch of a blink table
@@ -21,6 +23,7 @@ public record PendingWrite(
     TableState read,
     TableMetadata definition,
     List<SegmentData> files,
+    List<Segment> copiedFrom,
     Optional<String> ledger,
     long rowsBlocked,
     long rowsGiven,

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -60,9 +61,17 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
    * Commits the rows together with a swap that takes others out. The operation's guard is asked
    * unless the write is empty.
    */
-  public static Outcome<WriteResult> commit(Operation operation, PendingWrite write, Swap removal) {
-    return new WriteCommitter(operation, write, removal.newFiles(), latest -> Optional.of(removal))
-        .run();
+  public static Outcome<WriteResult> commit(
+      Operation operation, PendingWrite write, Supplier<Swap> removal) {
+    Swap swap;
+    try {
+      swap = removal.get();
+    } catch (Exception failure) {
+      // Spark's checked exceptions come through Scala undeclared.
+      operation.store().directory().discard(Swap.newFiles(List.of(), write.files()));
+      throw failure;
+    }
+    return new WriteCommitter(operation, write, swap.newFiles(), latest -> Optional.of(swap)).run();
   }
 
   /**
@@ -129,7 +138,7 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
     WriteId id = write.id();
     if (id != null && latest instanceof LogState log && log.hasWritten(id)) {
       id.requireSameBatch(log.epochsOf(id), write.rowsGiven());
-      return Optional.of(new WriteResult(List.of(), 0, 0, true));
+      return Optional.of(new WriteResult(List.of(), List.of(), 0, 0, true));
     }
     if (isRepeat(prepared)
         || filter.isStale(latest)
@@ -138,6 +147,7 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
       return Optional.empty();
     }
     operation.store().requireNotCondemned(committedFiles(), write.read(), latest);
+    requireSourcesNotErased(latest);
     Optional<Swap> swap = removal.apply(prepared);
     TableMetadata target = write.definition();
     if (swap.isPresent()) {
@@ -150,13 +160,17 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
     }
     if (transaction instanceof Transaction log) {
       log.blocked(filter.rowsBlocked());
+      if (!write.copiedFrom().isEmpty()) {
+        log.copiesRows();
+      }
       if (id != null) {
         log.record(
             new Action.Wrote(target.incarnation(), id.name(), id.epoch(), write.rowsGiven()));
       }
     }
+    List<Replacement> removed = swap.map(Swap::replacements).orElse(List.of());
     return Optional.of(
-        new WriteResult(rows.added(), filter.rowsBlocked(), rows.rowsDisplaced(), false));
+        new WriteResult(rows.added(), removed, filter.rowsBlocked(), rows.rowsDisplaced(), false));
   }
 
   /** Returns the table's definition. */
@@ -174,6 +188,20 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
       transaction.define(current.withSchema(write.definition().schema()));
     }
     return current;
+  }
+
+  /**
+   * The ledger cannot stand in for this, since a purge by a predicate and a strip add nothing to
+   * it.
+   */
+  private void requireSourcesNotErased(TableState latest) {
+    if (!write.copiedFrom().isEmpty() && !latest.erasures().equals(write.read().erasures())) {
+      Set<String> condemned = operation.store().condemnedBetween(write.read(), latest);
+      if (write.copiedFrom().stream().map(Segment::path).anyMatch(condemned::contains)) {
+        throw new ConflictException(
+            "an erasure has changed files that this write copied rows from");
+      }
+    }
   }
 
   @Override

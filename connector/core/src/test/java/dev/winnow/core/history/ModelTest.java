@@ -180,13 +180,11 @@ class ModelTest {
         if (job.hasCommitted && e instanceof UnknownOutcomeException) {
           count("landed unacknowledged");
         }
-        // Only the reads that this test makes for a write can lose a file and not try again.
+        // Only the query of an UPDATE can lose a file and not try again.
         if (job.faults == 0
             && !(e instanceof ConflictException
                 || e instanceof InvalidInputException
-                || (job.files.isEmpty()
-                    && !job.hasCommitted
-                    && List.of("", "update").contains(job.name)))) {
+                || (!job.hasCommitted && List.of("", "update").contains(job.name)))) {
           throw e;
         }
         if (job.faults == 0 || (job.faults == 1 && e.getMessage().contains("injected"))) {

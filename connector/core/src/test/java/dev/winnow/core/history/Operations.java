@@ -191,12 +191,17 @@ final class Operations {
             });
     WriteCommitter.create(
         operation,
-        write(read, new TableMetadata("incarnation" + rows.get(0), "{}", 1, properties), rows),
+        write(
+            read,
+            new TableMetadata("incarnation" + rows.get(0), "{}", 1, properties),
+            rows,
+            List.of()),
         false);
   }
 
   /** What a write's tasks do. */
-  private PendingWrite write(LogState read, TableMetadata definition, List<Integer> rows) {
+  private PendingWrite write(
+      LogState read, TableMetadata definition, List<Integer> rows, List<Segment> sources) {
     scheduler.current().isWrite = true;
     Optional<Ledgers.Current> ledger = Ledgers.read(log, read);
     IntPredicate blocked = ledger.map(files::blockedBy).orElse(row -> false);
@@ -205,6 +210,7 @@ final class Operations {
         read,
         definition,
         files.write(kept, List.of(), log.directory()).stream().toList(),
+        sources,
         ledger.map(Ledgers.Current::path),
         rows.size() - kept.size(),
         rows.size(),
@@ -235,8 +241,8 @@ final class Operations {
     try {
       WriteCommitter.commit(
           begin(name, shown -> arrive(rows, shown)),
-          write(read, read.definition().orElseThrow(), rows),
-          Swap.replacing(read.snapshot(), List.of()));
+          write(read, read.definition().orElseThrow(), rows, List.of()),
+          () -> Swap.replacing(read.snapshot(), List.of()));
     } catch (WinnowException e) {
       boolean hasStalled = log.clock().millis() - start >= 60_000;
       if (scheduler.current().faults == 0
@@ -249,19 +255,26 @@ final class Operations {
     }
   }
 
-  /** Writes some rows again and hides their old copies, as UPDATE does. */
+  /**
+   * Writes some rows again. UPDATE then hides their old copies, and for an append the table's key
+   * does.
+   */
   private void update(LogState read, int day, IntPredicate matches) {
     List<Segment> segments = inDay(read.used(), day);
     List<Integer> rows = files.visible(segments).stream().filter(matches::test).toList();
-    Operation operation = begin("update", shown -> arrive(rows, shown));
-    Swap removal =
-        Swap.replacing(
-            read.snapshot(),
-            files.replacing(
-                segments,
-                matches,
-                (segment, found) -> Replacement.hiding(segment, found, log.directory())));
-    WriteCommitter.commit(operation, write(read, read.definition().orElseThrow(), rows), removal);
+    boolean isAppend = kind == TableKind.KEYED && random.nextBoolean();
+    Operation operation = begin(isAppend ? "append" : "update", shown -> arrive(rows, shown));
+    scheduler.current().name = "update";
+    WriteCommitter.commit(
+        operation,
+        write(read, read.definition().orElseThrow(), rows, segments),
+        () ->
+            Swap.replacing(
+                read.snapshot(),
+                files.replacing(
+                    isAppend ? List.of() : segments,
+                    matches,
+                    (segment, found) -> Replacement.hiding(segment, found, log.directory()))));
   }
 
   private void overwrite(LogState read, int day) {
@@ -279,7 +292,8 @@ final class Operations {
             inDay(read.used(), day).stream().map(Replacement::byNothing).toList(),
             List.of(),
             IntervalSet.of(Rows.chunk(day)));
-    WriteCommitter.commit(operation, write(read, read.definition().orElseThrow(), rows), removal);
+    WriteCommitter.commit(
+        operation, write(read, read.definition().orElseThrow(), rows, List.of()), () -> removal);
   }
 
   private interface Removal {

@@ -18,11 +18,14 @@ import dev.winnow.druid.cluster.SegmentRecord;
 import dev.winnow.druid.cluster.TaskLock;
 import dev.winnow.druid.format.DeepStorage;
 import dev.winnow.druid.format.DruidFormat;
+import dev.winnow.druid.segment.ColumnFormat;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Clock;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -48,6 +51,7 @@ public final class Datasource implements Store<DruidTransaction> {
   private final DatasourceLock lock;
   private final Set<String> givenUp = new HashSet<>();
   private final Set<String> condemned = new HashSet<>();
+  private final Map<String, List<ColumnFormat>> columns = new LinkedHashMap<>();
   private @Nullable Timeline timeline;
   private @Nullable HeaderCache survey;
   private @Nullable Listing listing;
@@ -119,7 +123,7 @@ public final class Datasource implements Store<DruidTransaction> {
           timeline().all().isEmpty()
               ? new DatasourceState(
                   id, "", List.of(), new TreeMap<>(), Optional.empty(), Set.copyOf(condemned))
-              : listing().state(id, secrets(), givenUp, Set.copyOf(condemned));
+              : listing().state(id, secrets(), givenUp, Set.copyOf(condemned), columns);
     }
     return state;
   }

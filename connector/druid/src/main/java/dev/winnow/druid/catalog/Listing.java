@@ -128,12 +128,23 @@ final class Listing {
     return some.stream().flatMap(record -> survey.header(pathOf(record)).stream()).toList();
   }
 
-  /** Takes the ids of the records that this job has given up, and the paths of their files. */
-  TableState state(String id, Secrets secrets, Set<String> killed, Set<String> condemned) {
+  /**
+   * Takes the ids of the records that this job has given up, the paths of their files, and the
+   * columns that it has seen, to which it adds. An orphan may hold a column after an erasure has
+   * deleted the last record with it.
+   */
+  TableState state(
+      String id,
+      Secrets secrets,
+      Set<String> killed,
+      Set<String> condemned,
+      Map<String, List<ColumnFormat>> seen) {
     Map<String, List<ColumnFormat>> current = shapes(headers());
     requireAllTyped(current.keySet());
     Map<String, List<ColumnFormat>> ever = new LinkedHashMap<>(current);
     shapes(headers(records)).forEach(ever::putIfAbsent);
+    seen.forEach(ever::putIfAbsent);
+    seen.putAll(ever);
     TableMetadata everything = define(ever);
     Columns columns = Columns.of(everything);
     Set<Long> schemas = Set.of(everything.schemaChecksum());

@@ -163,11 +163,12 @@ public final class TableWrite {
   }
 
   /** The write, once its tasks have finished. */
-  public PendingWrite pending(WrittenFiles files) {
+  public PendingWrite pending(WrittenFiles files, List<Segment> copiedFrom) {
     return new PendingWrite(
         read,
         definition,
         files.contents(),
+        copiedFrom,
         Optional.ofNullable(blocklist).map(BroadcastLedger::path),
         files.rowsBlocked(),
         rowsGiven,

@@ -106,8 +106,8 @@ record SplicingRewriter(Directory directory, StructType stored, Map<Integer, Boo
   @Override
   public Optional<DataFile> join(Interval chunk, List<SegmentSlice> pieces) {
     String path = Layout.newSegmentFile(chunk, directory.ids().next());
-    // The inputs are opened after this is created, and so need no check that they are there.
-    SealedOutput output = new SealedOutput(() -> directory.create(path));
+    List<String> sources = pieces.stream().map(piece -> piece.content().file().path()).toList();
+    SealedOutput output = new SealedOutput(() -> directory.createCopy(path, sources));
     long rows;
     try (Splicer splicer = new Splicer(output, Shredder.parquetSchema(stored))) {
       pieces.forEach(piece -> append(piece, splicer));

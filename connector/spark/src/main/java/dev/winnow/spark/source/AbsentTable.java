@@ -10,6 +10,7 @@ import dev.winnow.spark.execution.TableWrite;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.version.SparkInternals;
 import dev.winnow.spark.write.SegmentWrite;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.spark.sql.connector.catalog.Column;
@@ -66,7 +67,7 @@ public record AbsentTable(StoredTable table, TableState read) implements Support
                 (files, epoch) ->
                     WriteCommitter.create(
                         SparkExecutor.operation(table, by),
-                        tableWrite.pending(files),
+                        tableWrite.pending(files, List.of()),
                         !overwrites)));
       }
     };

@@ -23,7 +23,7 @@ import org.apache.spark.sql.types.TimestampType;
  * spans two chunks, and replacing both would take half of the days before and after.
  */
 record DynamicOverwrite(StoredTable table, TableMetadata definition) {
-  /** The rows to replace. Fails and discards the files if a local day would only lose rows. */
+  /** The rows to replace. Fails if a local day would only lose rows. */
   Column replacedBy(WrittenFiles written) {
     TimeColumn time = Columns.of(definition).time();
     Column chunks = time.within(IntervalSet.of(written.chunks()));
@@ -40,7 +40,7 @@ record DynamicOverwrite(StoredTable table, TableMetadata definition) {
     Dataset<Row> writtenDays = table.format().read(definition, added).select(day);
     List<Row> emptied = replaced.select(day).except(writtenDays).orderBy("day").takeAsList(1);
     if (!emptied.isEmpty()) {
-      table.directory().discard(written.paths());
+
       throw new InvalidInputException(
           "Will not overwrite the chunks that get rows",
           "they are cut in the time zone "

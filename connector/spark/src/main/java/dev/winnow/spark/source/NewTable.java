@@ -13,6 +13,7 @@ import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.SegmentWrite;
 import dev.winnow.spark.write.WrittenFiles;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
@@ -121,7 +122,8 @@ public final class NewTable implements StagedTable, SupportsWrite {
     written = WrittenFiles.NOTHING;
     Attribution by =
         table.by(read.definition().isPresent() ? "replace" : "create", options.reference());
-    WriteCommitter.create(SparkExecutor.operation(table, by), tableWrite().pending(files), false);
+    WriteCommitter.create(
+        SparkExecutor.operation(table, by), tableWrite().pending(files, List.of()), false);
   }
 
   @Override

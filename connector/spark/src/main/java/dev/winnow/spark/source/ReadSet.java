@@ -25,6 +25,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -64,6 +65,26 @@ final class ReadSet implements Consumer<TableState> {
   /** The read set of an append that is in fact an insert-only MERGE. */
   static Optional<ReadSet> ofRunningAppend(StoredTable table, Snapshot read) {
     return running(table).filter(ReadSet::isMerge).map(statement -> of(statement, table, read));
+  }
+
+  /**
+   * How many of the running statement's reads of the table give rows to its output, as a subquery
+   * or an anti-join does not.
+   */
+  static long copyingReads(StoredTable table) {
+    return running(table).map(statement -> copyingReads(statement.analyzed(), table)).orElse(0L);
+  }
+
+  private static long copyingReads(LogicalPlan plan, StoredTable table) {
+    if (plan instanceof DataSourceV2Relation relation) {
+      return snapshotOf(relation, table).isPresent() ? 1 : 0;
+    }
+    if (plan instanceof Join join && join.joinType().sql().matches("LEFT (SEMI|ANTI)")) {
+      return copyingReads(join.left(), table);
+    }
+    return Catalyst.list(plan.children()).stream()
+        .mapToLong(child -> copyingReads(child, table))
+        .sum();
   }
 
   /** Only in a MERGE does the query have the very attributes of its target. */

@@ -86,13 +86,16 @@ record RowOperation(StoredTable table, Snapshot read, List<Segment> segments, Co
 
   private void commit(TableWrite tableWrite, Attribution by, WrittenFiles written) {
     List<Segment> edited = written.deleted().keySet().stream().map(segments::get).toList();
+    // The target is read once, and any further read is of a source.
+    List<Segment> sources =
+        command == Command.MERGE && ReadSet.copyingReads(table) > 1 ? segments : edited;
     Operation operation = SparkExecutor.operation(table, by);
     WriteCommitter.commit(
         command == Command.DELETE
             ? operation
             : operation.guardedBy(ReadSet.ofRunningStatement(table, read)),
-        tableWrite.pending(written.with(history -> history.copyingFrom(edited))),
-        Swap.replacing(read, operation.copying(into -> hide(written, into))));
+        tableWrite.pending(written.with(history -> history.copyingFrom(edited)), sources),
+        () -> Swap.replacing(read, operation.copying(into -> hide(written, into))));
   }
 
   private List<Replacement> hide(WrittenFiles written, Directory into) {

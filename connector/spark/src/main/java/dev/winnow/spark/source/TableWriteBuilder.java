@@ -139,10 +139,13 @@ sealed class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOv
           Operation operation = SparkExecutor.operation(table, by);
           WriteCommitter.commit(
               ReadSet.ofRunningAppend(table, base).map(operation::guardedBy).orElse(operation),
-              tableWrite.withId(id.apply(epoch)).pending(written),
-              replaced == null
-                  ? Swap.replacing(base, List.of())
-                  : new Overwrite(table, base, replaced.apply(written)).swap(operation));
+              tableWrite
+                  .withId(id.apply(epoch))
+                  .pending(written, ReadSet.copyingReads(table) > 0 ? base.segments() : List.of()),
+              () ->
+                  replaced == null
+                      ? Swap.replacing(base, List.of())
+                      : new Overwrite(table, base, replaced.apply(written)).swap(operation));
         });
   }
 }

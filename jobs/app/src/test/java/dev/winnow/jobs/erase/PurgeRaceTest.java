@@ -17,6 +17,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +32,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PurgeRaceTest extends JobTest {
   private static final String PURGE =
       "CALL winnow.system.purge('events', keys => array('user1'), no_regrets => true)";
+  private static final String PURGE_BY_PREDICATE =
+      "CALL winnow.system.purge('events', where => 'user LIKE \"%1\"', no_regrets => true)";
   private static final int PURGE_COMMITS = 5;
 
   /** A statement, and the ids that there are after it if nobody is purged. */
@@ -261,6 +264,7 @@ class PurgeRaceTest extends JobTest {
 
   @Test
   void aStreamLivesThroughPurgesOfOtherPeople() throws Exception {
+    sql("INSERT INTO events (__time, id, user) SELECT " + T + ", id, 'user' || id FROM range(20)");
     StreamingQuery stream =
         spark
             .readStream()
@@ -270,9 +274,10 @@ class PurgeRaceTest extends JobTest {
             .selectExpr(T + " AS __time", "100 + value AS id", "'streamer' AS user")
             .writeStream()
             .option("checkpointLocation", root.resolve("checkpoint").toString())
+            .trigger(Trigger.ProcessingTime("1 second"))
             .toTable("events");
     try {
-      for (int person = 0; person < 6; person++) {
+      for (int person = 0; person < 20; person++) {
         assertThat(first(PURGE.replace("user1", "user" + person))).containsEntry("status", "gone");
       }
       assertThat(stream.exception().isEmpty()).isTrue();
@@ -283,5 +288,61 @@ class PurgeRaceTest extends JobTest {
     assertThat(
             rows("SELECT count(*) > 0, count(*) = max(id) - 99, count(DISTINCT user) FROM events"))
         .containsExactly("true,true,1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "UPDATE events SET id = id + 100 WHERE id < 10",
+        "INSERT INTO events REPLACE WHERE id < 10 SELECT * FROM events WHERE id < 10",
+        "INSERT INTO events SELECT * FROM events WHERE id < 10"
+      })
+  void aCopyOfTheRowsThatIsUploadedAfterThePurgeFailsAndIsDeleted(String statement) {
+    sql("DELETE FROM events WHERE id = 2");
+    FaultyFileSystem.on(
+        (call, path) -> {
+          if (call == Call.CREATE) {
+            FaultyFileSystem.reset();
+            inBackground(PURGE_BY_PREDICATE).join();
+          }
+        });
+
+    assertThat(failure(statement)).containsIgnoringCase("run it again");
+
+    assertThat(stored("user1")).isFalse();
+    assertThat(count()).isEqualTo(24);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"'kind' = 'keyed', 'key' = 'id'", "'kind' = 'standard'"})
+  void aCopyOfTheRowsThatIsAppendedJustBeforeTheSwapIsErasedToo(String kind) {
+    sql("ALTER TABLE events SET TBLPROPERTIES (" + kind + ")");
+    AtomicInteger commits = new AtomicInteger();
+    FaultyFileSystem.on(
+        (call, path) -> {
+          if (call == Call.BEFORE_LOG_WRITE && commits.incrementAndGet() == 2) {
+            sql("INSERT INTO events SELECT * FROM events");
+          }
+        });
+
+    assertThat(first(PURGE_BY_PREDICATE)).containsEntry("status", "gone");
+
+    assertThat(stored("user1")).isFalse();
+    assertThat(number("SELECT count(DISTINCT id) FROM events")).isEqualTo(25);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "INSERT INTO events SELECT * FROM new WHERE id NOT IN (SELECT id FROM events)",
+        "MERGE INTO events USING new ON events.id = new.id WHEN NOT MATCHED THEN INSERT *"
+      })
+  void anAppendThatOnlyLooksAtTheTableOutlivesAPurge(String statement) {
+    sql("CREATE OR REPLACE TEMPORARY VIEW new AS " + events(32, 34));
+    FaultyFileSystem.beforeNextCommit(() -> inBackground(PURGE).join());
+
+    sql(statement);
+
+    assertThat(count()).isEqualTo(27);
   }
 }

@@ -19,6 +19,7 @@ import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.core.time.IntervalSet;
+import dev.winnow.core.write.PendingWrite;
 import dev.winnow.core.write.WriteCommitter;
 import dev.winnow.core.write.WriteResult;
 import dev.winnow.jobs.JobRun;
@@ -40,6 +41,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -139,23 +141,22 @@ public record TableLoader(
         byChunk.merge(data.interval(), data.visibleRows(), Long::sum);
       }
       replaced.check.accept(byChunk);
-    } catch (InvalidInputException refused) {
+    } catch (Exception refused) {
+      // Spark's checked exceptions come through Scala undeclared.
       table.directory().discard(files.paths());
       throw refused;
     }
     Optional<Column> condition = replaced.condition.apply(columns.time(), files.chunks());
+    PendingWrite pending = write.pending(files, copies ? read.used() : List.of());
     if (read.definition().isEmpty()) {
-      return done(
-          WriteCommitter.create(run.operation(), write.pending(files), condition.isEmpty()),
-          List.of());
+      return done(WriteCommitter.create(run.operation(), pending, condition.isEmpty()));
     }
-    Swap removal =
-        condition
-            .map(some -> new Overwrite(table, read.snapshot(), some).swap(run.operation()))
-            .orElse(Swap.replacing(read.snapshot(), List.of()));
-    return done(
-        WriteCommitter.commit(run.operation(), write.pending(files), removal),
-        removal.replacements());
+    Supplier<Swap> removal =
+        () ->
+            condition.isEmpty()
+                ? Swap.replacing(read.snapshot(), List.of())
+                : new Overwrite(table, read.snapshot(), condition.get()).swap(run.operation());
+    return done(WriteCommitter.commit(run.operation(), pending, removal));
   }
 
   /**
@@ -209,8 +210,9 @@ public record TableLoader(
     }
   }
 
-  private Result done(Outcome<WriteResult> landed, List<Replacement> replacements) {
+  private Result done(Outcome<WriteResult> landed) {
     WriteResult written = landed.result();
+    List<Replacement> replacements = written.removed();
     if (written.isRepeat()) {
       return new Result(null, 0, 0, 0, 0, REPEAT);
     }

@@ -135,9 +135,9 @@ class PublishingTest extends DruidTest {
     assertThat(published().subList(published().size() - 2, published().size()).toString())
         .doesNotContain("max");
     assertThat(call("verify", "where => 'user = \"max\"'"))
-        .as("the bound of the old partition before it")
+        .as("the bound of the partition before it, in two old versions")
         .containsEntry("clean", false)
-        .containsEntry("traces", 1L);
+        .containsEntry("traces", 2L);
     call("kill", "buffer_period => 'PT0S'");
     assertThat(call("verify", "where => 'user = \"max\"'")).containsEntry("clean", true);
   }

@@ -97,7 +97,7 @@ public final class KeyLeakCheck {
   }
 
   public Kind in(String text) {
-    return found(text, LEAST_CHARACTERS)
+    return found(text, Math.min(LEAST_CHARACTERS, text.length()))
         .map(KeyLeakCheck::kind)
         .max(Comparator.naturalOrder())
         .orElse(Kind.NONE);

@@ -15,7 +15,10 @@ import dev.winnow.core.rewrite.RewriteResult;
 import dev.winnow.core.rewrite.RewriteStep;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.StoreTransaction;
+import dev.winnow.core.time.Interval;
+import dev.winnow.core.time.IntervalSet;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -23,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,11 +34,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Takes the matches out of the files that a table has records of, live or historical.
  *
- * <p>A pass swaps the files that it found, whatever has been written meanwhile, so no writer can
- * hold it up. After that nobody can commit a copy of them, and the next pass has only the copies
- * that were committed during this one.
+ * <p>A pass swaps the files that it found, whatever has been written meanwhile. After that nobody
+ * can commit a copy of them, and the next pass has only the copies that were committed during this
+ * one. A job that rewrites the table over and over could stay ahead for ever, so later passes first
+ * swap the live files a few chunks at a time, which is quicker than that job's round. It then
+ * copies those chunks without the matches.
  */
 final class CommittedFiles {
+  private static final int PLAIN_PASSES = 2;
+
   private final Operation operation;
   private final Directory directory;
   private final ErasureSpec spec;
@@ -48,6 +56,11 @@ final class CommittedFiles {
   private final Set<String> seen = new HashSet<>();
 
   private ErasureCounts swapped = ErasureCounts.NONE;
+
+  /** Those in which the last pass found a match. */
+  private List<Interval> chunks = List.of();
+
+  private int passes;
   private @Nullable TableState first;
   private ErasureCounts tally = ErasureCounts.NONE;
 
@@ -67,24 +80,44 @@ final class CommittedFiles {
   }
 
   ErasureCounts preview(TableState state) {
-    Pass pass = new Pass(state);
+    Pass pass = new Pass(state, record -> true);
     return pass.tally(
         pass.find(state.files()).stream().map(match -> tally(match.rows(), match.hiddenRows())));
   }
 
   /** Makes one pass, and returns whether it leaves no file that could hold a match. */
   boolean swap() {
-    RewriteResult result = RewriteProtocol.run(operation, Pass::new);
+    if (++passes > PLAIN_PASSES) {
+      int size = Math.max(1, chunks.size() >> passes);
+      for (int from = 0; from < chunks.size(); from += size) {
+        IntervalSet some =
+            IntervalSet.of(chunks.subList(from, Math.min(from + size, chunks.size())));
+        swap(record -> record.isUsed() && some.overlaps(record.interval()));
+      }
+    }
+    chunks =
+        swap(record -> true).retired().stream()
+            .map(Segment::interval)
+            .distinct()
+            .sorted(Comparator.comparingLong(Interval::start))
+            .toList();
+    return chunks.isEmpty() || unsearched(operation.store().state(), record -> true).isEmpty();
+  }
+
+  /** Swaps, in one commit, the files that have a match and a record in some scope. */
+  private RewriteResult swap(Predicate<Segment> scope) {
+    RewriteResult result = RewriteProtocol.run(operation, state -> new Pass(state, scope));
     clean.addAll(seen);
     result.written().forEach(file -> clean.add(file.file().path()));
     tally = tally.plus(swapped);
-    return result.matches().isEmpty() || unsearched(operation.store().state()).isEmpty();
+    return result;
   }
 
   /** A file that was merely appended since the first pass began comes after this erasure. */
-  private List<Segment> unsearched(TableState state) {
+  private List<Segment> unsearched(TableState state, Predicate<Segment> scope) {
     return state.byFile().values().stream()
-        .filter(records -> !clean.contains(records.get(0).path()))
+        .filter(
+            records -> !clean.contains(records.get(0).path()) && records.stream().anyMatch(scope))
         .filter(
             records ->
                 !(state instanceof LogState log
@@ -102,8 +135,10 @@ final class CommittedFiles {
   private final class Pass implements RewritePlan {
     private final TableState read;
     private final ErasurePlan plan;
+    private final Predicate<Segment> scope;
 
-    Pass(TableState read) {
+    Pass(TableState read, Predicate<Segment> scope) {
+      this.scope = scope;
       this.read = read;
       this.plan = spec.planner().apply(read);
 
@@ -125,7 +160,7 @@ final class CommittedFiles {
     public List<Segment> candidates(TableState state) {
       return coversAppends()
           ? state.files().stream().filter(file -> !clean.contains(file.path())).toList()
-          : unsearched(state);
+          : unsearched(state, scope);
     }
 
     @Override

@@ -106,7 +106,12 @@ final class OrphanFiles {
     }
     isSettled &= rows.isEmpty();
     for (String path : List.copyOf(rows.keySet())) {
-      if (store.directory().linkTarget(path).isPresent()) {
+      if (store.isOwnFile(path)
+          && store.directory().linkTarget(path).isEmpty()
+          && !store.directory().exists(path)) {
+        // Its writer has deleted it meanwhile.
+        rows.remove(path);
+      } else if (store.directory().linkTarget(path).isPresent()) {
         rows.remove(path);
         doubts.add(Doubt.link(store.directory(), path));
       }

@@ -30,7 +30,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A table's log. Any number of processes may use one directory at once. */
+/**
+ * Winnow's own store: a table's numbered commit log. Any number of processes may use one directory
+ * at once.
+ */
 public final class CommitLog implements Store<Transaction> {
   public static final String NAME = "Winnow";
   static final int CHECKPOINT_EVERY = 100;
@@ -73,8 +76,8 @@ public final class CommitLog implements Store<Transaction> {
 
   @Override
   public String outOfReach() {
-    return "source files, backups and snapshots of the storage, Spark's event logs, other"
-        + " applications' cached tables, and copies in other tables";
+    return "source files, backups and snapshots of the storage, Spark's event logs and shuffle"
+        + " files, other applications' cached tables, and copies in other tables";
   }
 
   @Override

@@ -12,6 +12,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import dev.winnow.core.time.Times;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +50,11 @@ public final class LogState implements TableState {
   private TreePMap<Long, ErasureReceipt> erasures = TreePMap.empty();
   private TreePMap<String, PVector<Action.Wrote>> writes = TreePMap.empty();
   private @Nullable String ledger;
+
+  /**
+   * Worked out on first use, since a swap asks for it several times while other writers race it.
+   */
+  private volatile @Nullable Map<String, List<Segment>> byFile;
 
   private LogState() {}
 
@@ -198,6 +204,16 @@ public final class LogState implements TableState {
   @Override
   public Optional<Segment> segment(String id) {
     return Optional.ofNullable(segments.get(id));
+  }
+
+  @Override
+  public Map<String, List<Segment>> byFile() {
+    Map<String, List<Segment>> known = byFile;
+    if (known == null) {
+      known = Collections.unmodifiableMap(TableState.super.byFile());
+      byFile = known;
+    }
+    return known;
   }
 
   @Override

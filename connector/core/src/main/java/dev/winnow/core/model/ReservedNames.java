@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The names of properties that are not Winnow's and read as instructions. Such a property would
- * have no effect, and whoever set it would believe that it had.
+ * Property names that sound like policy, or are another table format's. Winnow would ignore such a
+ * property, so it refuses to set one.
  */
 public final class ReservedNames {
   /** Matches a name in lower case, with a hyphen between its words. */

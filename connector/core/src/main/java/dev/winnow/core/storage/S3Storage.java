@@ -16,7 +16,10 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.util.functional.FutureIO;
 
-/** S3 through hadoop-aws, and through its client for what a file system has no word for. */
+/**
+ * S3 through hadoop-aws, and through its client for object versions, multipart uploads and bulk
+ * deletes.
+ */
 record S3Storage(FileSystem fileSystem) implements Storage {
   /** Hadoop keeps one file system for each bucket and user, so each is probed once. */
   private static final Set<FileSystem> PROBED =

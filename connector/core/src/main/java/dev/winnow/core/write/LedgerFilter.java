@@ -8,11 +8,13 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /**
  * Keeps what has been erased out of one write. Its tasks filtered rows by the ledger as it was when
@@ -20,6 +22,7 @@ import java.util.function.BiFunction;
  */
 final class LedgerFilter {
   private final Operation operation;
+  private final List<String> superseded = new ArrayList<>();
   private TableMetadata writtenUnder;
   private Optional<String> ledger;
   private List<SegmentData> files;
@@ -35,6 +38,12 @@ final class LedgerFilter {
 
   List<SegmentData> files() {
     return files;
+  }
+
+  /** Of the files, and of any earlier ones that could not be deleted. */
+  Stream<String> paths() {
+    return Stream.concat(
+        files.stream().flatMap(file -> file.paths().stream()), superseded.stream());
   }
 
   long rowsBlocked() {
@@ -73,10 +82,9 @@ final class LedgerFilter {
     files =
         files.stream().flatMap(file -> outputs.getOrDefault(file, List.of(file)).stream()).toList();
     rowsBlocked += before - rows();
-    operation
-        .store()
-        .directory()
-        .delete(outputs.keySet().stream().map(old -> old.file().path()).toList());
+    outputs.keySet().forEach(old -> superseded.add(old.file().path()));
+    operation.store().directory().delete(superseded);
+    superseded.clear();
   }
 
   private long rows() {

@@ -228,7 +228,7 @@ public final class WriteCommitter implements Update<StoreTransaction, WriteResul
 
   private Set<String> ownFiles() {
     Set<String> paths = new HashSet<>(masks);
-    filter.files().forEach(file -> paths.addAll(file.paths()));
+    filter.paths().forEach(paths::add);
     return paths;
   }
 

@@ -66,7 +66,9 @@ class ModelTest {
       threads.shutdownNow();
     }
     if (!failures.isEmpty()) {
-      throw new AssertionError(failures.size() + " histories failed", failures.get(0));
+      List<String> seeds =
+          failures.stream().limit(20).map(failure -> failure.getMessage().split(":")[0]).toList();
+      throw new AssertionError(failures.size() + " histories failed: " + seeds, failures.get(0));
     }
     assertThat(
             Stream.of(

@@ -7,7 +7,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where datasources are.
+ * A Druid's API and its deep storage, as one Spark session reaches them.
  *
  * @param anywhere some directory with the session's settings
  * @param storage the root of deep storage, or null to tell it from each datasource's newest segment

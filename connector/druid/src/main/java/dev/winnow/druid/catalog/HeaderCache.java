@@ -22,8 +22,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens segments for what Druid's records leave out: their row counts and the types of their
- * columns.
+ * The headers of opened segments, for what Druid's records leave out: row counts and column types.
  */
 final class HeaderCache {
   private static final int TASKS_PER_CORE = 32;

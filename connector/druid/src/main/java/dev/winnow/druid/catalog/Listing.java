@@ -50,7 +50,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** One reading of a datasource, put in Winnow's terms. */
+/** Turns one listing of a datasource's segment records into a {@link TableState}. */
 final class Listing {
   static final String INCARNATION = "druid";
 

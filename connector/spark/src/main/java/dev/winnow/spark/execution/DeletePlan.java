@@ -21,8 +21,8 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 
 /**
- * The plan of a soft delete. Segments that the time alone settles go whole; in the others, the
- * format hides the rows that match.
+ * The plan of a soft delete. A segment whose interval shows that every row matches is dropped
+ * whole; in the others, the format hides the matching rows.
  *
  * @param search narrows rows to those to hide
  */

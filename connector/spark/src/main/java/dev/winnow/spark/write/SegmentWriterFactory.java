@@ -10,7 +10,7 @@ import org.apache.spark.sql.connector.write.streaming.StreamingDataWriterFactory
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a task needs to write rows.
+ * Makes each task's {@link SegmentWriter}.
  *
  * @param required a condition, bound to the table's columns, that every row must meet
  * @param blocklist null to write every row

@@ -345,4 +345,30 @@ class PurgeRaceTest extends JobTest {
 
     assertThat(count()).isEqualTo(27);
   }
+
+  @Test
+  void aPurgeEndsBesideAJobThatRewritesEveryChunkInTheTimeThatItTakesForThree() {
+    sql("INSERT INTO events " + events(30, 144));
+    AtomicInteger written = new AtomicInteger();
+    AtomicInteger rounds = new AtomicInteger();
+    AtomicBoolean isRival = new AtomicBoolean();
+    FaultyFileSystem.on(
+        (call, path) -> {
+          if (call == Call.CLOSE && !isRival.get() && FileIds.isCopy(path.getName())) {
+            written.incrementAndGet();
+          } else if (call == Call.BEFORE_LOG_WRITE && written.getAndSet(0) >= 3) {
+            isRival.set(true);
+            call(
+                "strip",
+                "columns => 'email', where => 'id % 24 = " + rounds.getAndIncrement() + "'");
+            isRival.set(false);
+          }
+        });
+
+    assertThat(first(PURGE)).containsEntry("status", "gone");
+
+    assertThat(rounds).hasValueGreaterThan(1);
+    assertThat(count()).isEqualTo(120);
+    assertThat(stored("user1")).isFalse();
+  }
 }

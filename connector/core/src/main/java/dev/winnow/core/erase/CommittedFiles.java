@@ -49,12 +49,13 @@ final class CommittedFiles {
   private final Optional<ErasureJournal> journal;
   private final Map<String, List<Doubt>> doubts = new HashMap<>();
 
-  /** The files that earlier passes have searched or written. */
+  /** The files that earlier passes have found no match in, or have written. */
   private final Set<String> clean = new HashSet<>();
 
-  /** What the pass that is under way has searched, and what it offered to commit. */
+  /** The files in which the pass that is under way has found no match. */
   private final Set<String> seen = new HashSet<>();
 
+  /** What that pass offered to commit. */
   private ErasureCounts swapped = ErasureCounts.NONE;
 
   /** Those in which the last pass found a match. */
@@ -172,11 +173,12 @@ final class CommittedFiles {
     public List<RewriteStep> rewrite(List<Segment> files, Directory into) {
       List<RewriteStep> steps =
           search(files, some -> plan.rewrite(some, into), () -> operation.discardAll(into));
-      journal.ifPresent(
-          open ->
-              open.blockLaterRows(
-                  plan, steps.stream().map(step -> step.work().inputs().get(0)).toList()));
+      List<Segment> matching = steps.stream().map(step -> step.work().inputs().get(0)).toList();
+      journal.ifPresent(open -> open.blockLaterRows(plan, matching));
+      // A file with a match is done with only once it has been swapped, and its step may yet be
+      // dropped.
       files.forEach(file -> seen.add(file.path()));
+      matching.forEach(file -> seen.remove(file.path()));
       return steps;
     }
 

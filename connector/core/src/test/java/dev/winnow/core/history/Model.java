@@ -114,10 +114,19 @@ final class Model {
     visible = new HashSet<>(commits.get(commit));
   }
 
-  void revert(int commit) {
+  /**
+   * A row that the commit added may stay only if it has been out of view since, and another commit
+   * has brought it back.
+   */
+  void revert(int commit, List<Integer> shown) {
     Set<Integer> before = commits.get(commit - 1);
     Set<Integer> after = commits.get(commit);
-    visible.removeIf(row -> after.contains(row) && !before.contains(row));
+    List<Set<Integer>> since = commits.subList(commit, commits.size());
+    visible.removeIf(
+        row ->
+            after.contains(row)
+                && !before.contains(row)
+                && (!shown.contains(row) || since.stream().allMatch(rows -> rows.contains(row))));
     before.stream().filter(row -> !after.contains(row)).forEach(visible::add);
   }
 

@@ -42,9 +42,12 @@ import org.junit.jupiter.api.Test;
  */
 class ModelTest {
   private static final int FIRST = Integer.getInteger("winnow.first-history", 0);
-  private static final int HISTORIES = Integer.getInteger("winnow.histories", 1500);
+  private static final int HISTORIES = Integer.getInteger("winnow.histories", 2000);
   private static final int JOBS = 24;
   private static final int MOST_AT_ONCE = 3;
+
+  /** Rare histories that once showed a fault, and are in every run. */
+  private static final int[] TELLING = {4645, 10519, 16492};
 
   private final Map<String, Integer> outcomes = new ConcurrentHashMap<>();
 
@@ -56,7 +59,8 @@ class ModelTest {
     try {
       for (Future<Optional<Throwable>> history :
           threads.invokeAll(
-              IntStream.range(FIRST, FIRST + HISTORIES)
+              IntStream.concat(IntStream.range(FIRST, FIRST + HISTORIES), IntStream.of(TELLING))
+                  .distinct()
                   .<Callable<Optional<Throwable>>>mapToObj(
                       seed -> () -> Optional.ofNullable(catchThrowable(new History(seed)::run)))
                   .toList())) {

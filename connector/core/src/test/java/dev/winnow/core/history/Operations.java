@@ -486,7 +486,7 @@ final class Operations {
   private void revert(LogState read) {
     int commit = Math.max(0, (int) read.commit() - random.nextInt(4));
     log.commit(
-        begin("revert", shown -> model.revert(commit)).by(),
+        begin("revert", shown -> model.revert(commit, shown)).by(),
         transaction -> Revert.apply(transaction, commit, (before, staying) -> before));
   }
 

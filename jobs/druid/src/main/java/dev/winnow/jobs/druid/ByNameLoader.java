@@ -34,6 +34,7 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.AtomicType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -76,7 +77,9 @@ public record ByNameLoader(
             new ColumnFit(column.name(), column.dataType())
                 .of(Catalyst.column(source.get().name()), source.get().dataType())
                 .as(column.name()));
-        omittedFields(source.get().dataType(), columns.require(column.name()).dataType())
+        StructPair.within(
+                source.get().dataType(), columns.require(column.name()).dataType(), column.name())
+            .flatMap(StructPair::omittedFields)
             .forEach(omitted::add);
         rollup.ifPresent(role -> roles.put(id, role.apply(column.name())));
       } else {
@@ -116,50 +119,52 @@ public record ByNameLoader(
             Stream.of(given.fields())
                 .filter(field -> !field.name().equalsIgnoreCase(TIME))
                 .toList());
-    List<TableChange> added = newFields(data, Columns.of(known).schema(), new String[0]).toList();
+    List<TableChange> added =
+        StructPair.within(data, Columns.of(known).schema()).flatMap(StructPair::newFields).toList();
     return added.isEmpty() ? known : MetadataChanges.alter(read, known, added);
   }
 
-  /** The columns that a table lacks, and the fields that its structs do. */
-  private static Stream<TableChange> newFields(DataType given, DataType stored, String[] path) {
-    if (given instanceof ArrayType list && stored instanceof ArrayType known) {
-      return newFields(list.elementType(), known.elementType(), ArrayUtils.add(path, "element"));
+  /** A struct of the rows, and the table's struct that it is written to. */
+  private record StructPair(StructType given, StructType stored, List<String> path) {
+    /** All of them, at every depth, as {@link ColumnFit} pairs them. */
+    static Stream<StructPair> within(DataType given, DataType stored, String... path) {
+      if (stored instanceof ArrayType known) {
+        DataType element = given instanceof ArrayType list ? list.elementType() : given;
+        return within(element, known.elementType(), ArrayUtils.add(path, "element"));
+      }
+      if (given instanceof MapType map && stored instanceof MapType known) {
+        return Stream.concat(
+            within(map.keyType(), known.keyType(), ArrayUtils.add(path, "key")),
+            within(map.valueType(), known.valueType(), ArrayUtils.add(path, "value")));
+      }
+      if (!(given instanceof StructType struct && stored instanceof StructType known)) {
+        return Stream.empty();
+      }
+      List<StructPair> all = new ArrayList<>(List.of(new StructPair(struct, known, List.of(path))));
+      for (StructField field : known.fields()) {
+        String[] inner = ArrayUtils.add(path, field.name());
+        Columns.find(struct, field.name())
+            .ifPresent(same -> within(same.dataType(), field.dataType(), inner).forEach(all::add));
+      }
+      return all.stream();
     }
-    if (!(given instanceof StructType struct && stored instanceof StructType known)) {
-      return Stream.empty();
-    }
-    return Stream.of(struct.fields())
-        .flatMap(
-            field ->
-                Columns.find(known, field.name())
-                    .map(
-                        same ->
-                            newFields(
-                                field.dataType(),
-                                same.dataType(),
-                                ArrayUtils.add(path, same.name())))
-                    .orElseGet(
-                        () ->
-                            Stream.of(
-                                TableChange.addColumn(
-                                    ArrayUtils.add(path, field.name()), field.dataType()))));
-  }
 
-  /** The ids of the fields of a column's structs that the rows say nothing of. */
-  private static Stream<Integer> omittedFields(DataType given, DataType stored) {
-    if (stored instanceof ArrayType known) {
-      return omittedFields(
-          given instanceof ArrayType list ? list.elementType() : given, known.elementType());
+    Stream<TableChange> newFields() {
+      String[] parent = path.toArray(String[]::new);
+      return onlyIn(given, stored)
+          .map(
+              field ->
+                  TableChange.addColumn(ArrayUtils.add(parent, field.name()), field.dataType()));
     }
-    if (!(given instanceof StructType struct && stored instanceof StructType known)) {
-      return Stream.empty();
+
+    /** The ids of the fields that the rows say nothing of. */
+    Stream<Integer> omittedFields() {
+      return onlyIn(stored, given).map(Columns::id);
     }
-    return Stream.of(known.fields())
-        .flatMap(
-            field ->
-                Columns.find(struct, field.name())
-                    .map(same -> omittedFields(same.dataType(), field.dataType()))
-                    .orElseGet(() -> Stream.of(Columns.id(field))));
+
+    private static Stream<StructField> onlyIn(StructType one, StructType other) {
+      return Stream.of(one.fields()).filter(field -> Columns.find(other, field.name()).isEmpty());
+    }
   }
 
   /** Rows of two sources, in which a column may have types that differ. */

@@ -21,6 +21,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.LongType;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
@@ -55,8 +56,15 @@ record ColumnFit(String name, DataType to) {
                   .map(field -> field(value, given, field))
                   .toArray(Column[]::new)));
     }
-    if (to instanceof ArrayType stored
-        && (from instanceof ArrayType || from instanceof AtomicType)) {
+    if (from instanceof MapType given && to instanceof MapType stored) {
+      // Spark's cast would pair the fields of its structs by position.
+      ColumnFit keys = new ColumnFit(name, stored.keyType());
+      ColumnFit values = new ColumnFit(name, stored.valueType());
+      return functions.transform_values(
+          functions.transform_keys(value, (key, one) -> keys.of(key, given.keyType())),
+          (key, one) -> values.of(one, given.valueType()));
+    }
+    if (to instanceof ArrayType stored) {
       ColumnFit element = new ColumnFit(name, stored.elementType());
       return from instanceof ArrayType given
           ? functions.transform(value, one -> element.of(one, given.elementType()))

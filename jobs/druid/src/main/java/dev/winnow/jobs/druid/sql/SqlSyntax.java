@@ -42,22 +42,20 @@ record SqlSyntax(QueryContext context, BiFunction<List<Token>, List<Token>, Stri
 
   private Step step(List<Token> tokens, int at) {
     Token token = tokens.get(at);
-    if (token.isString() || token.isQuotedName()) {
+    if (token.isString()) {
       boolean isBackslash = Token.is(tokens, at - 1, "ESCAPE") && token.value().equals("\\");
       return new Step(
-          token.isString()
-              ? string(isBackslash ? "" + Operators.BACKSLASH_ESCAPE : token.value())
-              : quoteIdentifier(token.value()),
-          at + 1);
+          string(isBackslash ? "" + Operators.BACKSLASH_ESCAPE : token.value()), at + 1);
     }
-    String word = token.text().toUpperCase(Locale.ROOT);
-    Step same = new Step(token.text(), at + 1);
+    Step same =
+        new Step(token.isQuotedName() ? quoteIdentifier(token.value()) : token.text(), at + 1);
     if (Token.is(tokens, at - 1, ".") || Token.is(tokens, at - 1, "AS")) {
       return same;
     }
-    if (Token.is(tokens, at + 1, "(") || (word.equals("ARRAY") && Token.is(tokens, at + 1, "["))) {
-      return call(tokens, at, word).orElse(same);
+    if (isCall(tokens, at)) {
+      return call(tokens, at, token.value().toUpperCase(Locale.ROOT)).orElse(same);
     }
+    String word = token.text().toUpperCase(Locale.ROOT);
     return switch (word) {
       case "CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "CURRENT_DATE" -> new Step(now(word), at + 1);
       case "PI" -> new Step(SqlFunctions.call(word), at + 1);
@@ -67,6 +65,21 @@ record SqlSyntax(QueryContext context, BiFunction<List<Token>, List<Token>, Stri
     };
   }
 
+  /** A relation's name stands before brackets too, if it lists the columns. */
+  private static boolean isCall(List<Token> tokens, int at) {
+    if (!tokens.get(at).isName() || !Token.is(tokens, at + 1, "(")) {
+      return tokens.get(at).is("ARRAY") && Token.is(tokens, at + 1, "[");
+    }
+    int end = Token.closing(tokens, at + 1);
+    boolean isAlias = at > 0 && (tokens.get(at - 1).is(")") || tokens.get(at - 1).isQuotedName());
+    boolean namesQuery = Token.is(tokens, end + 1, "AS") && Token.is(tokens, end + 2, "(");
+    return !isAlias && !namesQuery;
+  }
+
+  private static boolean startsWithName(List<Token> tokens, String name) {
+    return !tokens.isEmpty() && tokens.get(0).isName(name);
+  }
+
   private String now(String word) {
     String time = "timestamp_millis(" + context.now() + ")";
     return word.equals("CURRENT_DATE") ? "date_trunc('DAY', " + time + ")" : time;
@@ -74,16 +87,13 @@ record SqlSyntax(QueryContext context, BiFunction<List<Token>, List<Token>, Stri
 
   /** Empty if Druid has no such function. */
   private Optional<Step> call(List<Token> tokens, int at, String name) {
-    if (!tokens.get(at).isName()) {
-      return Optional.empty();
-    }
     if (REFUSED.matcher(name).matches()
         && (!name.equals("INLINE") || Token.is(tokens, at - 2, "TABLE"))) {
       throw refusal(name);
     }
     int end = Token.closing(tokens, at + 1);
     List<Token> inside = tokens.subList(at + 2, end);
-    if (name.equals("TABLE") && Token.is(inside, 0, "EXTERN")) {
+    if (name.equals("TABLE") && startsWithName(inside, "EXTERN")) {
       int open = Token.is(tokens, end + 1, "EXTEND") ? end + 2 : end + 1;
       int close = Token.is(tokens, open, "(") ? Token.closing(tokens, open) : end;
       return Optional.of(
@@ -117,21 +127,14 @@ record SqlSyntax(QueryContext context, BiFunction<List<Token>, List<Token>, Stri
           // A multi-value string that is null still gives a row, and an array does not.
           case "UNNEST" ->
               "LATERAL explode"
-                  + (Token.is(inside, 0, "MV_TO_ARRAY") ? "_outer(" : "(")
+                  + (startsWithName(inside, "MV_TO_ARRAY") ? "_outer(" : "(")
                   + plain(name, inside)
                   + ")";
           case "CAST" -> cast(inside);
           case "ARRAY" -> plain(name, inside);
           case "POSITION" -> plain(name, inside, "IN", "FROM");
           case "SUBSTRING", "SUBSTR" -> plain(name, inside, "FROM", "FOR");
-          case "JSON_OBJECT" ->
-              plain(
-                  name,
-                  inside.stream()
-                      .filter(token -> !token.is("KEY") || token.depth() != inside.get(0).depth())
-                      .toList(),
-                  "VALUE",
-                  ":");
+          case "JSON_OBJECT" -> jsonObject(inside);
           case "JSON_VALUE" -> jsonValue(inside);
           case "TRIM" -> trim(inside);
           case "FLOOR", "CEIL", "CEILING" -> rounding(name.equals("FLOOR") ? name : "CEIL", inside);
@@ -187,6 +190,22 @@ record SqlSyntax(QueryContext context, BiFunction<List<Token>, List<Token>, Stri
               default -> null;
             });
     return type.map(known -> element.equals(words) ? known : "ARRAY<" + known + ">");
+  }
+
+  /** Pairs of {@code [KEY] name VALUE value} or {@code name : value}. Druid reserves only VALUE. */
+  private String jsonObject(List<Token> inside) {
+    List<String> arguments = new ArrayList<>();
+    for (List<Token> part : Token.split(inside, ",", "VALUE", ":")) {
+      if (part.isEmpty() || Token.is(part, part.size() - 1, ".")) {
+        throw new InvalidInputException(
+            "Cannot call JSON_OBJECT",
+            "a key or a value is missing",
+            "If a column is named value, put it in double quotes");
+      }
+      boolean hasKeyword = arguments.size() % 2 == 0 && part.size() > 1 && part.get(0).is("KEY");
+      arguments.add(translate(part.subList(hasKeyword ? 1 : 0, part.size())));
+    }
+    return SqlFunctions.call("JSON_OBJECT", arguments.toArray(String[]::new));
   }
 
   private String jsonValue(List<Token> inside) {

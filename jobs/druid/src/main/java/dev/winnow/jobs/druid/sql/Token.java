@@ -55,6 +55,11 @@ public record Token(String text, int depth) {
     return text.equalsIgnoreCase(word);
   }
 
+  /** Whether it is that name, with or without quotes. */
+  boolean isName(String name) {
+    return isName() && value().equalsIgnoreCase(name);
+  }
+
   /** False outside the list. */
   static boolean is(List<Token> tokens, int at, String word) {
     return at >= 0 && at < tokens.size() && tokens.get(at).is(word);

@@ -93,17 +93,32 @@ record Operators(SqlValues values) {
     return name == null ? node : SqlFunctions.call(name, operands);
   }
 
-  /** Gives the tests that make up the condition of a WHERE the form that they have there. */
-  static Expression inWhere(Expression condition) {
-    if (condition instanceof And || condition instanceof Or || condition instanceof Not) {
-      return condition.mapChildren(Operators::inWhere);
+  /** Marks the condition of an aggregate's FILTER as a filter. */
+  static Expression withFilterClause(Expression node) {
+    return node instanceof UnresolvedFunction call && call.filter().isDefined()
+        ? node.mapChildren(child -> child.equals(call.filter().get()) ? asFilter(child) : child)
+        : node;
+  }
+
+  /** Gives the tests that make up a condition the form that they have where they filter rows. */
+  static Expression asFilter(Expression condition) {
+    // Spark parses IS TRUE and IS FALSE as this.
+    boolean testsTruth =
+        condition instanceof EqualNullSafe test
+            && test.right() instanceof Literal truth
+            && truth.value() instanceof Boolean;
+    if (condition instanceof And
+        || condition instanceof Or
+        || condition instanceof Not
+        || testsTruth) {
+      return condition.mapChildren(Operators::asFilter);
     }
     List<Expression> operands = Catalyst.list(condition.children());
     boolean isCall =
         condition instanceof UnresolvedFunction call
             && Catalyst.list(call.nameParts()).equals(List.of(SqlFunctions.FUNCTION))
             && !operands.isEmpty();
-    String name = isCall ? operands.get(0) + ScalarFunctions.IN_WHERE : "";
+    String name = isCall ? operands.get(0) + ScalarFunctions.AS_FILTER : "";
     return ScalarFunctions.has(name)
         ? SqlFunctions.call(name, operands.subList(1, operands.size()))
         : condition;
@@ -114,15 +129,7 @@ record Operators(SqlValues values) {
       return arithmetic(operator, right, left);
     }
     if (isTime(left) && right.dataType() instanceof DayTimeIntervalType) {
-      // Druid's day is 24 hours, where Spark's follows the clocks.
-      Expression micros = spark("unix_micros", List.of(values.cast(left, DataTypes.TimestampType)));
-      Expression length =
-          spark(
-              "*",
-              List.of(
-                  values.call(operator, "#0", List.of(right), DataTypes.LongType),
-                  new Literal(1000L, DataTypes.LongType)));
-      return spark("timestamp_micros", List.of(spark(operator, List.of(micros, length))));
+      return new TimeFunctions(values).addInterval(operator, left, right);
     }
     List<Expression> both = List.of(left, right);
     if (!both.stream().allMatch(Operators::isDruidScalar)) {

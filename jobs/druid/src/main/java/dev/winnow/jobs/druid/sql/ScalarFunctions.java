@@ -30,8 +30,8 @@ import org.apache.spark.sql.types.NullType;
 
 /** Druid's SQL functions that are each one native expression. */
 final class ScalarFunctions {
-  /** Ends the name of a function's form for a condition of WHERE, if it has another there. */
-  static final String IN_WHERE = "_IN_WHERE";
+  /** Ends the name of a function's form for filtering rows, if it has another there. */
+  static final String AS_FILTER = "_AS_FILTER";
 
   private static final Map<String, Definition> ALL = new HashMap<>();
 
@@ -161,10 +161,10 @@ final class ScalarFunctions {
     define("MV_OVERLAP", "a a", BooleanType, "array_overlap(mv_harmonize_nulls(#0), #1)");
     define("MV_FILTER_ONLY", "a a", STRINGS, orNull("filter((x) -> array_contains(#1, x), #0)"));
     define("MV_FILTER_NONE", "a a", STRINGS, orNull("filter((x) -> !array_contains(#1, x), #0)"));
-    // As a condition of WHERE, these two are unknown for a null unless they look for one.
+    // As filters, these two are unknown for a null unless they look for one.
     for (String name : List.of("CONTAINS", "OVERLAP")) {
       define(
-          "MV_" + name + IN_WHERE,
+          "MV_" + name + AS_FILTER,
           "a a",
           BooleanType,
           "if(isnull(#0) && !array_contains(#1, [null]), null, array_"

@@ -104,6 +104,7 @@ record SqlFunctions(SqlValues values) {
       case "JSON_VALUE" -> jsonValue(x.get(0), x.get(1), type(x.get(2)));
       case "DATE_TRUNC" -> times.truncate(constant(name, x.get(0)), x.get(1));
       case "TIMESTAMPADD" -> times.add(constant(name, x.get(0)), x.get(1), x.get(2));
+      case "TIME_SHIFT" -> times.shift(x);
       case "TIMESTAMPDIFF" -> times.difference(constant(name, x.get(0)), x.get(1), x.get(2));
       case "TIME_IN_INTERVAL" -> times.inInterval(x.get(0), constant(name, x.get(1)));
       // These three are parts of aggregates.

@@ -17,12 +17,15 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedHaving;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.expressions.CurrentUser;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.WindowSpecDefinition;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LateralJoin;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
@@ -102,7 +105,9 @@ final class SqlTranslator {
   }
 
   private static Expression deferred(Expression expression) {
-    return expression.transformUp(PartialFunction.fromFunction(Operators::deferred));
+    return expression
+        .transformUp(PartialFunction.fromFunction(Operators::withFilterClause))
+        .transformUp(PartialFunction.fromFunction(Operators::deferred));
   }
 
   /** Gives Spark's objections to a query without its plan, and without the calls made here. */
@@ -168,12 +173,13 @@ final class SqlTranslator {
           named.forPipeSQL());
     }
     if (!(node instanceof UnresolvedWith with)) {
-      LogicalPlan step =
-          node instanceof Filter where
-              ? new Filter(Operators.inWhere(where.condition()), where.child())
-              : node;
-      return (LogicalPlan)
-          step.transformExpressionsUp(PartialFunction.fromFunction(Operators::deferred));
+      boolean filters =
+          node instanceof Filter
+              || node instanceof UnresolvedHaving
+              || node instanceof Join
+              || node instanceof LateralJoin;
+      LogicalPlan step = filters ? (LogicalPlan) node.mapExpressions(Operators::asFilter) : node;
+      return (LogicalPlan) step.mapExpressions(SqlTranslator::deferred);
     }
     // The queries of a WITH are not among its children.
     var queries =

@@ -1,5 +1,7 @@
 package dev.winnow.jobs.druid.sql;
 
+import static dev.winnow.jobs.druid.sql.SqlValues.spark;
+
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.spark.schema.TimeColumn;
@@ -73,11 +75,41 @@ record TimeFunctions(SqlValues values) {
         isMonths("TIMESTAMPADD", unit)
             ? "timestamp_shift(#1, 'P" + MONTHS.get(unit) + "M', #0, #z)"
             : "#1 + #0 * " + MILLIS.get(unit);
-    return values.call(
-        "TIMESTAMPADD",
-        template,
-        List.of(values.cast(count, DataTypes.LongType), timestamp(time)),
-        DataTypes.TimestampType);
+    return withMicrosOf(
+        time,
+        values.call(
+            "TIMESTAMPADD",
+            template,
+            List.of(values.cast(count, DataTypes.LongType), timestamp(time)),
+            DataTypes.TimestampType));
+  }
+
+  Expression shift(List<Expression> arguments) {
+    Expression shifted = ScalarFunctions.call("TIME_SHIFT", arguments, values);
+    return withMicrosOf(arguments.get(0), shifted);
+  }
+
+  /** Gives a time that Druid has moved the part of a millisecond that it cut off. */
+  private Expression withMicrosOf(Expression time, Expression moved) {
+    Expression rest = spark("pmod", List.of(micros(time), new Literal(1000L, DataTypes.LongType)));
+    return spark("timestamp_micros", List.of(spark("+", List.of(micros(moved), rest))));
+  }
+
+  /** Adds or subtracts days and less. Druid's day is 24 hours, where Spark's follows the clocks. */
+  Expression addInterval(String operator, Expression time, Expression interval) {
+    Expression seconds =
+        values.sparkCast(
+            values.sparkCast(interval, DataTypes.createDayTimeIntervalType()),
+            DataTypes.createDecimalType(19, 6));
+    Expression length =
+        values.sparkCast(
+            spark("*", List.of(seconds, new Literal(1_000_000, DataTypes.IntegerType))),
+            DataTypes.LongType);
+    return spark("timestamp_micros", List.of(spark(operator, List.of(micros(time), length))));
+  }
+
+  private Expression micros(Expression time) {
+    return spark("unix_micros", List.of(timestamp(time)));
   }
 
   Expression difference(String unit, Expression from, Expression to) {

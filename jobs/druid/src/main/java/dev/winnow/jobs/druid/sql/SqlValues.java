@@ -205,7 +205,7 @@ record SqlValues(ZoneId zone) {
         value instanceof String text ? NativeExpression.quote(text) : "(" + value + ")");
   }
 
-  /** Druid's CAST. A value that does not convert is null. */
+  /** Druid's CAST. A value that does not convert is null, unless it is a constant for a time. */
   Expression cast(Expression value, DataType to) {
     DataType from = value.dataType();
     if (from instanceof NullType) {
@@ -221,15 +221,15 @@ record SqlValues(ZoneId zone) {
         || (from instanceof TimestampNTZType && to instanceof TimestampType)) {
       return sparkCast(value, to);
     }
-    // Druid's parser would cut a literal to milliseconds, and so move the end of a range.
-    if (isText(value)
-        && to instanceof TimestampType
-        && isConstant(value)
-        && String.valueOf(value.eval(InternalRow.empty())).matches(".*\\.\\d{4}.*")) {
-      return sparkCast(value, to);
-    }
     if (isText(value) && TimeColumn.accepts(to)) {
-      return requireTime(value, call("CAST", "timestamp_parse(#0, null, #z)", List.of(value), to));
+      Expression time =
+          requireTime(value, call("CAST", "timestamp_parse(#0, null, #z)", List.of(value), to));
+      // Druid's parser would cut a literal to milliseconds, and so move the end of a range.
+      boolean hasMicros =
+          to instanceof TimestampType
+              && isConstant(value)
+              && String.valueOf(value.eval(InternalRow.empty())).matches(".*\\.\\d{4}.*");
+      return hasMicros ? sparkCast(value, to) : time;
     }
     if (isTime(value) && to instanceof StringType) {
       String pattern = from instanceof DateType ? "yyyy-MM-dd" : "yyyy-MM-dd HH:mm:ss";

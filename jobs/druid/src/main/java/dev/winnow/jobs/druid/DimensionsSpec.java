@@ -35,7 +35,11 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
     TYPED
   }
 
-  record Dimension(String name, String type, String multiValueHandling) {}
+  record Dimension(String name, String type, String multiValueHandling) {
+    boolean isTime() {
+      return name.equals(MetadataChanges.DEFAULT_TIME_COLUMN);
+    }
+  }
 
   /**
    * A column of the output.
@@ -54,11 +58,15 @@ record DimensionsSpec(List<Dimension> listed, Set<String> excluded, Discovery di
         "forceSegmentSortByTime",
         "spatialDimensions");
     spec.get("spatialDimensions").requireEmpty();
-    List<Dimension> listed =
-        spec.get("dimensions").list().stream()
-            .map(DimensionsSpec::dimension)
-            .filter(one -> !one.name.equals(MetadataChanges.DEFAULT_TIME_COLUMN))
-            .toList();
+    List<Dimension> all =
+        spec.get("dimensions").list().stream().map(DimensionsSpec::dimension).toList();
+    JsonSpec timeFirst = spec.get("forceSegmentSortByTime");
+    if (!timeFirst.flag(true) && all.stream().skip(1).anyMatch(Dimension::isTime)) {
+      throw timeFirst.refuse(
+          "Winnow does not sort rows by the order of the dimensions",
+          "Take it out, and set the table's property cluster-by");
+    }
+    List<Dimension> listed = all.stream().filter(one -> !one.isTime()).toList();
     Set<String> excluded = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     excluded.addAll(spec.get("dimensionExclusions").texts());
     boolean typed = spec.get("useSchemaDiscovery").flag(false);

@@ -53,8 +53,6 @@ record QueryContext(
           "populateCache",
           "sqlStringifyArrays",
           "indexSpec",
-          "segmentSortOrder",
-          "forceSegmentSortByTime",
           "arrayIngestMode",
           "skipTypeVerification",
           "useApproximateCountDistinct",
@@ -68,6 +66,8 @@ record QueryContext(
   /** Winnow always works as if these had these values. */
   private static final Map<String, String> FIXED =
       Map.of(
+          "forceSegmentSortByTime",
+          "false",
           "groupByEnableMultiValueUnnesting",
           "false",
           "maxParseExceptions",
@@ -90,6 +90,12 @@ record QueryContext(
         Stream.of(ACTING, TUNING, FIXED.keySet()).flatMap(Collection::stream).toList();
     settings.forEach(
         (name, value) -> {
+          if (name.equals("segmentSortOrder")) {
+            throw new InvalidInputException(
+                "Cannot SET segmentSortOrder",
+                "Winnow cuts segments and sorts their rows by the same keys",
+                "List the columns in CLUSTERED BY");
+          }
           if (!known.contains(name)) {
             throw Names.unknown("setting", name, "SET", known);
           }

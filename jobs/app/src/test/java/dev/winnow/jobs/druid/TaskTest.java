@@ -264,6 +264,7 @@ class TaskTest extends SpecTest {
           `granularitySpec`: {`intervals`: [`2024-02/2024-01`]} | granularitySpec.intervals[0]
           `transformSpec`: {`filter`: {`type`: `expression`, `expression`: `id = 1`}} | '=' is unexpected at character 4
           `transformSpec`: {`filter`: {`type`: `expression`, `expression`: `id > 1 and id < 3`}} | 'a' is unexpected at character 8
+          `dimensionsSpec`: {`dimensions`: [`user`, `__time`], `forceSegmentSortByTime`: false} | dimensionsSpec.forceSegmentSortByTime
           `granularitySpec`: { | line 1
           """)
   void refusesWithThePath(String schema, String message) {

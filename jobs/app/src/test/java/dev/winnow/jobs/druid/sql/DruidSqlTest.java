@@ -150,7 +150,8 @@ class DruidSqlTest extends JobTest {
     sql(
         "CREATE TABLE sunday AS SELECT TIMESTAMP '2024-03-03 00:00:01.5' AS __time, 'red' AS word,"
             + " '{\"size\": 4}' AS doc, array('a', 'b') AS tags, 1.10 AS price,"
-            + " 123456789012345678.91 AS big, true AS flag");
+            + " 123456789012345678.91 AS big, true AS flag, 7 AS key, CAST(NULL AS ARRAY<STRING>)"
+            + " AS untagged, TIMESTAMP '1969-12-31 23:59:59.500007' AS fine");
     List<String[]> cases =
         """
         CAST(__time AS BIGINT) => 1709424001500
@@ -159,6 +160,20 @@ class DruidSqlTest extends JobTest {
         JSON_VALUE(PARSE_JSON(doc), '$.size' RETURNING BIGINT) => 4
         JSON_VALUE(doc, '$.size') => 4
         to_json(JSON_OBJECT(KEY 'k' VALUE word)) => {"k":"red"}
+        to_json(JSON_OBJECT(KEY 'a' VALUE key, 'b': key - 1)) => {"a":7,"b":6}
+        to_json(JSON_OBJECT(KEY CAST(key AS VARCHAR) VALUE sunday.key)) => {"7":7}
+        "SUBSTRING"(word, 9) => null
+        (WITH "left" (n) AS (SELECT 1) SELECT "sum"(n + "array"[0]) FROM "left", (SELECT ARRAY[2]) "right" ("array")) => 3
+        CAST(word AS DATE) => null
+        unix_micros(fine + INTERVAL '0.0005' SECOND) => -499493
+        unix_micros(fine - INTERVAL '1' DAY) => -86400499993
+        unix_micros(TIMESTAMPADD(SECOND, 1, fine)) => 500007
+        unix_micros(TIME_SHIFT(fine, 'P1M', 1)) => 2678399500007
+        NOT MV_CONTAINS(untagged, 'a') => true
+        (SELECT COUNT(*) FROM sunday WHERE MV_CONTAINS(untagged, 'a') IS FALSE) => 0
+        (SELECT COUNT(*) FILTER (WHERE NOT MV_CONTAINS(untagged, 'a')) FROM sunday) => 0
+        (SELECT COUNT(*) FROM sunday GROUP BY untagged HAVING NOT MV_CONTAINS(untagged, 'a')) => null
+        (SELECT COUNT(*) FROM sunday JOIN (VALUES 1) AS v(n) ON NOT MV_OVERLAP(untagged, ARRAY['a'])) => 0
         ARRAY[word][0] || MV_TO_ARRAY(word)[0] => redred
         MV_TO_STRING(UPPER(tags), '+') => A+B
         tags IN ('b', 'c') => true
@@ -202,6 +217,7 @@ class DruidSqlTest extends JobTest {
         """
         -- This SQL query was auto generated from an ingestion spec
         SET maxNumTasks = 2;
+        SET forceSegmentSortByTime = FALSE;
         SET finalizeAggregations = FALSE;
         SET groupByEnableMultiValueUnnesting = FALSE;
         SET sqlTimeZone = 'Asia/Tokyo';
@@ -243,6 +259,13 @@ class DruidSqlTest extends JobTest {
                 "nested more than 100"),
             Map.entry(replace.formatted("id" + " + id".repeat(50_000) + " AS id"), "operators"),
             Map.entry(replace.formatted("__time > 'last week' AS late"), "'last week' as a time"),
+            Map.entry(replace.formatted("CAST('soon' AS DATE) AS due"), "'soon' as a time"),
+            Map.entry(replace.formatted("__time > '1.2345' AS late"), "'1.2345' as a time"),
+            Map.entry(replace.formatted("JSON_OBJECT('a': value - 1) AS j"), "named value"),
+            Map.entry(replace.formatted("\"LOOKUP\"(email, 'x') AS email"), "Cannot use LOOKUP"),
+            Map.entry("SET segmentSortOrder = 'id'; " + replace.formatted("id"), "CLUSTERED BY"),
+            Map.entry(
+                "SET forceSegmentSortByTime = TRUE; " + replace.formatted("id"), "only false"),
             Map.entry("SET maxNumTask = 2; " + replace.formatted("id"), "maxNumTasks"),
             Map.entry(
                 "SET failOnEmptyInsert = TRUE; REPLACE INTO events OVERWRITE ALL SELECT * FROM"
@@ -284,6 +307,18 @@ class DruidSqlTest extends JobTest {
         "REPLACE INTO t OVERWRITE ALL SELECT __time, n + more AS n FROM (VALUES 2) AS v(more), t"
             + " PARTITIONED BY DAY");
     assertThat(rows("SELECT * FROM t")).containsExactly("2024-01-01T10:30:00Z,3");
+  }
+
+  @Test
+  void structsInListsAndMapsAreFittedByName() {
+    create("list ARRAY<STRUCT<a: INT, b: INT>>, pairs MAP<STRING, STRUCT<a: INT, b: INT>>", "");
+    sql(
+        """
+        INSERT INTO events SELECT named_struct('c', 3, 'a', 1) AS list,
+          map('k', named_struct('b', 2, 'c', 3, 'a', 1)) AS pairs PARTITIONED BY ALL\
+        """);
+    assertThat(column("to_json(list), to_json(pairs)"))
+        .containsExactly("[{\"a\":1,\"c\":3}],{\"k\":{\"a\":1,\"b\":2,\"c\":3}}");
   }
 
   @Test

@@ -23,13 +23,17 @@ public final class Names {
   /** An error for a name that is not among the known ones, which suggests the nearest. */
   public static InvalidInputException unknown(
       String kind, String name, String owner, Collection<String> known) {
-    String listed =
-        known.stream().limit(MOST_LISTED).collect(Collectors.joining(", "))
-            + (known.size() > MOST_LISTED ? ", ..." : "");
+    String listed = some(known);
     return new InvalidInputException(
         "Unknown " + kind + " '" + name + "'",
         owner + " has " + (known.isEmpty() ? "none" : listed),
         nearest(name, known).map(near -> "The nearest is '" + near + "'").orElse("Check the name"));
+  }
+
+  /** The first of some names, for a message. */
+  public static String some(Collection<String> names) {
+    return names.stream().limit(MOST_LISTED).collect(Collectors.joining(", "))
+        + (names.size() > MOST_LISTED ? ", ..." : "");
   }
 
   /** Refuses the first of some names that is not known in any letter case. */

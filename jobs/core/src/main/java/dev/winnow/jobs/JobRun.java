@@ -112,6 +112,13 @@ public record JobRun(StoredTable table, Operation operation, boolean dryRun, Int
     return note(List.of(sentences));
   }
 
+  /** Says, if anyone is under a hold, that the job has left their rows. */
+  public String sparedByHolds() {
+    return table.store().holdsPeople(table.state())
+        ? "Any rows of people under a hold stay as they are."
+        : "";
+  }
+
   /** Says plainly that what a job took out of view has not left the storage. */
   public String stillStored(String what, Collection<Segment> retired) {
     if (retired.isEmpty()) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.model.Usage.Status;
 import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.IsoPeriod;
 import dev.winnow.core.time.Times;
@@ -29,7 +28,7 @@ public record Kill(
     SelectionResult result = new SelectionResult();
     List<Segment> candidates =
         selection.choose(
-            state, segment -> !segment.isUsed() && segment.status() != Status.KILLED, result);
+            state, segment -> !segment.isUsed() && !segment.status().isGivenUp(), result);
     candidates.sort(Segment.BY_RETIREMENT);
     long taken = 0;
     for (Segment segment : candidates) {

@@ -102,7 +102,7 @@ public record Revert(List<Segment> revived, List<Segment> retired) {
 
   /** A record can also be missing because a purge left it no rows, which harms nothing. */
   private static boolean isKilled(LogState state, long commit, List<Segment> found, long expected) {
-    return found.stream().anyMatch(segment -> segment.status() == Status.KILLED)
+    return found.stream().anyMatch(segment -> segment.status().isGivenUp())
         || (found.size() < expected && state.isLost(commit));
   }
 }

@@ -33,7 +33,7 @@ public final class SegmentMarking {
     List<Segment> candidates = selection.choose(state, segment -> !segment.isUsed(), result);
     candidates.sort(Segment.BY_RETIREMENT.reversed());
     for (Segment segment : candidates) {
-      if (segment.status() == Status.KILLED) {
+      if (segment.status().isGivenUp()) {
         result.passOver("killed");
       } else if (!state.incarnationOf(segment).equals(incarnation)) {
         result.passOver("from before the table was dropped or replaced; use restore");

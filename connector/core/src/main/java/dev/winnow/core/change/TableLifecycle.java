@@ -72,7 +72,7 @@ public final class TableLifecycle {
     transaction.define(null);
     List<Segment> killed =
         state.segments().stream()
-            .filter(segment -> segment.status() != Status.KILLED)
+            .filter(segment -> !segment.status().isGivenUp())
             .map(
                 segment -> segment.isUsed() ? transaction.retire(segment, Status.DROPPED) : segment)
             .toList();

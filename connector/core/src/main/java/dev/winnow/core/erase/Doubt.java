@@ -61,6 +61,28 @@ public record Doubt(Kind kind, String about, String file, long rows) implements 
         "In {rows}, the request cannot be put to the dropped column {about}. Set the table's"
             + " kill.buffer-period to PT0S, and take its values out: winnow maintain --table"
             + " {table}"),
+    HELD(
+        "In {rows}, a person under a hold is named, so nothing of them may go. When the hold ends,"
+            + " lift it with winnow release, and repeat the erasure"),
+    CONTESTED(
+        "In {rows}, the ticket's {about} is found, but the subject is not one of the ticket's: a"
+            + " shared device, or an account that the ticket leaves out. Add that subject to the"
+            + " ticket, or say what is to be done with --contested keep, erase or follow"),
+    UNDECLARED("In {rows}, {about}. Then repeat the erasure"),
+    LOST_IDENTIFIER(
+        "In {rows}, {about} has been stripped and another identifier is left, so they may be the"
+            + " person's. Add that identifier to the ticket"),
+    REMAINING(
+        "In {rows}, the person was still found after the erasure, having been written meanwhile."
+            + " Repeat the erasure"),
+    TRACE(
+        "The file {file} has a requested value outside any row, in {about}. Rewrite it, and give up"
+            + " its old version: winnow compact --table {table}, and then winnow kill --table"
+            + " {table} --buffer-period PT0S"),
+    LOG_TEXT(
+        "One of the ticket's identifiers is in a reference, a comment, a property or a name in"
+            + " {file}, and the log stays for good. Copy the table to a new one, run winnow sql"
+            + " \"DROP TABLE {name} PURGE\", and delete its directory"),
     UNREADABLE(
         "The segment file {file} cannot be read. Restore it from a backup, or give it up: winnow"
             + " mark_unused --table {table} --segments {'about'}, and then winnow kill --table"

@@ -16,6 +16,7 @@ import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.ErasureCounts;
 import dev.winnow.core.model.ErasureReceipt;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
@@ -29,9 +30,11 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -75,11 +78,14 @@ final class ErasureJournal {
             Objects.requireNonNullElse(by.reference(), ""));
     Optional<String> request =
         unfinished.isPresent() ? Optional.empty() : Optional.of(write(log.directory(), digest));
+    Map<LedgerKind, Ledger> entries = new TreeMap<>();
+    subjects.ifPresent(some -> entries.put(LedgerKind.SUBJECTS, some));
+    plan.people().ifPresent(some -> entries.put(LedgerKind.PEOPLE, some));
     long number =
-        Ledgers.update(
+        Ledgers.add(
                 log,
                 by,
-                ledger -> subjects.map(ledger::plus).orElse(ledger),
+                entries,
                 transaction -> {
                   transaction.state().settings().requireNoHold();
                   if (subjects.isPresent()
@@ -102,7 +108,7 @@ final class ErasureJournal {
                                     null,
                                     ErasureReceipt.Stage.STARTED,
                                     spec.columns(),
-                                    subjects.map(Ledger::subjects).orElse(0L),
+                                    entries.values().stream().mapToLong(Ledger::subjects).sum(),
                                     ErasureCounts.NONE,
                                     path,
                                     null)));
@@ -131,7 +137,7 @@ final class ErasureJournal {
         (subject, micros) -> rows.addAll(digests.rowDigests(subjects.get(), subject, micros)));
     if (!rows.isEmpty()) {
       Ledger added = Ledger.ofRows(subjects.get().fingerprint(), rows);
-      Ledgers.update(log, by, ledger -> ledger.plus(added), Transaction::number);
+      Ledgers.add(log, by, Map.of(LedgerKind.SUBJECTS, added), Transaction::number);
     }
   }
 

@@ -35,6 +35,11 @@ public interface ErasurePlan extends RewritePlan {
     return List.of();
   }
 
+  /** Reasons that keep the receipt from saying gone, and that the caller reports by itself. */
+  default List<String> knownReasons() {
+    return List.of();
+  }
+
   /** How many of the table's files have rows that lost a value which the request reads. */
   long notSearchable();
 
@@ -49,6 +54,11 @@ public interface ErasurePlan extends RewritePlan {
    * any.
    */
   default Optional<Ledger> subjects(SubjectDigests digests, long now, String reference) {
+    return Optional.empty();
+  }
+
+  /** The entries for the people, by identifiers of any kind, who are to be kept out from now on. */
+  default Optional<Ledger> people() {
     return Optional.empty();
   }
 

@@ -108,7 +108,10 @@ public final class ErasureProtocol {
     if (journal.isEmpty()) {
       return outcome(before, null, files.tally().plus(discarded), doubts);
     }
-    ErasureReceipt receipt = journal.get().close(explain(doubts));
+    ErasureReceipt receipt =
+        journal
+            .get()
+            .close(Stream.concat(explain(doubts).stream(), plan.knownReasons().stream()).toList());
     operation.deleteCondemned();
     return outcome(before, receipt.number(), receipt.tally(), doubts);
   }

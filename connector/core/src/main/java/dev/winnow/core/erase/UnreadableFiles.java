@@ -58,7 +58,8 @@ public final class UnreadableFiles {
     }
   }
 
-  private static boolean answers(Directory directory, DataFile file) {
+  /** Whether a file that could not be read is damaged or missing, and not merely out of reach. */
+  public static boolean answers(Directory directory, DataFile file) {
     try (InputStream in = directory.open(file.path(), file.bytes())) {
       in.read();
       return true;

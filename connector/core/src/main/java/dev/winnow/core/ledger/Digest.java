@@ -2,6 +2,7 @@ package dev.winnow.core.ledger;
 
 import java.io.Serializable;
 import java.nio.ByteBuffer;
+import java.util.HexFormat;
 import javax.crypto.Mac;
 
 /** 128 bits of a digest of some text. */
@@ -19,5 +20,11 @@ public record Digest(long high, long low) implements Comparable<Digest>, Seriali
   @Override
   public int compareTo(Digest other) {
     return high != other.high ? Long.compare(high, other.high) : Long.compare(low, other.low);
+  }
+
+  /** In hexadecimal. Stored digests are made from this text, so it never changes. */
+  @Override
+  public String toString() {
+    return HexFormat.of().toHexDigits(high) + HexFormat.of().toHexDigits(low);
   }
 }

@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,7 +38,7 @@ public final class Ledger implements Serializable {
   private static final int MAGIC_1 = 0x574c4731;
 
   /** The {@code until} of an entry that stands for one erased row. */
-  private static final long ONE_ROW = Long.MIN_VALUE;
+  static final long ONE_ROW = Long.MIN_VALUE;
 
   private static final int ENTRY_BYTES = 28;
   private static final int MOST_ENTRIES = 50_000_000;
@@ -75,13 +76,22 @@ public final class Ledger implements Serializable {
 
   static Ledger of(
       String fingerprint, List<Digest> digests, long until, String reference, boolean isAlias) {
+    return of(
+        fingerprint,
+        digests.stream().map(digest -> new Entry(digest, until, reference, isAlias)).toList());
+  }
+
+  /** Of two entries with one digest, the later stays. */
+  static Ledger of(String fingerprint, List<Entry> entries) {
+    List<Entry> sorted = new ArrayList<>(entries);
+    sorted.sort(Comparator.comparing(Entry::digest).thenComparingLong(Entry::until));
+    int last = sorted.size() - 1;
     return pack(
         fingerprint,
-        digests.size(),
-        digests.stream()
-            .sorted()
-            .distinct()
-            .map(digest -> new Entry(digest, until, reference, isAlias))
+        sorted.size(),
+        IntStream.rangeClosed(0, last)
+            .filter(i -> i == last || !sorted.get(i).digest.equals(sorted.get(i + 1).digest))
+            .mapToObj(sorted::get)
             .iterator());
   }
 
@@ -153,20 +163,44 @@ public final class Ledger implements Serializable {
   }
 
   public Optional<Entry> find(Digest digest) {
-    for (int from = 0, to = size(); from < to; ) {
-      int middle = (from + to) >>> 1;
-      int order = digest(middle).compareTo(digest);
-      if (order == 0) {
-        return Optional.of(entry(middle));
-      }
-      from = order < 0 ? middle + 1 : from;
-      to = order < 0 ? to : middle;
+    int index = firstFrom(digest);
+    return index < size() && digest(index).equals(digest)
+        ? Optional.of(entry(index))
+        : Optional.empty();
+  }
+
+  /** The entries whose digests have some first half. */
+  List<Entry> withHalf(long high) {
+    List<Entry> found = new ArrayList<>(0);
+    for (int i = firstFrom(new Digest(high, Long.MIN_VALUE));
+        i < size() && digest(i).high() == high;
+        i++) {
+      found.add(entry(i));
     }
-    return Optional.empty();
+    return found;
+  }
+
+  boolean hasHalf(long high) {
+    int index = firstFrom(new Digest(high, Long.MIN_VALUE));
+    return index < size() && digest(index).high() == high;
+  }
+
+  private int firstFrom(Digest digest) {
+    int from = 0;
+    for (int to = size(); from < to; ) {
+      int middle = (from + to) >>> 1;
+      boolean isBefore = digest(middle).compareTo(digest) < 0;
+      from = isBefore ? middle + 1 : from;
+      to = isBefore ? to : middle;
+    }
+    return from;
   }
 
   /** Both ledgers' subjects. One that is in both keeps its later purge. */
   public Ledger plus(Ledger other) {
+    if (size() == 0 && fingerprint.equals(other.fingerprint)) {
+      return other.forColumns(List.of());
+    }
     Iterator<Entry> merged =
         new Iterator<>() {
           private int mine;
@@ -223,44 +257,53 @@ public final class Ledger implements Serializable {
     return Arrays.hashCode(entries);
   }
 
-  /** Writes the ledger to a file that does not exist yet. */
-  public void write(Directory directory, String path) {
+  /** Writes ledgers, one after another, to a file that does not exist yet. */
+  public static void write(Directory directory, String path, List<Ledger> ledgers) {
     try (CheckedOutputStream checked =
             new CheckedOutputStream(directory.create(path), new CRC32());
         DataOutputStream out = new DataOutputStream(checked)) {
-      out.writeInt(MAGIC);
-      out.writeUTF(fingerprint);
-      for (List<String> texts : List.of(columns, references)) {
-        out.writeInt(texts.size());
-        for (String text : texts) {
-          out.writeUTF(text);
+      for (Ledger ledger : ledgers) {
+        out.writeInt(MAGIC);
+        out.writeUTF(ledger.fingerprint);
+        for (List<String> texts : List.of(ledger.columns, ledger.references)) {
+          out.writeInt(texts.size());
+          for (String text : texts) {
+            out.writeUTF(text);
+          }
         }
+        out.writeInt(ledger.size());
+        out.write(ledger.entries);
+        out.writeInt((int) checked.getChecksum().getValue());
       }
-      out.writeInt(size());
-      out.write(entries);
-      out.writeInt((int) checked.getChecksum().getValue());
     } catch (IOException e) {
       throw new StorageException("Cannot write " + directory.resolve(path), e);
     }
   }
 
-  public static Ledger read(Directory directory, String path) {
+  /** Reads a file's ledgers, of which there is at least one. */
+  public static List<Ledger> read(Directory directory, String path) {
     Path file = directory.resolve(path);
     try (CheckedInputStream checked =
             new CheckedInputStream(new BufferedInputStream(directory.open(path)), new CRC32());
         DataInputStream in = new DataInputStream(checked)) {
-      int magic = in.readInt();
-      if (magic != MAGIC && magic != MAGIC_1) {
-        throw StorageException.damaged(file, "it is not a ledger");
+      List<Ledger> ledgers = new ArrayList<>();
+      for (byte[] head = in.readNBytes(Integer.BYTES);
+          head.length > 0 || ledgers.isEmpty();
+          head = in.readNBytes(Integer.BYTES)) {
+        int magic = ByteBuffer.wrap(Arrays.copyOf(head, Integer.BYTES)).getInt();
+        if (magic != MAGIC && magic != MAGIC_1) {
+          throw StorageException.damaged(file, "it is not a ledger");
+        }
+        String fingerprint = in.readUTF();
+        List<String> columns = magic == MAGIC ? readTexts(in) : List.of();
+        List<String> references = readTexts(in);
+        byte[] entries = in.readNBytes(Math.max(0, in.readInt() * ENTRY_BYTES));
+        if ((int) checked.getChecksum().getValue() != in.readInt()) {
+          throw StorageException.damaged(file, "its checksum is wrong");
+        }
+        ledgers.add(new Ledger(fingerprint, columns, references, entries));
       }
-      String fingerprint = in.readUTF();
-      List<String> columns = magic == MAGIC ? readTexts(in) : List.of();
-      List<String> references = readTexts(in);
-      byte[] entries = in.readNBytes(Math.max(0, in.readInt() * ENTRY_BYTES));
-      if ((int) checked.getChecksum().getValue() != in.readInt()) {
-        throw StorageException.damaged(file, "its checksum is wrong");
-      }
-      return new Ledger(fingerprint, columns, references, entries);
+      return ledgers;
     } catch (EOFException | UTFDataFormatException e) {
       throw StorageException.damaged(file, "it is cut short or garbled");
     } catch (IOException e) {

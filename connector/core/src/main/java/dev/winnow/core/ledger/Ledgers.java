@@ -7,6 +7,7 @@ import dev.winnow.core.log.LostFiles;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
@@ -15,61 +16,90 @@ import dev.winnow.core.store.CommitLoop;
 import dev.winnow.core.store.Outcome;
 import dev.winnow.core.store.Store;
 import dev.winnow.core.store.Update;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** A table's ledger: reading the one that a state names, and putting another in its place. */
+/** The ledgers of a table or a warehouse: reading one that a state names, and changing some. */
 public final class Ledgers {
   private Ledgers() {}
 
-  /** A ledger as of some state, with the file that it came from. */
-  public record Current(TableState state, String path, Ledger ledger) {}
-
   /** The ledger of a state or, if its file has been superseded and deleted, of a later one. */
-  public static Optional<Current> read(Store<?> store, TableState state) {
-    if (state.ledger().isEmpty()) {
-      return Optional.empty();
-    }
-    String path = state.ledger().get();
+  public static Optional<Ledger> read(Store<?> store, TableState state, LedgerKind kind) {
     try {
-      return Optional.of(new Current(state, path, Ledger.read(store.directory(), path)));
+      return state.ledger(kind).map(path -> Ledger.read(store.directory(), path).get(0));
     } catch (StorageException e) {
       TableState latest = store.state();
-      if (latest.ledger().equals(state.ledger())) {
+      if (latest.ledger(kind).equals(state.ledger(kind))) {
         LostFiles.requireNotLost(e, store.directory(), () -> latest);
         throw e;
       }
-      return read(store, latest);
+      return read(store, latest, kind);
     }
   }
 
   /**
-   * What makes and finds a table's entries. The ledger's secret is made if the warehouse has none.
+   * What makes and finds a table's subjects. The ledger's secret is made if the warehouse has none.
    */
   public static SubjectDigests digests(Secrets secrets, TableState state) {
     return new SubjectDigests(
         secrets.obtain(state, Secrets.LEDGER), secrets.inForce(state, Secrets.HASH).orElse(null));
   }
 
-  /** Commits a change to the ledger, together with whatever else a function adds. */
-  public static <T> Outcome<T> update(
-      CommitLog log, Attribution by, UnaryOperator<Ledger> change, Function<Transaction, T> also) {
-    return CommitLoop.run(log, by, new Edit<>(log, change, also));
+  /** The same for identifiers of any kind. */
+  public static PeopleDigests peopleDigests(Secrets secrets, TableState state) {
+    return new PeopleDigests(
+        secrets.obtain(state, Secrets.LEDGER), secrets.inForce(state, Secrets.HASH).orElse(null));
   }
 
-  /** The new file depends on the one before it, so it is written anew if that has changed. */
+  /** Commits a change to one ledger, and deletes the file that it supersedes. */
+  public static Outcome<Long> update(
+      CommitLog log, Attribution by, LedgerKind kind, UnaryOperator<Ledger> change) {
+    Outcome<Long> outcome = update(log, by, Map.of(kind, change), Transaction::number);
+    log.deleteCondemned(by.as("delete_files"), log.directory()::delete);
+    return outcome;
+  }
+
+  /** Commits entries for some ledgers, together with whatever else a function adds. */
+  public static <T> Outcome<T> add(
+      CommitLog log,
+      Attribution by,
+      Map<LedgerKind, Ledger> entries,
+      Function<Transaction, T> also) {
+    Map<LedgerKind, UnaryOperator<Ledger>> changes = new TreeMap<>();
+    entries.forEach((kind, added) -> changes.put(kind, ledger -> ledger.plus(added)));
+    return update(log, by, changes, also);
+  }
+
+  /** Commits changes to some ledgers, together with whatever else a function adds. */
+  public static <T> Outcome<T> update(
+      CommitLog log,
+      Attribution by,
+      Map<LedgerKind, UnaryOperator<Ledger>> changes,
+      Function<Transaction, T> also) {
+    return CommitLoop.run(log, by, new Edit<>(log, changes, also));
+  }
+
+  /** A new file depends on the one before it, so it is written anew if that has changed. */
   private static final class Edit<T> implements Update<Transaction, T> {
     private final CommitLog log;
-    private final UnaryOperator<Ledger> change;
+    private final Map<LedgerKind, UnaryOperator<Ledger>> changes;
     private final Function<Transaction, T> also;
     private TableState read = LogState.EMPTY;
-    private boolean isChanged;
-    private Optional<String> written = Optional.empty();
 
-    Edit(CommitLog log, UnaryOperator<Ledger> change, Function<Transaction, T> also) {
+    /** The new file of each ledger that has changed, unless it is now empty. */
+    private final Map<LedgerKind, Optional<String>> written = new TreeMap<>();
+
+    Edit(
+        CommitLog log,
+        Map<LedgerKind, UnaryOperator<Ledger>> changes,
+        Function<Transaction, T> also) {
       this.log = log;
-      this.change = change;
+      this.changes = changes;
       this.also = also;
     }
 
@@ -77,39 +107,50 @@ public final class Ledgers {
     public void prepare() {
       abandon();
       read = log.state();
-      Ledger before =
-          read(log, read)
-              .map(Current::ledger)
-              .orElseGet(() -> Ledger.empty(secret().fingerprint()));
-      Ledger after = change.apply(before);
-      isChanged = !after.equals(before);
-      written = Optional.of(Layout.newLedgerFile()).filter(path -> isChanged && after.size() > 0);
-      written.ifPresent(path -> after.write(log.directory(), path));
+      changes.forEach(
+          (kind, change) -> {
+            Ledger before =
+                read(log, read, kind).orElseGet(() -> Ledger.empty(secret().fingerprint()));
+            Ledger after = change.apply(before);
+            if (!after.equals(before)) {
+              Optional<String> file =
+                  Optional.of(Layout.newLedgerFile()).filter(path -> after.size() > 0);
+              written.put(kind, file);
+              file.ifPresent(path -> Ledger.write(log.directory(), path, List.of(after)));
+            }
+          });
     }
 
     private Secret secret() {
       return log.secrets().obtain(read, Secrets.LEDGER);
     }
 
+    private List<String> newFiles() {
+      return written.values().stream().flatMap(Optional::stream).toList();
+    }
+
     @Override
     public Optional<T> applyTo(Transaction transaction) {
-      if (!transaction.state().ledger().equals(read.ledger())
-          || written
-              .filter(log.condemnedBetween(read, transaction.state())::contains)
-              .isPresent()) {
+      TableState latest = transaction.state();
+      if (changes.keySet().stream().anyMatch(kind -> !latest.ledger(kind).equals(read.ledger(kind)))
+          || !Collections.disjoint(newFiles(), log.condemnedBetween(read, latest))) {
         return Optional.empty();
       }
-      if (isChanged) {
+      if (!written.isEmpty()) {
         transaction.bind(secret());
-        read.ledger().ifPresent(transaction::condemn);
-        transaction.record(new Action.LedgerFile(written.orElse(null)));
       }
+      written.forEach(
+          (kind, file) -> {
+            read.ledger(kind).ifPresent(transaction::condemn);
+            transaction.record(new Action.LedgerFile(kind.word(), file.orElse(null)));
+          });
       return Optional.of(also.apply(transaction));
     }
 
     @Override
     public void abandon() {
-      log.directory().discard(written.stream().toList());
+      log.directory().discard(newFiles());
+      written.clear();
     }
 
     @Override

@@ -68,10 +68,24 @@ public final class CommitLog implements Store<Transaction> {
     return NAME;
   }
 
-  /** Those of the warehouse, which is two levels up however the table was reached. */
   @Override
   public Secrets secrets() {
-    return new Secrets(directory.parent().flatMap(Directory::parent).orElse(directory.at("/")));
+    return new Secrets(warehouseDirectory());
+  }
+
+  @Override
+  public Optional<Store<?>> warehouse() {
+    return Optional.of(ofWarehouse(warehouseDirectory(), clock));
+  }
+
+  /** The warehouse's own log, which has no table: only ledgers and the records of tickets. */
+  public static CommitLog ofWarehouse(Directory warehouse, Clock clock) {
+    return new CommitLog(warehouse.child(Layout.WAREHOUSE_LOG), clock);
+  }
+
+  /** Two levels up, however the table was reached. */
+  private Directory warehouseDirectory() {
+    return directory.parent().flatMap(Directory::parent).orElse(directory.at("/"));
   }
 
   @Override

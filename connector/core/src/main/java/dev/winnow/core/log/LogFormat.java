@@ -12,6 +12,7 @@ import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Action;
+import dev.winnow.core.model.TableMetadata;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -69,6 +70,7 @@ final class LogFormat {
   static List<Action> read(Iterator<String> lines, int limit, Object file) {
     CRC32 crc = new CRC32();
     List<Action> actions = new ArrayList<>();
+    int version = VERSION;
     for (int number = 1; lines.hasNext(); number++) {
       String line = lines.next();
       if (line.startsWith(TRAILER)) {
@@ -80,9 +82,11 @@ final class LogFormat {
       crc.update(line.getBytes(UTF_8));
       try {
         if (number == 1) {
-          checkVersion(JSON.readTree(line).path("format").asInt(), file);
+          version = JSON.readTree(line).path("format").asInt();
+          checkVersion(version, file);
         } else {
-          actions.add(READER.readValue(line));
+          Action action = READER.readValue(line);
+          actions.add(version == 1 ? migrated(action) : action);
         }
       } catch (JsonProcessingException e) {
         throw StorageException.damaged(file, "line " + number + " cannot be read");
@@ -92,6 +96,16 @@ final class LogFormat {
       }
     }
     throw StorageException.damaged(file, "it is cut short");
+  }
+
+  /** In version 1, a property named like a declaration of people was the user's own. */
+  private static Action migrated(Action action) {
+    if (action instanceof Action.Define define && define.definition() != null) {
+      TableMetadata old = define.definition();
+      return new Action.Define(
+          define.from(), old.withDormant(old.settings().declarations().keySet()));
+    }
+    return action;
   }
 
   private static void checkVersion(int version, Object file) {

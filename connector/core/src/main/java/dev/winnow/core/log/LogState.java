@@ -5,6 +5,7 @@ import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Action.Commit;
 import dev.winnow.core.model.CommitRange;
 import dev.winnow.core.model.ErasureReceipt;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
@@ -17,8 +18,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.PVector;
@@ -49,7 +52,7 @@ public final class LogState implements TableState {
 
   private TreePMap<Long, ErasureReceipt> erasures = TreePMap.empty();
   private TreePMap<String, PVector<Action.Wrote>> writes = TreePMap.empty();
-  private @Nullable String ledger;
+  private TreePMap<String, Action.LedgerFile> ledgers = TreePMap.empty();
 
   /**
    * Worked out on first use, since a swap asks for it several times while other writers race it.
@@ -68,7 +71,7 @@ public final class LogState implements TableState {
     next.lost = lost;
     next.keys = keys;
     next.erasures = erasures;
-    next.ledger = ledger;
+    next.ledgers = ledgers;
     next.writes = writes;
     actions.forEach(next::take);
     return next;
@@ -94,7 +97,8 @@ public final class LogState implements TableState {
     } else if (action instanceof Action.Receipt receipt) {
       erasures = erasures.plus(receipt.erasure().number(), receipt.erasure());
     } else if (action instanceof Action.LedgerFile file) {
-      ledger = file.path();
+      String name = Objects.requireNonNullElse(file.name(), LedgerKind.SUBJECTS.word());
+      ledgers = file.path() == null ? ledgers.minus(name) : ledgers.plus(name, file);
     } else if (action instanceof Action.Wrote wrote) {
       String name = wrote.incarnation() + wrote.writeId();
       PVector<Action.Wrote> epochs = writes.getOrDefault(name, TreePVector.empty()).plus(wrote);
@@ -112,7 +116,8 @@ public final class LogState implements TableState {
             segments.values().stream().map(Action.Put::new),
             condemned.stream().map(Action.Condemn::new),
             erasures.values().stream().map(Action.Receipt::new),
-            Stream.of(new Action.Lose(lost), new Action.LedgerFile(ledger)))
+            ledgers.values().stream(),
+            Stream.of(new Action.Lose(lost)))
         .flatMap(actions -> actions);
   }
 
@@ -222,7 +227,7 @@ public final class LogState implements TableState {
     erasures.values().stream()
         .flatMap(erasure -> Stream.ofNullable(erasure.request()))
         .forEach(files::add);
-    ledger().ifPresent(files::add);
+    files.addAll(ledgerFiles().values());
     return files;
   }
 
@@ -239,8 +244,10 @@ public final class LogState implements TableState {
   }
 
   @Override
-  public Optional<String> ledger() {
-    return Optional.ofNullable(ledger);
+  public Map<String, String> ledgerFiles() {
+    Map<String, String> paths = new TreeMap<>();
+    ledgers.forEach((name, file) -> paths.put(name, Objects.requireNonNull(file.path())));
+    return paths;
   }
 
   @Override

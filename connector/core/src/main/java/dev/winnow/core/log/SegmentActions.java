@@ -72,17 +72,30 @@ final class SegmentActions {
     new Lineage(state.apply(puts)).forget(emptied).forEach(transaction::record);
   }
 
-  /** The commits that showed the segments can no longer be read. */
-  static void kill(Transaction transaction, List<Segment> segments) {
-    segments.forEach(
-        segment -> transaction.record(new Action.Put(segment.with(segment.usage().kill()))));
+  /**
+   * The commits that showed the segments can no longer be read.
+   *
+   * @param holdsPeople whether any file may have rows that must stay. Then no data file is
+   *     condemned: it keeps one record, under which it is cut down to those rows or to none
+   */
+  static void kill(Transaction transaction, List<Segment> segments, boolean holdsPeople) {
+    Set<String> unneeded = transaction.state().filesOnlyOf(segments);
+    for (Segment segment : segments) {
+      Segment ended =
+          holdsPeople && unneeded.remove(segment.path())
+              ? segment
+                  .with(segment.content().withMask(null))
+                  .with(segment.usage().giveUp(Usage.Status.HELD))
+              : segment.with(segment.usage().giveUp(Usage.Status.KILLED));
+      transaction.record(new Action.Put(ended));
+    }
     transaction.record(
         new Action.Lose(
             segments.stream()
                 .flatMap(segment -> segment.usage().commits().stream())
                 .distinct()
                 .toList()));
-    transaction.state().filesOnlyOf(segments).forEach(transaction::condemn);
+    unneeded.forEach(transaction::condemn);
   }
 
   /**

@@ -114,7 +114,7 @@ public final class Transaction implements StoreTransaction {
   @Override
   public void discard(List<Segment> historical, Collection<String> orphans) {
     if (!historical.isEmpty()) {
-      SegmentActions.kill(this, historical);
+      SegmentActions.kill(this, historical, log.holdsPeople(state));
     }
     orphans.forEach(this::condemn);
   }
@@ -191,7 +191,7 @@ public final class Transaction implements StoreTransaction {
   }
 
   public void revive(Segment segment) {
-    if (segment.isUsed() || segment.status() == Status.KILLED) {
+    if (segment.isUsed() || segment.status().isGivenUp()) {
       throw new IllegalStateException("Cannot revive " + segment.id() + ": " + segment.status());
     }
     put(segment.with(segment.usage().revive(number())));
@@ -244,8 +244,29 @@ public final class Transaction implements StoreTransaction {
             segmentsAdded, segmentsRetired, rowsAdded, rowsRemoved, rowsBlocked, condemned.size());
     List<Action> entry = new ArrayList<>();
     entry.add(
-        new Commit(number(), id, time, version, arrivals, by, counts, copiesRows ? true : null));
+        new Commit(
+            number(),
+            id,
+            time,
+            version,
+            arrivals,
+            namingHold(by),
+            counts,
+            copiesRows ? true : null));
     entry.addAll(actions);
     return entry;
+  }
+
+  /** Whichever statement sets or lifts the table's hold, its history says so. */
+  private Attribution namingHold(Attribution by) {
+    for (Action action : actions) {
+      if (action instanceof Action.Define define
+          && define.definition() != null
+          && define.definition().settings().hold() != state.settings().hold()) {
+        String word = state.settings().hold() ? "release" : "hold";
+        return by.as(by.operation().equals("alter") ? word : by.operation() + "_" + word);
+      }
+    }
+    return by;
   }
 }

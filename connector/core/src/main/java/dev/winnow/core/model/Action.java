@@ -60,9 +60,14 @@ public sealed interface Action {
   @JsonTypeName("key")
   record Key(String purpose, String fingerprint) implements Action {}
 
-  /** Names the file that holds the erasure ledger, or with null says that it is empty. */
+  /**
+   * Names a file of digests or of tickets' records, or with a null path says that it is empty.
+   *
+   * @param name a {@link LedgerKind}'s word, or that of some tickets; null in format version 1,
+   *     which has only the ledger of subjects
+   */
   @JsonTypeName("ledger")
-  record LedgerFile(@Nullable String path) implements Action {}
+  record LedgerFile(@Nullable String name, @Nullable String path) implements Action {}
 
   /** Adds an erasure's receipt, or replaces the one with its number. */
   @JsonTypeName("receipt")

@@ -1,5 +1,6 @@
 package dev.winnow.core.model;
 
+import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import java.util.List;
 import java.util.Locale;
@@ -21,7 +22,7 @@ public final class ReservedNames {
               "(.*-)?subjects?(-(col\\w*|ids?|key))?",
               "identifiers?|mentions?|enforce|location|external|format-version|compression"));
 
-  /** The settings of other table formats, and Winnow's declarations of people. */
+  /** The settings of other table formats, and misspelt declarations of people. */
   private static final Pattern FAMILY =
       Pattern.compile(
           "(?i)(delta|iceberg|hoodie|hive|parquet|write|read|history|gc|publish|identifier|mention)\\..*");
@@ -30,20 +31,29 @@ public final class ReservedNames {
 
   /** Refuses to set such a property. */
   public static void requireUsable(String name) {
+    if (name.matches("(?i)(identifier|mention)s?\\..*") && isReserved(name)) {
+      throw new InvalidInputException(
+          "Cannot use the table property '" + name + "'",
+          "it is not identifier.KIND or mention.KIND",
+          "Name the kind in lower-case letters, digits and _, as in identifier.user_id");
+    }
     if (isReserved(name)) {
       throw Names.unknown("table property", name, "Winnow", TableProperties.names());
     }
   }
 
   /** Those that a table was given before their names were reserved. */
-  public static List<String> in(TableProperties settings) {
-    return settings.values().keySet().stream().filter(ReservedNames::isReserved).sorted().toList();
+  public static List<String> in(TableMetadata definition) {
+    return definition.properties().keySet().stream()
+        .filter(name -> isReserved(name) || definition.dormant().contains(name))
+        .toList();
   }
 
   private static boolean isReserved(String name) {
     String words =
         name.replaceAll("(?<=\\p{Ll})(?=\\p{Lu})|[._\\s]+", "-").toLowerCase(Locale.ROOT);
     return !TableProperties.names().contains(name)
+        && !TableProperties.isDeclaration(name)
         && (POLICY.matcher(words).matches() || FAMILY.matcher(name).matches() || isMisspelt(name));
   }
 

@@ -2,11 +2,16 @@ package dev.winnow.core.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.zip.CRC32;
 
 /**
@@ -15,16 +20,39 @@ import java.util.zip.CRC32;
  * @param incarnation new each time the table is created or replaced
  * @param schema the columns in Spark's JSON, each with its id and its name in the files
  * @param timeColumn the id of the column that places a row in a chunk
+ * @param dormant the properties that were set before their names had a meaning, and that have no
+ *     effect until they are set again
  */
 public record TableMetadata(
-    String incarnation, String schema, int timeColumn, Map<String, String> properties)
+    String incarnation,
+    String schema,
+    int timeColumn,
+    Map<String, String> properties,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
+        Set<String> dormant)
     implements Serializable {
   public TableMetadata {
     properties = Collections.unmodifiableSortedMap(new TreeMap<>(properties));
+    dormant =
+        dormant.stream().filter(properties::containsKey).collect(Collectors.toUnmodifiableSet());
+  }
+
+  public TableMetadata(
+      String incarnation, String schema, int timeColumn, Map<String, String> properties) {
+    this(incarnation, schema, timeColumn, properties, Set.of());
   }
 
   public TableProperties settings() {
-    return new TableProperties(properties);
+    if (dormant.isEmpty()) {
+      return new TableProperties(properties);
+    }
+    Map<String, String> inForce = new TreeMap<>(properties);
+    inForce.keySet().removeAll(dormant);
+    return new TableProperties(inForce);
+  }
+
+  public TableMetadata withDormant(Set<String> names) {
+    return new TableMetadata(incarnation, schema, timeColumn, properties, names);
   }
 
   /** Whether another differs only in who created it. */
@@ -40,11 +68,11 @@ public record TableMetadata(
   }
 
   public TableMetadata withSchema(String newSchema) {
-    return new TableMetadata(incarnation, newSchema, timeColumn, properties);
+    return new TableMetadata(incarnation, newSchema, timeColumn, properties, dormant);
   }
 
   public TableMetadata withProperties(Map<String, String> newProperties) {
-    return new TableMetadata(incarnation, schema, timeColumn, newProperties);
+    return new TableMetadata(incarnation, schema, timeColumn, newProperties, dormant);
   }
 
   public TableMetadata withProperty(String name, String value) {

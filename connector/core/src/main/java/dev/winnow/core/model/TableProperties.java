@@ -14,10 +14,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.SortedMap;
 import java.util.SortedSet;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The properties that Winnow reads, with their defaults. */
@@ -42,9 +45,18 @@ public record TableProperties(Map<String, String> values) {
   public static final String KILL_MAX_SEGMENTS = "kill.max-segments";
   public static final String SKIP_OFFSET = "compaction.skip-offset";
 
+  /** Followed by a kind of identifier, the paths at which it says whose row this is. */
+  public static final String IDENTIFIER = "identifier.";
+
+  /** Followed by a kind of identifier, the paths at which other people's rows have it. */
+  public static final String MENTION = "mention.";
+
+  private static final Pattern DECLARATION =
+      Pattern.compile("(identifier|mention)\\.[a-z][a-z0-9_]*");
+
   /** The properties whose values are names of columns, separated by commas. */
   public static final List<String> NAMING_COLUMNS =
-      List.of(SUBJECT, CLUSTER_BY, STRIP_COLUMNS, KEY, LATEST_BY);
+      List.of(CLUSTER_BY, STRIP_COLUMNS, KEY, LATEST_BY);
 
   /** The properties that protect data, and so outlast dropping or replacing the table. */
   public static final List<String> PROTECTIVE = List.of(HOLD, BUFFER_PERIOD);
@@ -189,12 +201,20 @@ public record TableProperties(Map<String, String> values) {
     return IsoPeriod.parse(values.getOrDefault(SKIP_OFFSET, "P1D"));
   }
 
+  /** A column's name, or a path. */
   public Optional<String> subject() {
-    List<String> columns = columns(SUBJECT);
-    if (columns.size() > 1) {
-      throw invalid(SUBJECT, "one column");
-    }
-    return columns.stream().findFirst();
+    return Optional.of(values.getOrDefault(SUBJECT, "").strip()).filter(path -> !path.isEmpty());
+  }
+
+  public static boolean isDeclaration(String name) {
+    return DECLARATION.matcher(name).matches();
+  }
+
+  /** The properties that say where people are, but for the subject. */
+  public SortedMap<String, String> declarations() {
+    SortedMap<String, String> found = new TreeMap<>(values);
+    found.entrySet().removeIf(each -> !isDeclaration(each.getKey()) || each.getValue().isBlank());
+    return found;
   }
 
   public Granularity granularity() {

@@ -60,9 +60,18 @@ public interface TableState {
     return Set.of();
   }
 
-  /** The erasure ledger's file, if there is one with entries. */
-  default Optional<String> ledger() {
-    return Optional.empty();
+  /** The paths of the ledgers that have entries, and of any tickets' records, by their names. */
+  default Map<String, String> ledgerFiles() {
+    return Map.of();
+  }
+
+  default Optional<String> ledger(LedgerKind kind) {
+    return Optional.ofNullable(ledgerFiles().get(kind.word()));
+  }
+
+  /** Whether the table has ever said where people are in it. */
+  default boolean hasDeclaredPeople() {
+    return definitions().stream().anyMatch(known -> !known.settings().declarations().isEmpty());
   }
 
   /** The receipts that are kept, by the commit that began each. */
@@ -100,7 +109,7 @@ public interface TableState {
   default void requireUnchangedSince(TableState read) {
     if (!definition().equals(read.definition())
         || !definitions().equals(read.definitions())
-        || ledger().isPresent() != read.ledger().isPresent()
+        || ledger(LedgerKind.SUBJECTS).isPresent() != read.ledger(LedgerKind.SUBJECTS).isPresent()
         || !Set.copyOf(used()).equals(Set.copyOf(read.used()))) {
       throw new ConflictException("another writer created or changed the table meanwhile");
     }

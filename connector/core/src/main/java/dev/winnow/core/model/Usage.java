@@ -24,8 +24,15 @@ public record Usage(Status status, List<CommitRange> commits, @Nullable Long unu
     DROPPED,
     /** Superseded by a rewrite, an overwrite or a restore. */
     REPLACED,
+    /** Killed, but its file stays for as long as it has rows of people under a hold. */
+    HELD,
     /** Given up for good. Its record stays until its files are known to be gone. */
-    KILLED
+    KILLED;
+
+    /** Whether the segment can never be used again. */
+    public boolean isGivenUp() {
+      return this == HELD || this == KILLED;
+    }
   }
 
   public Usage {
@@ -60,7 +67,7 @@ public record Usage(Status status, List<CommitRange> commits, @Nullable Long unu
     return new Usage(Status.USED, ranges, null);
   }
 
-  public Usage kill() {
-    return new Usage(Status.KILLED, commits, unusedSince);
+  public Usage giveUp(Status end) {
+    return new Usage(end, commits, unusedSince);
   }
 }

@@ -1,5 +1,6 @@
 package dev.winnow.core.rewrite;
 
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
@@ -139,7 +140,10 @@ public final class RewriteProtocol implements Update<StoreTransaction, RewriteRe
             .definition()
             .map(TableMetadata::schema)
             .equals(read.definition().map(TableMetadata::schema))
-        && latest.settings().kind() == read.settings().kind();
+        && latest.settings().kind() == read.settings().kind()
+        // These two say which rows a plan must leave alone.
+        && latest.ledger(LedgerKind.HOLDS).equals(read.ledger(LedgerKind.HOLDS))
+        && latest.settings().declarations().equals(read.settings().declarations());
   }
 
   /** Work is stale if its inputs have changed, or if a purge or a sweep has taken its files. */

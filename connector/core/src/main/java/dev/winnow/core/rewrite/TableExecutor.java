@@ -1,6 +1,6 @@
 package dev.winnow.core.rewrite;
 
-import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.storage.Directory;
@@ -23,9 +23,9 @@ public interface TableExecutor {
   /** Returns only if every file is known to be gone. */
   void delete(List<String> paths);
 
-  /** Rewrites those of some new files that hold rows which a ledger keeps out. */
-  List<Replacement> withoutErasedRows(
-      Ledgers.Current ledger, TableMetadata definition, List<Segment> files, Directory into);
+  /** Rewrites those of some new files that hold rows or mentions which a ledger keeps out. */
+  List<Replacement> withoutErasedPeople(
+      Blocklist ledger, TableMetadata definition, List<Segment> files, Directory into);
 
   /** Rewrites some new files without the columns that a definition lacks. */
   List<Replacement> withoutDroppedColumns(

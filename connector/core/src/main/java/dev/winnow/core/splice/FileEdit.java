@@ -1,6 +1,8 @@
 package dev.winnow.core.splice;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -30,6 +32,18 @@ public record FileEdit(RoaringBitmap removed, Set<String> omitted, List<Change> 
   /** Replaces each string in a column by the function's result, where null is allowed. */
   public record Replace(List<String> path, RoaringBitmap rows, Replacer replacer)
       implements Change {}
+
+  /**
+   * Sets single values of one leaf column, which may lie inside arrays and maps.
+   *
+   * @param path as Parquet has it
+   * @param values the new ones in their plain encoding, or empty for null
+   */
+  public record Overwrite(List<String> path, RoaringBitmap rows, Map<Slot, Optional<byte[]>> values)
+      implements Change {}
+
+  /** The place of a value, by its number among those of its row and column that are not null. */
+  public record Slot(int row, int number) {}
 
   /** A function of one string. */
   @FunctionalInterface

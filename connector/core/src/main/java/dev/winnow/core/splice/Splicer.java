@@ -180,6 +180,12 @@ public final class Splicer implements Closeable {
       encoder.writeTo(writer);
       return;
     }
+    if (change instanceof FileEdit.Overwrite overwrite && !changed.isEmpty()) {
+      ChunkEncoder encoder = new ChunkEncoder(column, oldFilter != null, codec);
+      encoder.overwrite(stored, removed, changed, overwrite, (int) rowGroup.getRowIndexOffset());
+      encoder.writeTo(writer);
+      return;
+    }
     ChunkEdit chunkEdit = ChunkEdit.removing(removed);
     if (change instanceof FileEdit.Blank blank) {
       int nullLevel = schema.getMaxDefinitionLevel(blank.path().toArray(String[]::new)) - 1;

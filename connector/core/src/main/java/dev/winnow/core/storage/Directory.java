@@ -174,6 +174,15 @@ public final class Directory implements Serializable {
     }
   }
 
+  /** Writes a report, in the place of any that has its name. This directory must exist. */
+  public void overwrite(String path, byte[] bytes) {
+    try {
+      storage().overwrite(resolve(path), bytes);
+    } catch (IOException e) {
+      throw new StorageException("Cannot write " + resolve(path), e);
+    }
+  }
+
   public void makeDirectory(String path) throws IOException {
     if (!exists(path)) {
       storage().makeDirectory(resolve(path));

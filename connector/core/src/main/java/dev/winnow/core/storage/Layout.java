@@ -17,6 +17,9 @@ public final class Layout {
   public static final String DATA = "data";
   public static final String LEDGER = "_ledger";
 
+  /** In a warehouse, and as deep in it as a table is. */
+  public static final String WAREHOUSE_LOG = "_warehouse/people";
+
   private static final Pattern ENTRY = Pattern.compile(LOG + "/(\\d{20})\\.json");
   private static final Pattern CHECKPOINT = Pattern.compile(LOG + "/(\\d{20})\\.checkpoint\\.json");
   private static final String UUID_TEXT = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
@@ -88,6 +91,10 @@ public final class Layout {
 
   public static String newLedgerFile() {
     return LEDGER + "/" + UUID.randomUUID() + ".ledger";
+  }
+
+  public static String newTicketsFile() {
+    return LEDGER + "/" + UUID.randomUUID() + ".tickets";
   }
 
   public static String newRequestFile() {

@@ -25,6 +25,11 @@ record LocalStorage(FileSystem fileSystem) implements Storage {
   }
 
   @Override
+  public void overwrite(Path file, byte[] bytes) throws IOException {
+    Files.write(LocalFiles.of(file), bytes);
+  }
+
+  @Override
   public void makeDirectory(Path directory) throws IOException {
     Files.createDirectories(LocalFiles.of(directory));
   }

@@ -60,6 +60,13 @@ interface Storage {
     return fileSystem().create(file, false);
   }
 
+  /** Writes a small file that can be made again, and so need not be durable at once. */
+  default void overwrite(Path file, byte[] bytes) throws IOException {
+    try (OutputStream out = fileSystem().create(file, true)) {
+      out.write(bytes);
+    }
+  }
+
   /** The names directly inside a directory. Those that sort before a given one may be left out. */
   default List<String> namesFrom(Directory directory, String path, String first)
       throws IOException {

@@ -2,6 +2,7 @@ package dev.winnow.core.store;
 
 import dev.winnow.core.ConflictException;
 import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
@@ -39,6 +40,20 @@ public interface Store<X extends StoreTransaction> {
   Clock clock();
 
   Secrets secrets();
+
+  /**
+   * The log of the ledger and the holds that bind every table of the warehouse, if there is one.
+   */
+  default Optional<Store<?>> warehouse() {
+    return Optional.empty();
+  }
+
+  /** Whether any of a state's rows may be of a person under a hold. */
+  default boolean holdsPeople(TableState state) {
+    return state.hasDeclaredPeople()
+        && (state.ledger(LedgerKind.HOLDS).isPresent()
+            || warehouse().flatMap(shared -> shared.state().ledger(LedgerKind.HOLDS)).isPresent());
+  }
 
   /** Lists the live and historical files. Whatever else the directory holds is an orphan. */
   TableState state();

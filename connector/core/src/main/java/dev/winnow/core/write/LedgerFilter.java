@@ -1,6 +1,6 @@
 package dev.winnow.core.write;
 
-import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableMetadata;
@@ -24,7 +24,7 @@ final class LedgerFilter {
   private final Operation operation;
   private final List<String> superseded = new ArrayList<>();
   private TableMetadata writtenUnder;
-  private Optional<String> ledger;
+  private String ledger;
   private List<SegmentData> files;
   private long rowsBlocked;
 
@@ -61,13 +61,13 @@ final class LedgerFilter {
       writtenUnder = latest;
     }
     if (hasNewLedger(state)) {
-      Optional<Ledgers.Current> newer = Ledgers.read(operation.store(), state);
+      Optional<Blocklist> newer = Blocklist.read(operation.store(), state, latest);
       newer.ifPresent(
           some ->
               rewrite(
                   (pending, into) ->
-                      operation.executor().withoutErasedRows(some, latest, pending, into)));
-      ledger = newer.map(Ledgers.Current::path);
+                      operation.executor().withoutErasedPeople(some, latest, pending, into)));
+      ledger = newer.map(Blocklist::version).orElse("");
     }
   }
 
@@ -92,7 +92,7 @@ final class LedgerFilter {
   }
 
   private boolean hasNewLedger(TableState state) {
-    return latest(state).settings().subject().isPresent() && !state.ledger().equals(ledger);
+    return !Blocklist.versionOf(operation.store(), state, latest(state)).equals(ledger);
   }
 
   private boolean hasLostColumns(TableState state) {

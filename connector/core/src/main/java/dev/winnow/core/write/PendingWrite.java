@@ -6,7 +6,6 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.model.WriteId;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param read a state from before any of them
  * @param definition that of their rows; one that the table does not have yet is committed with them
  * @param copiedFrom the table's own segments that some of the rows may have been read from
- * @param ledger the ledger file by which the tasks left out {@code rowsBlocked}
+ * @param ledger the version of the {@link dev.winnow.core.ledger.Blocklist} by which the tasks left
+ *     out {@code rowsBlocked}
  * @param rowsGiven before the ledger or the table's kind took any
  * @param isEdit whether it names the rows that it replaces, and so is no new batch of a blink table
  */
@@ -24,7 +24,7 @@ public record PendingWrite(
     TableMetadata definition,
     List<SegmentData> files,
     List<Segment> copiedFrom,
-    Optional<String> ledger,
+    String ledger,
     long rowsBlocked,
     long rowsGiven,
     @Nullable WriteId id,

@@ -12,7 +12,7 @@ import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.erase.ErasureOutcome;
 import dev.winnow.core.erase.ErasureProtocol;
 import dev.winnow.core.erase.ErasureSpec;
-import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Segment;
@@ -203,15 +203,15 @@ final class Operations {
   private PendingWrite write(
       LogState read, TableMetadata definition, List<Integer> rows, List<Segment> sources) {
     scheduler.current().isWrite = true;
-    Optional<Ledgers.Current> ledger = Ledgers.read(log, read);
-    IntPredicate blocked = ledger.map(files::blockedBy).orElse(row -> false);
+    Optional<Blocklist> ledger = Blocklist.read(log, read, definition);
+    IntPredicate blocked = ledger.map(RowExecutor::blockedBy).orElse(row -> false);
     List<Integer> kept = rows.stream().filter(row -> !blocked.test(row)).toList();
     return new PendingWrite(
         read,
         definition,
         files.write(kept, List.of(), log.directory()).stream().toList(),
         sources,
-        ledger.map(Ledgers.Current::path),
+        ledger.map(Blocklist::version).orElse(""),
         rows.size() - kept.size(),
         rows.size(),
         null,

@@ -2,8 +2,7 @@ package dev.winnow.core.history;
 
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.StorageException;
-import dev.winnow.core.ledger.Ledgers;
-import dev.winnow.core.ledger.SubjectDigests;
+import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Segment;
@@ -130,9 +129,9 @@ record RowExecutor(CommitLog log, TestClock clock, Scheduler scheduler, Runnable
     return replacements;
   }
 
-  IntPredicate blockedBy(Ledgers.Current ledger) {
-    SubjectDigests digests = Ledgers.digests(log.secrets(), ledger.state());
-    return row -> digests.blocks(ledger.ledger(), Rows.subjectBytes(row), Rows.micros(row));
+  static IntPredicate blockedBy(Blocklist ledgers) {
+    Blocklist.Check check = ledgers.new Check();
+    return row -> check.blocksSubject(Rows.subjectBytes(row), Rows.micros(row));
   }
 
   @Override
@@ -166,8 +165,8 @@ record RowExecutor(CommitLog log, TestClock clock, Scheduler scheduler, Runnable
   }
 
   @Override
-  public List<Replacement> withoutErasedRows(
-      Ledgers.Current ledger, TableMetadata definition, List<Segment> files, Directory into) {
+  public List<Replacement> withoutErasedPeople(
+      Blocklist ledger, TableMetadata definition, List<Segment> files, Directory into) {
     return replacing(files, blockedBy(ledger), (segment, rows) -> without(segment, rows, into));
   }
 

@@ -16,6 +16,7 @@ import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.execution.TableKinds;
+import dev.winnow.spark.parquet.ReclaimPlan;
 import dev.winnow.spark.schema.MetadataChanges;
 import dev.winnow.spark.source.NewTable;
 import dev.winnow.spark.source.WinnowTable;
@@ -203,7 +204,9 @@ abstract class BaseCatalog implements StagingTableCatalog, FunctionCatalog {
     List<StoredFile> listing = table.directory().everything();
     boolean dropped =
         drop(table, "drop_purge", transaction -> TableLifecycle.dropForGood(transaction, listing));
-    SparkExecutor.operation(table, table.by("drop_purge", null)).deleteCondemned();
+    Operation operation = SparkExecutor.operation(table, table.by("drop_purge", null));
+    ReclaimPlan.finishKills(table, operation);
+    operation.deleteCondemned();
     return dropped;
   }
 

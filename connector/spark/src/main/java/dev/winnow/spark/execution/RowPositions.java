@@ -23,6 +23,7 @@ import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import scala.Tuple2;
 
@@ -39,6 +40,10 @@ public final class RowPositions {
   private final List<Segment> searched;
   private final List<Segment> whole;
   private final Supplier<Dataset<Row>> query;
+  private final String incarnation;
+
+  /** Narrows each segment's rows further, inside its task; null to take them all. */
+  private final @Nullable Task<RoaringBitmap> narrowing;
 
   /** What a task does with one segment's rows. */
   @FunctionalInterface
@@ -57,6 +62,37 @@ public final class RowPositions {
     this.searched = searched;
     this.whole = whole;
     this.query = query;
+    this.incarnation = definition.incarnation();
+    this.narrowing = null;
+  }
+
+  private RowPositions(RowPositions all, Task<RoaringBitmap> narrowing) {
+    this.context = all.context;
+    this.rewriter = all.rewriter;
+    this.searched = all.searched;
+    this.whole = all.whole;
+    this.query = all.query;
+    this.incarnation = all.incarnation;
+    this.narrowing = narrowing;
+  }
+
+  /** These rows, but for those of people under a hold. */
+  public RowPositions except(HeldRows held) {
+    String of = incarnation;
+    return held.areAny()
+        ? new RowPositions(
+            this, (file, rows) -> RoaringBitmap.andNot(rows, held.in(of, file.content())))
+        : this;
+  }
+
+  /** A doubt for each file in which some of these rows are of people under a hold. */
+  public List<Doubt> heldBy(HeldRows held) {
+    String of = incarnation;
+    return held.areAny()
+        ? new RowPositions(
+                this, (file, rows) -> RoaringBitmap.and(rows, held.in(of, file.content())))
+            .doubts(Doubt.Kind.HELD, "")
+        : List.of();
   }
 
   /** The search narrows the segments' rows, and must keep their position columns. */
@@ -150,7 +186,18 @@ public final class RowPositions {
                               0, segments.value().get(index).content().file().rows())));
       JavaPairRDD<Integer, RoaringBitmap> matches =
           searched.isEmpty() ? everyRow : unread.isEmpty() ? bitmaps() : bitmaps().union(everyRow);
-      return matches.map(match -> task.run(segments.value().get(match._1()), match._2())).collect();
+      Task<RoaringBitmap> narrow = narrowing == null ? (segment, rows) -> rows : narrowing;
+      return matches
+          .flatMap(
+              match -> {
+                Segment segment = segments.value().get(match._1());
+                RoaringBitmap rows = narrow.run(segment, match._2());
+                return (rows.isEmpty() && !match._2().isEmpty()
+                        ? List.<T>of()
+                        : List.of(task.run(segment, rows)))
+                    .iterator();
+              })
+          .collect();
     } finally {
       segments.unpersist();
     }
@@ -160,6 +207,7 @@ public final class RowPositions {
     List<MatchCount> counts =
         new ArrayList<>(
             whole.stream()
+                .filter(segment -> narrowing == null)
                 .map(
                     segment ->
                         new MatchCount(segment, segment.rows(), segment.content().hiddenRows()))
@@ -167,7 +215,7 @@ public final class RowPositions {
     SegmentFormat.Rewriter files = rewriter;
     counts.addAll(
         run(
-            List.of(),
+            narrowing == null ? List.of() : whole,
             (segment, rows) -> {
               long visible = files.countVisible(segment.content(), rows);
               return new MatchCount(segment, visible, rows.getLongCardinality() - visible);

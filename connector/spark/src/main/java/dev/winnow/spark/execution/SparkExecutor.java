@@ -1,8 +1,9 @@
 package dev.winnow.spark.execution;
 
-import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.rewrite.Operation;
@@ -10,13 +11,16 @@ import dev.winnow.core.rewrite.TableExecutor;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.Replacement;
+import dev.winnow.spark.people.FileEditBuilder;
+import dev.winnow.spark.people.PeopleLayout;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
+import dev.winnow.spark.write.BroadcastLedger;
 import java.util.List;
 import java.util.Set;
-import org.apache.spark.sql.Column;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Reaches one table's files for the protocols, in Spark's tasks. */
 public record SparkExecutor(StoredTable table) implements TableExecutor {
@@ -46,14 +50,29 @@ public record SparkExecutor(StoredTable table) implements TableExecutor {
   }
 
   @Override
-  public List<Replacement> withoutErasedRows(
-      Ledgers.Current ledger, TableMetadata definition, List<Segment> files, Directory into) {
-    Column blocked =
-        table
-            .blocklist(ledger)
-            .blocks(Columns.of(definition), definition.settings().subject().orElseThrow());
-    return RowPositions.amongVisible(table, definition, files, rows -> rows.filter(blocked))
-        .map(table.format(into).rewriter(definition)::without);
+  public List<Replacement> withoutErasedPeople(
+      Blocklist ledgers, TableMetadata definition, List<Segment> files, Directory into) {
+    PeopleFiles people =
+        new PeopleFiles(
+            definition,
+            table.format().fileRows(Columns.of(definition)),
+            PeopleLayout.of(definition));
+    BroadcastLedger screen = table.broadcast(ledgers);
+    SegmentFormat.Rewriter rewriter = table.format(into).rewriter(definition);
+    return FileTasks.flatMap(
+        table,
+        files.stream().map(file -> new FileTasks.Item(file, definition.incarnation())).toList(),
+        item -> {
+          SegmentData content = item.file().content();
+          FileEditBuilder found = people.filter(content, screen, new RoaringBitmap());
+          return found.touched().isEmpty()
+              ? List.of()
+              : List.of(
+                  new Replacement(
+                      List.of(item.file()),
+                      rewriter.rewrite(content, found.edit()).stream().toList(),
+                      rewriter.countVisible(content, found.edit().removed())));
+        });
   }
 
   @Override

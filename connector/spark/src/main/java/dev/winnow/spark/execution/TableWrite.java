@@ -21,7 +21,6 @@ import dev.winnow.spark.write.WriteDistribution;
 import dev.winnow.spark.write.WrittenFiles;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.ObjLongConsumer;
 import java.util.function.UnaryOperator;
@@ -43,7 +42,6 @@ public final class TableWrite {
   private final @Nullable BroadcastLedger blocklist;
   private @Nullable WriteId id;
   private boolean isEdit;
-  ;
 
   /** Before the ledger or the table's kind took any. */
   private long rowsGiven;
@@ -63,8 +61,7 @@ public final class TableWrite {
     this.definition = definition;
     this.layout =
         overrides.isEmpty() ? definition : MetadataChanges.overridden(definition, overrides);
-    this.blocklist =
-        definition.settings().subject().flatMap(subject -> table.blocklist(read)).orElse(null);
+    this.blocklist = table.blocklist(read, definition).orElse(null);
   }
 
   public TableWrite withId(@Nullable WriteId writeId) {
@@ -169,7 +166,7 @@ public final class TableWrite {
         definition,
         files.contents(),
         copiedFrom,
-        Optional.ofNullable(blocklist).map(BroadcastLedger::path),
+        blocklist == null ? "" : blocklist.ledgers().value().version(),
         files.rowsBlocked(),
         rowsGiven,
         id,

@@ -7,6 +7,7 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalIndex;
+import dev.winnow.spark.read.FileRows;
 import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.read.SegmentScanBuilder;
 import dev.winnow.spark.schema.Columns;
@@ -39,6 +40,11 @@ public record ParquetSegments(StoredTable table, Directory directory) implements
   @Override
   public ScanBuilder scan(Columns columns, List<Segment> segments) {
     return new SegmentScanBuilder(directory, columns, segments);
+  }
+
+  @Override
+  public FileRows fileRows(Columns columns) {
+    return FileRows.ofParquet(directory, columns);
   }
 
   @Override

@@ -148,6 +148,11 @@ public final class Columns implements Serializable {
     return matchingPath(other, (own, wanted) -> id(own) == id(wanted));
   }
 
+  /** The fields that have the names of another definition's path. */
+  Optional<List<StructField>> pathByName(List<StructField> other) {
+    return matchingPath(other, (own, wanted) -> own.name().equalsIgnoreCase(wanted.name()));
+  }
+
   Optional<List<StructField>> matchingPath(
       List<StructField> other, BiPredicate<StructField, StructField> same) {
     List<StructField> path = new ArrayList<>();

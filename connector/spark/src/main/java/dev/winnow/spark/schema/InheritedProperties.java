@@ -3,6 +3,7 @@ package dev.winnow.spark.schema;
 import static dev.winnow.core.model.TableProperties.STRIP_COLUMNS;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
@@ -26,9 +27,7 @@ public final class InheritedProperties {
       requireNotRenamed(state, earlier.get(earlier.size() - 1), stated);
     }
     Map<String, String> properties = select(state.settings(), TableProperties.PROTECTIVE);
-    Optional<String> subject =
-        state.settings().subject().filter(name -> columns.find(name).isPresent());
-    subject.ifPresent(name -> properties.put(TableProperties.SUBJECT, name));
+
     TableProperties replaced = state.definition().map(TableMetadata::settings).orElse(null);
     if (replaced != null) {
       properties.putAll(select(replaced, TableProperties.POLICY));
@@ -41,7 +40,16 @@ public final class InheritedProperties {
       stripOnly(properties, stated.settings().columns(STRIP_COLUMNS));
     }
     properties.putAll(stated.properties());
-    return LedgerSubject.asSubject(state, stated.withProperties(properties));
+    TableMetadata heir = stated.withProperties(properties);
+    if (!earlier.isEmpty()) {
+      heir =
+          Declarations.inherited(
+              heir,
+              earlier.get(earlier.size() - 1),
+              columns::pathByName,
+              stated.properties().keySet());
+    }
+    return LedgerSubject.asSubject(state, heir);
   }
 
   /** An earlier incarnation's definition, under the policy that the table has today. */
@@ -66,7 +74,16 @@ public final class InheritedProperties {
       properties.putAll(select(today, TableProperties.POLICY));
       stripOnly(properties, List.copyOf(stripped));
     }
-    return MetadataChanges.checked(earlier.withProperties(properties));
+    TableMetadata restored = earlier.withProperties(properties);
+    ColumnLineage families = new ColumnLineage(state);
+    Declarations.FieldMapping related =
+        path -> Columns.of(earlier).matchingPath(path, families::areRelated);
+    return MetadataChanges.checked(
+        state
+            .definition()
+            .filter(current -> !current.settings().declarations().isEmpty())
+            .map(current -> Declarations.inherited(restored, current, related, Set.of()))
+            .orElse(restored));
   }
 
   private static Map<String, String> select(TableProperties settings, List<String> names) {
@@ -106,9 +123,23 @@ public final class InheritedProperties {
             "State " + STRIP_COLUMNS + " for the new table, as '' if there are none");
       }
     }
+    for (Declaration each : state.definition().map(Declarations::of).orElse(List.of())) {
+      if (each.role() != Declaration.Role.SUBJECT
+          && each.path().find(columns.annotated()).isEmpty()
+          && !stated.properties().containsKey(each.property())) {
+        throw new InvalidInputException(
+            "Cannot replace the table",
+            "its "
+                + each.property()
+                + " is in '"
+                + each.path().resolve(Columns.of(replaced).annotated()).text()
+                + "', which the new table lacks or has under another name",
+            "State " + each.property() + " for the new table, as '' if there is none");
+      }
+    }
     Optional<String> subject =
-        replaced.settings().subject().filter(name -> columns.find(name).isEmpty());
-    if (subject.isPresent() && state.ledger().isPresent()) {
+        Declarations.subjectColumn(replaced).filter(name -> columns.find(name).isEmpty());
+    if (subject.isPresent() && state.ledger(LedgerKind.SUBJECTS).isPresent()) {
       throw new InvalidInputException(
           "Cannot create the table",
           "the ledger keeps purged values of '"

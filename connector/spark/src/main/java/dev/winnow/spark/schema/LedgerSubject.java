@@ -1,6 +1,7 @@
 package dev.winnow.spark.schema;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
@@ -24,7 +25,8 @@ public final class LedgerSubject {
     }
     Optional<String> column = nameIn(state, definition, last.get());
     Optional<String> subject = definition.settings().subject();
-    if (subject.isPresent() && column.filter(subject.get()::equalsIgnoreCase).isEmpty()) {
+    if (subject.isPresent()
+        && (column.isEmpty() || !column.equals(Declarations.subjectColumn(definition)))) {
       throw refusal(last.get().name());
     }
     return subject.isPresent() || column.isEmpty()
@@ -41,21 +43,23 @@ public final class LedgerSubject {
   /** Refuses to unset the subject. */
   public static void requireKept(TableState state, TableMetadata before, TableMetadata after) {
     Optional<String> subject =
-        before.settings().subject().filter(name -> Columns.of(after).find(name).isPresent());
-    if (state.ledger().isPresent() && subject.isPresent() && after.settings().subject().isEmpty()) {
+        Declarations.subjectColumn(before).filter(name -> Columns.of(after).find(name).isPresent());
+    if (state.ledger(LedgerKind.SUBJECTS).isPresent()
+        && subject.isPresent()
+        && after.settings().subject().isEmpty()) {
       throw refusal(subject.get());
     }
   }
 
   /** The column as it was when it last was the subject, if the ledger has entries. */
   static Optional<StructField> of(TableState state) {
-    if (state.ledger().isEmpty()) {
+    if (state.ledger(LedgerKind.SUBJECTS).isEmpty()) {
       return Optional.empty();
     }
     return state.definitions().stream()
-        .filter(known -> known.settings().subject().isPresent())
-        .reduce((earlier, later) -> later)
-        .map(known -> Columns.of(known).require(known.settings().subject().orElseThrow()));
+        .flatMap(
+            known -> Declarations.subjectColumn(known).map(Columns.of(known)::require).stream())
+        .reduce((earlier, later) -> later);
   }
 
   /** Every name that the ledger's column has had. */

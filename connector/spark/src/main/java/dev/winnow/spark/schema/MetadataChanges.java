@@ -34,9 +34,6 @@ import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
@@ -138,6 +135,11 @@ public final class MetadataChanges {
     TableMetadata result =
         altered.withProperties(
             CatalogV2Util.applyPropertiesChanges(altered.properties(), Catalyst.seq(changes)));
+    Set<String> dormant = new HashSet<>(result.dormant());
+    changes.stream()
+        .filter(SetProperty.class::isInstance)
+        .forEach(set -> dormant.remove(((SetProperty) set).property()));
+    result = result.withDormant(dormant);
     LedgerSubject.requireKept(state, altered, result);
     return checked(LedgerSubject.asSubject(state, result));
   }
@@ -185,6 +187,12 @@ public final class MetadataChanges {
               .map(Columns::dotted)
               .collect(Collectors.joining(","));
       properties.computeIfPresent(property, (name, old) -> names.isEmpty() ? null : names);
+    }
+    List<Declaration> declared = Declarations.of(current);
+    List<Declaration> moved = Declarations.moved(current, after::pathById, after.annotated());
+    if (!moved.equals(declared)) {
+      declared.forEach(each -> properties.remove(each.property()));
+      properties.putAll(Declarations.asProperties(moved, after.annotated()));
     }
     if (!properties.containsKey(TableProperties.STRIP_COLUMNS)) {
       properties.remove(TableProperties.STRIP_AFTER);
@@ -260,21 +268,8 @@ public final class MetadataChanges {
       }
     }
     StripTarget.resolve(columns, stripped, settings.stripMethod());
-    settings.subject().map(columns::require).ifPresent(MetadataChanges::checkSubject);
+    Declarations.check(definition);
     return definition;
-  }
-
-  private static void checkSubject(StructField field) {
-    DataType type = field.dataType();
-    // The ledger compares bytes, so it would let in a spelling that a collation treats as equal.
-    if (!(type.equals(DataTypes.StringType)
-        || type instanceof IntegralType
-        || (type instanceof DecimalType decimal && decimal.scale() == 0))) {
-      throw new InvalidInputException(
-          "Cannot use '" + field.name() + "' as the subject",
-          "it is " + type.sql(),
-          "Choose a column of strings without a collation, or of whole numbers");
-    }
   }
 
   private static void checkStorable(String name, DataType type) {

@@ -9,7 +9,6 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.model.Usage;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.spark.read.FilteredScan;
 import dev.winnow.spark.read.RowIdColumn;
@@ -173,7 +172,7 @@ final class ReadSet implements Consumer<TableState> {
         latest.segments().stream()
             .filter(segment -> segment.usage().commits().stream().anyMatch(startsOrEnds))
             .toList();
-    if (changed.stream().anyMatch(segment -> segment.status() == Usage.Status.KILLED)
+    if (changed.stream().anyMatch(segment -> segment.status().isGivenUp())
         || (!changed.isEmpty()
             && !table.format().read(definition, changed).filter(condition).isEmpty())) {
       throw new ConflictException(

@@ -9,9 +9,11 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.splice.FileEdit;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.FileSwap;
+import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.store.Parallel;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.time.Interval;
+import dev.winnow.spark.read.FileRows;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.write.BroadcastLedger;
 import dev.winnow.spark.write.OpenFile;
@@ -37,6 +39,11 @@ public interface SegmentFormat {
 
   /** A scan of some segments' live rows, which can also give the {@link RowIdColumn}s. */
   ScanBuilder scan(Columns columns, List<Segment> segments);
+
+  /** For the search for people, which only a table with properties can declare. */
+  default FileRows fileRows(Columns columns) {
+    throw LogFeature.POLICY.missingIn(table().store().name(), "search for people");
+  }
 
   /** The factory of new files. Throws if the format cannot store such a table. */
   OpenFile.Opener opener(TableMetadata definition);

@@ -1,10 +1,11 @@
 package dev.winnow.spark.table;
 
 import dev.winnow.core.InvalidInputException;
-import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.Snapshot;
+import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
@@ -87,17 +88,13 @@ public record StoredTable(
     return store.secrets();
   }
 
-  /** The ledger as of a state or later, broadcast for tasks; empty if it has no entries. */
-  public Optional<BroadcastLedger> blocklist(TableState state) {
-    return Ledgers.read(store, state).map(this::blocklist);
+  /** The ledgers for rows of a definition, as of a state or later; empty if nobody is kept out. */
+  public Optional<BroadcastLedger> blocklist(TableState state, TableMetadata definition) {
+    return Blocklist.read(store, state, definition).map(this::broadcast);
   }
 
-  public BroadcastLedger blocklist(Ledgers.Current current) {
-    return new BroadcastLedger(
-        current.path(),
-        secrets().usedBy(current.state(), Secrets.LEDGER).orElseThrow(),
-        secrets().inForce(current.state(), Secrets.HASH).orElse(null),
-        context().broadcast(current.ledger()));
+  public BroadcastLedger broadcast(Blocklist ledgers) {
+    return new BroadcastLedger(context().broadcast(ledgers));
   }
 
   @Override

@@ -2,64 +2,93 @@ package dev.winnow.spark.write;
 
 import static org.apache.spark.sql.functions.lit;
 
-import dev.winnow.core.ledger.Ledger;
-import dev.winnow.core.ledger.SubjectDigests;
-import dev.winnow.core.secret.Secret;
+import dev.winnow.core.ledger.Blocklist;
+import dev.winnow.core.model.TableMetadata;
+import dev.winnow.spark.people.LedgerScreen;
+import dev.winnow.spark.people.PeopleLayout;
+import dev.winnow.spark.people.RowFilter;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import java.io.Serializable;
+import java.util.stream.Stream;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.api.java.UDF2;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A ledger as tasks use it, to tell the rows of purged subjects.
- *
- * @param path the ledger's file, by which a commit can tell that it is out of date
- * @param hashSecret the warehouse's, if it has one
- */
-public record BroadcastLedger(
-    String path, Secret secret, @Nullable Secret hashSecret, Broadcast<Ledger> ledger)
-    implements Serializable {
-  /** The test for the rows of one subject column. For one thread. */
-  public final class Check implements Serializable {
+/** A table's ledgers and holds, as tasks and queries use them. */
+public record BroadcastLedger(Broadcast<Blocklist> ledgers) implements RowFilter.Factory {
+  @Override
+  public RowFilter of(PeopleLayout layout) {
+    return new LedgerScreen(ledgers.value(), layout);
+  }
+
+  /** True for the rows of a definition's columns that a write would leave out. */
+  public Column blocks(TableMetadata definition) {
+    PeopleLayout layout = PeopleLayout.of(definition).narrowed(field -> false);
+    Column[] columns =
+        Stream.of(layout.schema().fields())
+            .map(field -> Catalyst.column(field.name()).cast(field.dataType().asNullable()))
+            .toArray(Column[]::new);
+    return Catalyst.call(
+        new RowTest(this, layout), "blocks", DataTypes.BooleanType, functions.struct(columns));
+  }
+
+  /** Spark's generated code calls the public method. */
+  public static final class RowTest implements Serializable {
     private static final long serialVersionUID = 1;
-    private final boolean isPadded;
-    private transient @Nullable SubjectDigests digests;
 
-    public Check(StructField subject) {
-      isPadded = Columns.isPadded(subject);
+    private final BroadcastLedger ledger;
+    private final PeopleLayout layout;
+    private transient @Nullable RowFilter filter;
+
+    RowTest(BroadcastLedger ledger, PeopleLayout layout) {
+      this.ledger = ledger;
+      this.layout = layout;
     }
 
-    /**
-     * Whether a row is of a purged subject, and dated up to the purge or as a row that it erased.
-     */
-    public boolean blocks(byte[] subject, long micros) {
-      if (digests == null) {
-        digests = new SubjectDigests(secret, hashSecret);
+    public synchronized boolean blocks(InternalRow row) {
+      if (filter == null) {
+        filter = ledger.of(layout);
       }
-      return digests.blocks(ledger.value(), subject, micros)
-          || (isPadded
-              && digests.blocks(
-                  ledger.value(), UTF8String.fromBytes(subject).trimRight().getBytes(), micros));
+      return filter.apply(row) == null;
     }
   }
 
-  /** The same test in a query on a table's columns. */
-  public Column blocks(Columns columns, String subject) {
-    return blocks(columns.require(subject), columns.time().microsColumn());
+  /**
+   * True for a row of a purged subject that is dated up to the purge, or as a row that it erased.
+   */
+  public Column blocks(StructField subject, Column rowMicros) {
+    return functions
+        .udf(new SubjectTest(ledgers, Columns.isPadded(subject)), DataTypes.BooleanType)
+        .apply(bytes(subject.name()), rowMicros);
   }
 
-  public Column blocks(StructField subject, Column rowMicros) {
-    Check check = new Check(subject);
-    UDF2<byte[], Long, Boolean> test =
-        (value, micros) -> value != null && micros != null && check.blocks(value, micros);
-    return functions.udf(test, DataTypes.BooleanType).apply(bytes(subject.name()), rowMicros);
+  private static final class SubjectTest implements UDF2<byte[], Long, Boolean> {
+    private static final long serialVersionUID = 1;
+
+    private final Broadcast<Blocklist> ledgers;
+    private final boolean isPadded;
+    private transient Blocklist.@Nullable Check check;
+
+    SubjectTest(Broadcast<Blocklist> ledgers, boolean isPadded) {
+      this.ledgers = ledgers;
+      this.isPadded = isPadded;
+    }
+
+    @Override
+    public Boolean call(byte @Nullable [] value, @Nullable Long micros) {
+      if (check == null) {
+        check = ledgers.value().new Check();
+      }
+      return value != null
+          && micros != null
+          && LedgerScreen.blocksSubject(check, value, isPadded, micros);
+    }
   }
 
   /** True for a row of a purged subject, whatever its time. */

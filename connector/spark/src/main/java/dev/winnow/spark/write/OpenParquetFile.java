@@ -13,6 +13,7 @@ import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.storage.Upload;
 import dev.winnow.core.time.Interval;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declarations;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -98,7 +99,10 @@ public final class OpenParquetFile implements OpenFile {
                 new BufferedOutputStream(
                     CloseShieldOutputStream.wrap(Channels.newOutputStream(staged)), BUFFER_BYTES));
     this.bloomFiltered =
-        settings.subject().map(columns::require).map(Columns::storedName).stream()
+        Declarations.subjectColumn(definition)
+            .map(columns::require)
+            .map(Columns::storedName)
+            .stream()
             .collect(Collectors.toSet());
     this.stored = columns.stored();
     this.shredder = new Shredder(stored);

@@ -1,7 +1,5 @@
 package dev.winnow.spark.write;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableMetadata;
@@ -9,6 +7,8 @@ import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Granularity;
 import dev.winnow.core.time.Interval;
+import dev.winnow.spark.people.PeopleLayout;
+import dev.winnow.spark.people.RowFilter;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.TimeColumn;
@@ -25,8 +25,6 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BasePredicate;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.connector.write.DeltaWriter;
-import org.apache.spark.sql.types.StructField;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -43,7 +41,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
   private final BasePredicate required;
   private final List<SegmentData> finished = new ArrayList<>();
 
-  private final java.util.function.Predicate<InternalRow> blocks;
+  private final RowFilter screen;
   private final Set<Interval> chunks = new HashSet<>();
   private final Map<Integer, RoaringBitmap> deleted = new HashMap<>();
   private final UnaryOperator<InternalRow> projection;
@@ -63,7 +61,10 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
     timeOrdinal = columns.names().indexOf(time.name());
     granularity = definition.settings().granularity();
     required = org.apache.spark.sql.catalyst.expressions.Predicate.create(writers.required());
-    blocks = screen(writers.blocklist(), columns);
+    screen =
+        writers.blocklist() == null
+            ? row -> row
+            : writers.blocklist().of(PeopleLayout.of(definition));
     projection =
         writers.projection().isEmpty()
             ? row -> row
@@ -79,23 +80,6 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
         "Cannot overwrite",
         "a new row lies outside what the condition replaces, so a second run would double it",
         "Filter the new rows by the same condition, or widen it");
-  }
-
-  private java.util.function.Predicate<InternalRow> screen(
-      @Nullable BroadcastLedger blocklist, Columns columns) {
-    if (blocklist == null) {
-      return row -> false;
-    }
-    StructField subject = columns.require(definition.settings().subject().orElseThrow());
-    int ordinal = columns.names().indexOf(subject.name());
-    BroadcastLedger.Check check = blocklist.new Check(subject);
-    return row -> {
-      Object value = row.isNullAt(ordinal) ? null : row.get(ordinal, subject.dataType());
-      return value != null
-          && check.blocks(
-              value instanceof UTF8String text ? text.getBytes() : value.toString().getBytes(UTF_8),
-              time.micros(row.get(timeOrdinal, time.type())));
-    };
   }
 
   @Override
@@ -132,7 +116,8 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
     if (!required.eval(row)) {
       throw outsideOverwrite();
     }
-    if (blocks.test(row)) {
+    InternalRow kept = screen.apply(ownColumns.apply(row));
+    if (kept == null) {
       rowsBlocked++;
       chunks.add(granularity.chunk(millis));
       return;
@@ -147,7 +132,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
       chunks.add(chunk);
       open = opener.open(directory, definition, chunk);
     }
-    open.write(ownColumns.apply(row));
+    open.write(kept);
   }
 
   /** Rows that were promised to need no shuffle, and do, would make a file for every few. */

@@ -13,6 +13,9 @@ import dev.winnow.jobs.ledger.ReinstateJob;
 import dev.winnow.jobs.ledger.ReplayLedgerJob;
 import dev.winnow.jobs.maintain.MaintainJob;
 import dev.winnow.jobs.mark.MarkJob;
+import dev.winnow.jobs.people.EraseJob;
+import dev.winnow.jobs.people.ExportJob;
+import dev.winnow.jobs.people.HoldJob;
 import dev.winnow.jobs.reindex.ReindexJob;
 import dev.winnow.jobs.restore.RestoreJob;
 import dev.winnow.jobs.restore.RevertJob;
@@ -33,6 +36,10 @@ public final class Jobs {
         new ReindexJob(),
         new StripJob(),
         new DeleteJob(),
+        new EraseJob(),
+        new ExportJob(),
+        HoldJob.hold(),
+        HoldJob.release(),
         new PurgeJob(),
         new VerifyJob(),
         new ReinstateJob(),

@@ -19,10 +19,12 @@ import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.compact.CompactionTarget;
 import dev.winnow.jobs.strip.StripRequest;
+import dev.winnow.spark.execution.HeldRows;
 import dev.winnow.spark.parquet.ReclaimPlan;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.DroppedColumns;
 import dev.winnow.spark.schema.StripTarget;
+import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -64,9 +66,14 @@ final class Audit {
   private final List<Segment> used;
   private final long target;
 
-  Audit(String name, TableState state, Interval interval, long now, long deadline) {
-    this.name = name;
-    this.state = state;
+  /** The segments with rows of people under a hold, which no policy may finish with. */
+  private final Set<String> held;
+
+  private final boolean holdsPeople;
+
+  Audit(StoredTable table, Interval interval, long now, long deadline) {
+    this.name = table.name();
+    this.state = table.state();
     this.settings = state.settings();
     this.now = now;
     this.deadline = deadline;
@@ -74,6 +81,13 @@ final class Audit {
         state.segments().stream().filter(segment -> interval.overlaps(segment.interval())).toList();
     this.used = records.stream().filter(Segment::isUsed).toList();
     this.target = settings.targetBytes();
+    this.holdsPeople = table.store().holdsPeople(state);
+    this.held =
+        new HeldRows(table, state)
+            .among(
+                table,
+                state,
+                records.stream().filter(segment -> !segment.status().isGivenUp()).toList());
   }
 
   List<Segment> records() {
@@ -184,6 +198,7 @@ final class Audit {
   private long undropped() {
     List<RetentionRule> rules = settings.retentionRules().orElse(List.of());
     return used.stream()
+        .filter(this::isUnheld)
         .filter(segment -> RetentionRule.dropping(rules, segment.interval(), now).isPresent())
         .filter(segment -> RetentionRule.dropping(rules, segment.interval(), deadline).isPresent())
         .count();
@@ -191,7 +206,7 @@ final class Audit {
 
   private long withDroppedColumns() {
     return records.stream()
-        .filter(segment -> segment.status() != Usage.Status.KILLED)
+        .filter(segment -> !segment.status().isGivenUp() && isUnheld(segment))
         .filter(new DroppedColumns(state, deadline)::areIn)
         .count();
   }
@@ -205,7 +220,7 @@ final class Audit {
     List<StripTarget> targets =
         StripTarget.resolve(Columns.of(state.definition().get()), due.columns(), due.method());
     return used.stream()
-        .filter(segment -> due.interval().contains(segment.interval()))
+        .filter(segment -> due.interval().contains(segment.interval()) && isUnheld(segment))
         .map(Segment::content)
         .filter(data -> !targets.stream().allMatch(column -> column.isStripped(data, due.method())))
         .count();
@@ -213,9 +228,14 @@ final class Audit {
 
   private long unkilled() {
     return records.stream()
-        .filter(segment -> !segment.isUsed())
+        .filter(
+            segment -> !segment.isUsed() && !(segment.status() == Usage.Status.HELD && holdsPeople))
         .filter(segment -> isPastBuffer(requireNonNull(segment.usage().unusedSince())))
         .count();
+  }
+
+  private boolean isUnheld(Segment segment) {
+    return !held.contains(segment.id());
   }
 
   private boolean isPastBuffer(long since) {
@@ -231,7 +251,7 @@ final class Audit {
     Lineage lineage = new Lineage(state);
     return state.byFile().values().stream()
         .filter(ReclaimPlan::areAllMasked)
-        .filter(sharing -> inInterval.contains(sharing.get(0)))
+        .filter(sharing -> inInterval.contains(sharing.get(0)) && isUnheld(sharing.get(0)))
         // A ring or a keyed table can hide rows in the very commit that writes them.
         .filter(sharing -> isPastBuffer(log.commitAt(sharing.get(0).createdBy()).time()))
         .filter(
@@ -317,8 +337,23 @@ final class Audit {
     if (settings.hold()) {
       advice.add("The table is under a legal hold, so no policy is being applied.");
     }
-    ReservedNames.in(settings)
-        .forEach(property -> advice.add("The property " + property + " has no effect; unset it."));
+    report(
+        advice,
+        held.size(),
+        "People under a hold have rows in #, whose deadlines are not checked.");
+    state
+        .definition()
+        .map(ReservedNames::in)
+        .orElse(List.of())
+        .forEach(
+            property ->
+                advice.add(
+                    "The property "
+                        + property
+                        + " has no effect; "
+                        + (TableProperties.isDeclaration(property)
+                            ? "set it again, or unset it."
+                            : "unset it.")));
     for (ErasureReceipt erasure : state.erasures().values()) {
       if (erasure.stage() == ErasureReceipt.Stage.INCOMPLETE) {
         advice.add(describe(erasure) + " was incomplete; its receipt says why.");

@@ -99,8 +99,7 @@ public final class AuditJob extends Job<AuditJob.Result> {
         table -> {
           long now = table.now();
           long deadline = arguments.find(GRACE).map(grace -> grace.before(now)).orElse(now);
-          Audit audit =
-              new Audit(table.name(), table.state(), arguments.interval(INTERVAL), now, deadline);
+          Audit audit = new Audit(table, arguments.interval(INTERVAL), now, deadline);
           page.ifPresent(file -> records.put(table.name(), audit.records()));
           return audit.result(arguments.isSet(STRICT));
         };

@@ -91,7 +91,12 @@ final class Charts {
       legend -= 100;
       Set<String> drawn = new LinkedHashSet<>();
       for (Segment segment :
-          segments.stream().filter(candidate -> candidate.status() == status).toList()) {
+          segments.stream()
+              .filter(
+                  candidate ->
+                      status
+                          == (candidate.status().isGivenUp() ? Status.KILLED : candidate.status()))
+              .toList()) {
         int index = commits.indexOf(origin(segment));
         Interval shown = segment.interval().intersect(span);
         int from = x(shown.start(), span);

@@ -105,7 +105,7 @@ public record ErasureResult(
             .doubleValue();
   }
 
-  static ErasureResult untouched(
+  public static ErasureResult untouched(
       StoredTable table, String status, @Nullable String token, String why) {
     return new ErasureResult(
         table.name(), status, null, 0, 0, 0, 0, 0, token, why, 0, null, 0, List.of());

@@ -20,6 +20,7 @@ import dev.winnow.jobs.request.PredicateRequest;
 import dev.winnow.jobs.request.Request;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.execution.SparkExecutor;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.BroadcastLedger;
 import java.util.List;
@@ -134,7 +135,8 @@ public final class PurgePlan extends SearchPlan {
 
   @Override
   public void forEachRowAfter(long millis, List<Segment> files, ObjLongConsumer<byte[]> action) {
-    Column subject = BroadcastLedger.bytes(history.asked().settings().subject().orElseThrow());
+    Column subject =
+        BroadcastLedger.bytes(Declarations.subjectColumn(history.asked()).orElseThrow());
     for (FileGroup group : history.groups(files)) {
       RowPositions.scanning(table)
           .find(group.definition(), group.segments(), group::matches)

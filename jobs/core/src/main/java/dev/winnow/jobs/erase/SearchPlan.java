@@ -14,13 +14,12 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.jobs.request.FileGroup;
 import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.Request;
+import dev.winnow.spark.execution.HeldRows;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.io.Serializable;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -31,9 +30,9 @@ public abstract class SearchPlan implements ErasurePlan {
   protected final StoredTable table;
   protected final TableState state;
   protected final HistorySearch history;
+  protected final HeldRows held;
 
-  /** The records of the files that have more than one, which is all that tasks need to be sent. */
-  private final Map<String, List<Segment>> shared;
+  private final SharedFiles shared;
 
   /**
    * One group's query.
@@ -57,8 +56,8 @@ public abstract class SearchPlan implements ErasurePlan {
     this.table = table;
     this.state = state;
     this.history = new HistorySearch(table, state, request, includesUncertain);
-    this.shared = new HashMap<>(state.byFile());
-    shared.values().removeIf(records -> records.size() == 1);
+    this.held = new HeldRows(table, state);
+    this.shared = new SharedFiles(state);
   }
 
   protected abstract List<Search> searches(FileGroup group);
@@ -70,20 +69,25 @@ public abstract class SearchPlan implements ErasurePlan {
   @Override
   public List<MatchCount> find(List<Segment> files) {
     return searches(files)
-        .flatMap(search -> search.rows.map(task(search, table.directory())::match).stream())
+        .flatMap(
+            search -> search.rows.except(held).map(task(search, table.directory())::match).stream())
         .toList();
   }
 
   @Override
   public List<RewriteStep> rewrite(List<Segment> files, Directory into) {
     return searches(files)
-        .flatMap(search -> search.rows.map(task(search, into)::edit).stream())
+        .flatMap(search -> search.rows.except(held).map(task(search, into)::edit).stream())
         .toList();
   }
 
   @Override
   public List<Doubt> doubts(List<Segment> files) {
-    return searches(files).flatMap(search -> search.doubts.get().stream()).toList();
+    return searches(files)
+        .flatMap(
+            search ->
+                Stream.concat(search.doubts.get().stream(), search.rows.heldBy(held).stream()))
+        .toList();
   }
 
   @Override
@@ -107,31 +111,19 @@ public abstract class SearchPlan implements ErasurePlan {
   }
 
   /** What a task does with the matching rows of one file. */
-  private record FileTask(
-      Map<String, List<Segment>> shared, SegmentFormat.Rewriter rewriter, Editor editor)
+  private record FileTask(SharedFiles shared, SegmentFormat.Rewriter rewriter, Editor editor)
       implements Serializable {
     MatchCount match(Segment file, RoaringBitmap rows) {
-      long visible =
-          records(file).stream()
-              .filter(Segment::isUsed)
-              .mapToLong(used -> rewriter.countVisible(used.content(), rows))
-              .sum();
-      return new MatchCount(file, visible, rows.getLongCardinality() - visible);
+      return shared.match(file, rows, rewriter);
     }
 
     RewriteStep edit(Segment file, RoaringBitmap rows) {
-      MatchCount match = match(file, rows);
-      return new RewriteStep(
-          rewriter.editInPlace(
-              records(file),
-              editor.edit(file.content(), rows),
-              editor.provenance(file.content(), rows)),
-          match.rows(),
-          match.hiddenRows());
-    }
-
-    private List<Segment> records(Segment file) {
-      return shared.getOrDefault(file.path(), List.of(file));
+      return shared.edit(
+          file,
+          rows,
+          rewriter,
+          editor.edit(file.content(), rows),
+          editor.provenance(file.content(), rows));
     }
   }
 }

@@ -20,12 +20,15 @@ import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.jobs.input.TimeFormat;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.schema.MetadataChanges;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +59,12 @@ public final class IngestJob extends Job<IngestJob.Result> {
           "The length of a chunk, such as hour, day or month; by default the table's, or day.");
   private static final Parameter<String> SUBJECT =
       Parameter.text("subject", "COLUMN", "For a new table, the column that identifies a person.");
+  private static final Parameter<List<String>> IDENTIFIERS =
+      Parameter.list(
+          "identifiers",
+          "COLUMN",
+          "For a new table, columns that identify a person, each a kind of its own name. The first"
+              + " is the subject, unless that is given.");
   private static final Parameter<Boolean> REPLACE =
       Parameter.flag("replace", "Replace the chunks that get rows, and leave the others.");
 
@@ -103,7 +112,8 @@ public final class IngestJob extends Job<IngestJob.Result> {
         WRITE_ID,
         Parameter.DRY_RUN,
         Parameter.REFERENCE,
-        INTERVAL);
+        INTERVAL,
+        IDENTIFIERS);
   }
 
   @Override
@@ -112,6 +122,7 @@ public final class IngestJob extends Job<IngestJob.Result> {
       throw arguments.refuse(
           "interval says what is replaced, and filters no rows", "Add replace, or leave it out");
     }
+    arguments.requireNotEmpty(IDENTIFIERS, "identifiers");
     JobRun run = arguments.runOn(warehouse.table(arguments.get(Parameter.TABLE)));
     TableState state = run.table().state();
     Optional<TableMetadata> existing = state.definition();
@@ -137,7 +148,11 @@ public final class IngestJob extends Job<IngestJob.Result> {
 
     Map<String, String> layout = arguments.asProperty(GRANULARITY, TableProperties.GRANULARITY);
     Map<String, String> properties = new HashMap<>(layout);
-    arguments.find(SUBJECT).ifPresent(name -> properties.put(TableProperties.SUBJECT, name));
+    properties.putAll(declarations(arguments));
+    arguments
+        .find(SUBJECT)
+        .or(() -> arguments.find(IDENTIFIERS).map(names -> names.get(0)))
+        .ifPresent(name -> properties.put(TableProperties.SUBJECT, name));
     TableMetadata definition =
         existing.orElseGet(
             () ->
@@ -173,7 +188,24 @@ public final class IngestJob extends Job<IngestJob.Result> {
             replacement.listed()));
   }
 
+  private static Map<String, String> declarations(Arguments arguments) {
+    Map<String, String> properties = new HashMap<>();
+    for (String column : arguments.find(IDENTIFIERS).orElse(List.of())) {
+      String kind =
+          column.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "_").replaceAll("^_|_$", "");
+      properties.merge(
+          TableProperties.IDENTIFIER + kind, column, (first, second) -> first + ", " + second);
+    }
+    return properties;
+  }
+
   private static void checkAgainst(TableMetadata definition, Arguments arguments) {
+    TableMetadata asked = definition.withDormant(Set.of()).withProperties(declarations(arguments));
+    if (!Declarations.of(definition).containsAll(Declarations.of(asked))) {
+      throw arguments.refuse(
+          "the table does not declare those identifiers",
+          "Leave out identifiers, or declare them with ALTER TABLE ... SET TBLPROPERTIES");
+    }
     String time = Columns.of(definition).time().name();
     if (!arguments.find(TIME_COLUMN).orElse(time).equalsIgnoreCase(time)) {
       throw arguments.refuse(

@@ -188,8 +188,7 @@ public record TableLoader(
     StoredTable table = run.table();
     Snapshot snapshot = read.snapshot();
     Columns columns = Columns.of(snapshot.definition());
-    String subject = snapshot.settings().subject().orElseThrow();
-    Column purged = table.blocklist(read).orElseThrow().blocks(columns, subject);
+    Column purged = table.blocklist(read, definition).orElseThrow().blocks(snapshot.definition());
     IntervalSet written = IntervalSet.of(chunks);
     List<Segment> inChunks =
         snapshot.segments().stream()
@@ -250,12 +249,11 @@ public record TableLoader(
     return new Result(null, loaded, byChunk.size(), rowsReplaced, blocked, note);
   }
 
-  /** The rows that the ledger keeps out; empty if the table has no subject or no ledger. */
+  /** The rows that the ledgers keep out; empty if they list nobody. */
   private Optional<Dataset<Row>> blockedRows(Dataset<Row> rows) {
-    Optional<String> subject = definition.settings().subject();
-    return subject
-        .flatMap(name -> run.table().blocklist(read))
-        .map(ledger -> rows.filter(ledger.blocks(Columns.of(definition), subject.get())));
+    return run.table()
+        .blocklist(read, definition)
+        .map(ledger -> rows.filter(ledger.blocks(definition)));
   }
 
   static Map<Interval, Long> countByChunk(

@@ -14,6 +14,7 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.parquet.ReclaimPlan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -143,7 +144,13 @@ public final class KillJob extends Job<KillJob.Result> {
           last.taken().stream().anyMatch(segment -> !batch.files().contains(segment.path()));
     } while (!isOneBatch && last.taken().size() == size && killed < limit);
 
+    long held = run.dryRun() ? 0 : ReclaimPlan.finishKills(run.table(), run.operation());
+    files += run.deleteCondemned().size();
     List<String> notes = new ArrayList<>(last.explanations());
+    if (held > 0) {
+      notes.add(
+          held + " rows of people under a hold stay in storage, until a kill after their release.");
+    }
     if (killed == 0 && files == 0 && notes.isEmpty()) {
       notes.add("No unused segment matches.");
     }

@@ -1,10 +1,12 @@
 package dev.winnow.jobs.ledger;
 
-import dev.winnow.core.erase.ErasureOutcome;
 import dev.winnow.core.erase.ErasureSpec;
+import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.TableState;
-import dev.winnow.core.secret.Secret;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.LogFeature;
@@ -12,21 +14,25 @@ import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
 import dev.winnow.jobs.JobRun;
 import dev.winnow.jobs.Parameter;
+import dev.winnow.jobs.Tables;
 import dev.winnow.jobs.erase.Confirmation;
 import dev.winnow.jobs.erase.ErasureResult;
 import dev.winnow.jobs.erase.PurgePlan;
+import dev.winnow.jobs.people.FilterPlan;
 import dev.winnow.jobs.request.HistorySearch;
 import dev.winnow.jobs.request.LedgerRequest;
-import dev.winnow.jobs.request.Request;
 import dev.winnow.spark.catalog.Warehouse;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.BroadcastLedger;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Purges the subjects of an exported ledger again, each up to the time of its own purge. */
+/** Erases the people of an exported ledger again, each up to the time of their own erasure. */
 public final class ReplayLedgerJob extends Job<ErasureResult> {
   private static final Parameter<String> FROM =
       Parameter.text("from", "PATH", "A file that export_ledger wrote.").asRequired();
@@ -34,32 +40,89 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
   public ReplayLedgerJob() {
     super(
         "replay_ledger",
-        "Make a table from a backup clean again, by an exported ledger. Confirmed as purge is.",
+        "Make tables from a backup clean again, by an exported ledger. Confirmed as purge is.",
         ErasureResult.class,
         LogFeature.LEDGER,
-        Parameter.TABLE,
+        Tables.TABLE,
         FROM,
         Confirmation.CONFIRM,
         Confirmation.NO_REGRETS,
         Parameter.DRY_RUN,
         Parameter.REFERENCE,
-        HistorySearch.INCLUDE_UNCERTAIN);
+        HistorySearch.INCLUDE_UNCERTAIN,
+        Tables.NAMESPACE,
+        Tables.ALL);
   }
 
   @Override
   protected List<ErasureResult> run(Warehouse warehouse, Arguments arguments) {
-    JobRun run = arguments.runOn(warehouse);
-    StoredTable table = run.table();
-    TableState state = table.state();
+    Tables tables = Tables.of(warehouse, arguments);
     Directory file = warehouse.directory().at(arguments.get(FROM));
     if (!file.isFile()) {
       throw arguments.refuse("there is no file " + file, "Check the path");
     }
-    String subject = state.settings().subject().orElse(null);
-    if (subject == null) {
-      throw arguments.refuse("the table has no subject", "Set its subject property");
+    List<Ledger> ledgers = Ledger.read(file, "");
+    StoredTable first = tables.tables().get(0);
+    for (Ledger ledger : ledgers) {
+      if (first
+          .secrets()
+          .find(Secrets.LEDGER)
+          .filter(secret -> secret.fingerprint().equals(ledger.fingerprint()))
+          .isEmpty()) {
+        throw arguments.refuse(
+            "the ledger was made with another secret than this warehouse's",
+            "Put back the _keys that it was exported under");
+      }
+      if (!isOfPeople(ledger)) {
+        requireSubjectOf(ledger, tables, arguments);
+      }
     }
-    Ledger ledger = Ledger.read(file, "");
+    String identity =
+        ledgers.stream()
+            .map(ledger -> "replay " + LedgerRequest.identity(ledger))
+            .collect(Collectors.joining(" "));
+    Confirmation confirmation = Confirmation.of(arguments, tables.tables(), identity);
+    if (confirmation.isGiven() && arguments.isSet(Tables.ALL)) {
+      CommitLog shared = CommitLog.ofWarehouse(warehouse.directory(), warehouse.clock());
+      Ledgers.update(
+          shared,
+          arguments.runOn(first).by(),
+          LedgerKind.PEOPLE,
+          known -> known.plus(ledgers.get(0)));
+    }
+    String token = confirmation.isGiven() ? null : confirmation.token();
+    return ledgers.stream()
+        .flatMap(
+            ledger ->
+                tables
+                    .each(
+                        table ->
+                            replay(
+                                arguments.runOn(table),
+                                ledger,
+                                confirmation,
+                                arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN)),
+                        (table, message) ->
+                            ErasureResult.untouched(table, Tables.FAILED, token, message))
+                    .stream())
+        .toList();
+  }
+
+  private static boolean isOfPeople(Ledger ledger) {
+    return ledger.columns().equals(ExportLedgerJob.ANY_COLUMN);
+  }
+
+  private static void requireSubjectOf(Ledger ledger, Tables tables, Arguments arguments) {
+    if (!tables.isSingle()) {
+      throw arguments.refuse(
+          "the ledger holds one table's purged subjects",
+          "Replay it on the table that it was exported from");
+    }
+    TableState state = tables.tables().get(0).state();
+    String subject =
+        subject(state)
+            .orElseThrow(
+                () -> arguments.refuse("the table has no subject", "Set its subject property"));
     // An export of format version 1 names no column.
     if (!ledger.columns().isEmpty()
         && Collections.disjoint(ledger.columns(), LedgerSubject.namesOf(state, subject))) {
@@ -68,24 +131,64 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
               .formatted(ledger.columns().get(0), subject),
           "Replay it on the table that it was exported from");
     }
-    Secrets secrets = table.secrets();
-    Secret secret =
-        secrets.usedBy(state, Secrets.LEDGER).or(() -> secrets.find(Secrets.LEDGER)).orElse(null);
-    if (secret == null || !secret.fingerprint().equals(ledger.fingerprint())) {
-      throw arguments.refuse(
-          "the ledger was made with another secret than this warehouse's",
-          "Put back the _keys that it was exported under");
+  }
+
+  private static Optional<String> subject(TableState state) {
+    return Declarations.subjectColumn(state.definitions().get(state.definitions().size() - 1));
+  }
+
+  private static ErasureResult replay(
+      JobRun run, Ledger ledger, Confirmation confirmation, boolean includesUncertain) {
+    StoredTable table = run.table();
+    TableState state = table.state();
+    if (isOfPeople(ledger) && !state.hasDeclaredPeople()) {
+      return ErasureResult.untouched(
+          table,
+          "not_searched",
+          confirmation.isGiven() ? null : confirmation.token(),
+          "It declares no identifier.");
     }
-    Secret hashSecret = secrets.inForce(state, Secrets.HASH).orElse(null);
-    BroadcastLedger blocklist =
-        new BroadcastLedger(file.toString(), secret, hashSecret, table.context().broadcast(ledger));
-    Request request = new LedgerRequest(subject, blocklist);
-    boolean includesUncertain = arguments.isSet(HistorySearch.INCLUDE_UNCERTAIN);
-    ErasureSpec replay =
-        PurgePlan.spec(table, "replay", request, includesUncertain, new RoaringBitmap());
-    Confirmation confirmation = Confirmation.of(arguments, List.of(table), replay.identity());
-    ErasureOutcome outcome = run.erase(replay, confirmation.isGiven());
-    String remark = "The ledger's " + ledger.subjects() + " subjects are kept out again.";
-    return List.of(ErasureResult.of(table, outcome, confirmation, null, remark));
+    BroadcastLedger screen =
+        table.broadcast(
+            Blocklist.of(
+                table.store(),
+                state,
+                isOfPeople(ledger) ? LedgerKind.PEOPLE : LedgerKind.SUBJECTS,
+                ledger));
+    ErasureSpec spec =
+        isOfPeople(ledger)
+            ? new ErasureSpec(
+                table.name(),
+                "replay " + LedgerRequest.identity(ledger),
+                List.of(),
+                latest -> new PeoplePlan(table, latest, screen))
+            : PurgePlan.spec(
+                table,
+                "replay",
+                new LedgerRequest(subject(state).orElseThrow(), screen),
+                includesUncertain,
+                new RoaringBitmap());
+    String remark =
+        "The ledger's "
+            + ledger.subjects()
+            + (isOfPeople(ledger) ? " identifiers" : " subjects")
+            + " are kept out again.";
+    return ErasureResult.of(
+        table, run.erase(spec, confirmation.isGiven()), confirmation, null, remark);
+  }
+
+  /** Takes out the rows and mentions that a write would be refused. */
+  private static final class PeoplePlan extends FilterPlan {
+    private final Ledger entries;
+
+    PeoplePlan(StoredTable table, TableState state, BroadcastLedger screen) {
+      super(table, state, screen, file -> false);
+      this.entries = screen.ledgers().value().people();
+    }
+
+    @Override
+    public Optional<Ledger> people() {
+      return Optional.of(entries);
+    }
   }
 }

@@ -69,6 +69,7 @@ final class Maintenance {
     if (state.settings().hold()) {
       notes.add("Under a legal hold: nothing was hidden, stripped or deleted.");
     }
+    Optional.of(run.sparedByHolds()).filter(note -> !note.isEmpty()).ifPresent(notes::add);
     runAll(steps.iterator());
     return result("done", String.join(" ", notes));
   }

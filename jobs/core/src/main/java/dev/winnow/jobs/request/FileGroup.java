@@ -11,6 +11,7 @@ import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.schema.SchemaMapping;
 import dev.winnow.spark.schema.SchemaMappings;
 import java.util.ArrayList;
@@ -226,7 +227,7 @@ public record FileGroup(
   private Dataset<Row> project(SchemaMapping mapping, Dataset<Row> stored) {
     Set<StructField> fields = new LinkedHashSet<>();
     request.fields(asked).forEach(path -> fields.add(path.get(0)));
-    asked.settings().subject().map(Columns.of(asked)::require).ifPresent(fields::add);
+    Declarations.subjectColumn(asked).map(Columns.of(asked)::require).ifPresent(fields::add);
     List<Column> columns = new ArrayList<>(fields.stream().map(mapping::column).toList());
     columns.add(Columns.of(definition).time().microsColumn().as(MICROS));
     columns.add(RowIdColumn.SEGMENT.column());

@@ -1,5 +1,8 @@
 package dev.winnow.jobs.request;
 
+import static dev.winnow.jobs.request.NamedInput.squeezed;
+import static dev.winnow.jobs.request.NamedInput.trimmed;
+
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.secret.LetterCase;
@@ -33,10 +36,6 @@ import org.apache.spark.unsafe.types.UTF8String;
 record KeyFiles(
     SparkSession spark, Set<String> known, List<String> keyColumns, Predicate<KeyRequest> isKnown) {
   private static final int MOST_TITLES = 20;
-
-  /** Includes non-breaking and zero-width spaces, and the byte-order marks of joined files. */
-  private static final Pattern SPACE_AROUND =
-      Pattern.compile("^[\\s\\p{Z}\\p{Cf}]++|[\\s\\p{Z}\\p{Cf}]++$");
 
   private static final Pattern COMMENT = Pattern.compile("(?s)\\s*(#|sep=).*");
   private static final Pattern LIKE_A_NAME = Pattern.compile("[\\p{L}_][\\p{L}_ -]*\\d?");
@@ -101,7 +100,7 @@ record KeyFiles(
    * as it stands.
    */
   private static void add(int number, List<String> row, List<Key> keys) {
-    List<String> stripped = row.stream().map(KeyFiles::trimmed).toList();
+    List<String> stripped = row.stream().map(NamedInput::trimmed).toList();
     List<String> composed = normalised(stripped, Normalizer.Form.NFC);
     List<String> decomposed = normalised(stripped, Normalizer.Form.NFD);
     List<String> spaced = stripped.stream().map(value -> value.replace('\u00a0', ' ')).toList();
@@ -225,7 +224,7 @@ record KeyFiles(
     List<List<String>> above =
         rows.subList(0, header.titles).stream()
             .filter(row -> row.size() <= header.width && !COMMENT.matcher(row.get(0)).matches())
-            .map(row -> header.key(row).stream().map(KeyFiles::trimmed).toList())
+            .map(row -> header.key(row).stream().map(NamedInput::trimmed).toList())
             .filter(key -> !key.contains(""))
             .toList();
     if (above.isEmpty()) {
@@ -272,17 +271,5 @@ record KeyFiles(
             ? Optional.of(trimmed(cell))
             : known.stream().filter(name -> squeezed(name).equals(squeezed(cell))).findFirst())
         .map(name -> name.toLowerCase(Locale.ROOT));
-  }
-
-  private static String squeezed(String name) {
-    return name.toLowerCase(Locale.ROOT).replaceAll("[\\s_-]", "");
-  }
-
-  static String trimmed(String text) {
-    boolean isBare =
-        text.isEmpty()
-            || (Character.isLetterOrDigit(text.charAt(0))
-                && Character.isLetterOrDigit(text.charAt(text.length() - 1)));
-    return isBare ? text : SPACE_AROUND.matcher(text).replaceAll("");
   }
 }

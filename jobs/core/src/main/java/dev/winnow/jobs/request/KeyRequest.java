@@ -9,7 +9,10 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declaration;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.schema.TimeColumn;
+import dev.winnow.spark.schema.ValuePath;
 import java.security.MessageDigest;
 import java.util.BitSet;
 import java.util.Collection;
@@ -145,7 +148,7 @@ public final class KeyRequest implements Request {
     if (!names.isEmpty() || key.size() != 1) {
       return this;
     }
-    if (!definition.settings().subject().orElse(key.get(0)).equalsIgnoreCase(key.get(0))) {
+    if (!Declarations.subjectColumn(definition).orElse(key.get(0)).equalsIgnoreCase(key.get(0))) {
       throw new InvalidInputException(
           "Cannot use a bare list of keys",
           "it could mean the table's key or its subject",
@@ -162,11 +165,11 @@ public final class KeyRequest implements Request {
   private List<StructField> columns(TableMetadata definition) {
     Columns columns = Columns.of(definition);
     if (names.isEmpty()) {
-      Optional<String> subject = definition.settings().subject();
+      Optional<String> subject = Declarations.subjectColumn(definition);
       if (subject.isEmpty()) {
         throw new InvalidInputException(
             "Cannot use a bare list of keys",
-            "the table has no subject",
+            "the table has no subject that is a top-level column",
             "Name their column with key_columns or a header, or set the subject property");
       }
       return List.of(columns.require(subject.get()));
@@ -219,6 +222,7 @@ public final class KeyRequest implements Request {
   @Override
   public void checkRunnable(TableMetadata definition) {
     List<StructField> fields = columns(definition);
+    requireOneMeaning(definition, Columns.names(fields));
     for (int column = 0; column < fields.size(); column++) {
       StructField field = fields.get(column);
       if (field.dataType() instanceof StringType && types.get(column) instanceof NumericType) {
@@ -229,6 +233,23 @@ public final class KeyRequest implements Request {
         throw typeMismatch(
             field, "they are " + types.get(column).sql(), "Give keys of that type, or use where");
       }
+    }
+  }
+
+  /** As one key, several identifiers would miss each row that has only some of them. */
+  private static void requireOneMeaning(TableMetadata definition, List<String> columns) {
+    Set<ValuePath> identifiers =
+        Declarations.of(definition).stream()
+            .filter(each -> each.role() != Declaration.Role.MENTION)
+            .map(Declaration::path)
+            .collect(Collectors.toSet());
+    if (columns.size() > 1
+        && columns.stream().allMatch(name -> identifiers.contains(ValuePath.of(List.of(name))))) {
+      throw new InvalidInputException(
+          "Cannot use " + String.join(" and ", columns) + " as one key",
+          "each is an identifier, so it is ambiguous whether a row must have all of them or any",
+          "To erase people by any of them, add a ticket column and run erase with requests. For"
+              + " rows that have all, use where");
     }
   }
 
@@ -280,7 +301,7 @@ public final class KeyRequest implements Request {
 
   @Override
   public boolean exceedsSubjects(TableMetadata definition) {
-    Optional<String> subject = definition.settings().subject();
+    Optional<String> subject = Declarations.subjectColumn(definition);
     return subject.isEmpty() || names.size() > 1 || (names.size() == 1 && !uses(subject.get()));
   }
 

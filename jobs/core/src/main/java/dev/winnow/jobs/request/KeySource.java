@@ -3,18 +3,15 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.Names;
 import dev.winnow.core.StorageException;
-import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.jobs.Parameter;
-import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.Source;
-import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.execution.RowPositions;
-import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,19 +20,12 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
-import org.apache.spark.sql.catalyst.util.QuotingUtils;
-import org.apache.spark.sql.execution.datasources.DataSource;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.AtomicType;
 import org.apache.spark.sql.types.DataType;
@@ -44,7 +34,6 @@ import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.VariantType;
 import org.slf4j.LoggerFactory;
-import scala.collection.immutable.Seq;
 
 /**
  * Resolves the argument {@code keys} to a list, file, view or table, and reads it once, so that a
@@ -54,7 +43,6 @@ import scala.collection.immutable.Seq;
  */
 record KeySource(
     Warehouse warehouse, SparkSession spark, List<StoredTable> tables, List<String> keyColumns) {
-  private static final Pattern LIKE_A_PATH = Pattern.compile("(\\.{0,2}/|~/|\\w+://).*");
 
   KeyRequest read(Parameter.Given given) {
     if (given.isList() || !(given.type() instanceof StringType)) {
@@ -64,23 +52,27 @@ record KeySource(
     if (text.isEmpty()) {
       return bare(Parameter.Given.of(List.of()));
     }
-    if (LIKE_A_PATH.matcher(text).matches() || Format.ofFile(text).isPresent() || isFile(text)) {
-      return fromFiles(SourceFiles.list(warehouse.directory(), text, null, Format.CSV).files());
+    NamedInput input = new NamedInput(warehouse);
+    Optional<List<Source>> files = input.files(text);
+    if (files.isPresent()) {
+      return input
+          .parquet(files.get())
+          .map(this::collect)
+          .orElseGet(
+              () ->
+                  new KeyFiles(spark, columnNames(), keyColumns, this::isKnown).read(files.get()));
     }
-    return relation(text).map(this::collect).orElseGet(() -> values(text));
-  }
-
-  private KeyRequest fromFiles(List<Source> files) {
-    if (!files.stream().allMatch(file -> file.format() == Format.PARQUET)) {
-      return new KeyFiles(spark, columnNames(), keyColumns, this::isKnown).read(files);
+    if (tables.size() == 1
+        && input
+            .table(text)
+            .filter(table -> table.name().equals(tables.get(0).name()))
+            .isPresent()) {
+      throw new InvalidInputException(
+          "Cannot take the keys from " + tables.get(0).name(),
+          "it is the table itself",
+          "Name a view of just the keys");
     }
-    String[] paths = files.stream().map(file -> file.path().toString()).toArray(String[]::new);
-    DataFrameReader reader = spark.read().option("ignoreCorruptFiles", false);
-    return collect(
-        reader
-            .option(DataSource.GLOB_PATHS_KEY(), false)
-            .option("mergeSchema", true)
-            .parquet(paths));
+    return input.relation(text).map(this::collect).orElseGet(() -> values(text));
   }
 
   /** Whether any of some keys matches a row or a ledger's entry in any table. */
@@ -101,7 +93,7 @@ record KeySource(
 
   private static boolean isKnown(StoredTable table, TableState state, KeyRequest probe) {
     TableMetadata asked = probe.columnsOf(state);
-    KeyRequest keys = asked.settings().subject().isPresent() ? probe : probe.orByKey(asked);
+    KeyRequest keys = Declarations.subjectColumn(asked).isPresent() ? probe : probe.orByKey(asked);
     if (HistorySearch.refusal(() -> keys.fields(asked)).isPresent()) {
       return false;
     }
@@ -117,47 +109,6 @@ record KeySource(
       }
     }
     return false;
-  }
-
-  private boolean isFile(String text) {
-    return !text.contains(":") && warehouse.directory().at(text).exists("");
-  }
-
-  private Optional<Dataset<Row>> relation(String name) {
-    if (!name.matches("[\\w`.-]+") || name.matches(".*\\.\\..*|\\..*|.*\\.")) {
-      return Optional.empty();
-    }
-    Seq<String> parts = UnresolvedAttribute.parseAttributeName(name);
-    String quoted = QuotingUtils.quoteNameParts(parts);
-    if (spark.sessionState().catalog().isTempView(parts)) {
-      return Optional.of(spark.table(quoted));
-    }
-    if (warehouse.canName(name) && warehouse.table(name).state().definition().isPresent()) {
-      StoredTable table = warehouse.table(name);
-      if (tables.size() == 1 && tables.get(0).name().equals(table.name())) {
-        throw new InvalidInputException(
-            "Cannot take the keys from " + table.name(),
-            "it is the table itself",
-            "Name a view of just the keys");
-      }
-      Snapshot snapshot = table.snapshot();
-      Dataset<Row> rows = table.format().read(snapshot.definition(), snapshot.segments());
-      return Optional.of(rows.drop(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name()));
-    }
-    boolean exists = StringUtils.countMatches(name, '.') < 3 && existsElsewhere(quoted);
-    return exists ? Optional.of(spark.table(quoted)) : Optional.empty();
-  }
-
-  private boolean existsElsewhere(String name) {
-    try {
-      return spark.catalog().tableExists(name);
-    } catch (Exception e) {
-      // Spark's own catalog refuses, undeclared, the names that it could not hold.
-      if (e instanceof AnalysisException) {
-        return false;
-      }
-      throw e;
-    }
   }
 
   /** A misspelt view must not pass for a subject who has no rows. */
@@ -184,7 +135,7 @@ record KeySource(
       }
     }
     return bare(
-        Parameter.Given.of(Stream.of(text.split(",\\s*|\\R+")).map(KeyFiles::trimmed).toList()));
+        Parameter.Given.of(Stream.of(text.split(",\\s*|\\R+")).map(NamedInput::trimmed).toList()));
   }
 
   private KeyRequest bare(Parameter.Given given) {

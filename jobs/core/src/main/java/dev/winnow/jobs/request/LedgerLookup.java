@@ -3,6 +3,7 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Ledgers;
 import dev.winnow.core.ledger.SubjectDigests;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
 import dev.winnow.spark.table.StoredTable;
@@ -17,15 +18,15 @@ public record LedgerLookup(StoredTable table, TableState state, Request request)
     if (request.subjects(asked).isEmpty()) {
       return List.of();
     }
-    Optional<Ledgers.Current> current = Ledgers.read(table.store(), state);
+    Optional<Ledger> current = Ledgers.read(table.store(), state, LedgerKind.SUBJECTS);
     if (current.isEmpty()) {
       return List.of();
     }
-    SubjectDigests digests = Ledgers.digests(table.secrets(), current.get().state());
+    SubjectDigests digests = Ledgers.digests(table.secrets(), state);
     return request
         .ledgerSubjects(asked)
         .filter(subject -> !subject.isAlias())
-        .flatMap(subject -> digests.find(current.get().ledger(), subject.value()).stream())
+        .flatMap(subject -> digests.find(current.get(), subject.value()).stream())
         .distinct()
         .toList();
   }

@@ -20,7 +20,10 @@ import org.apache.spark.sql.types.StructField;
 public record LedgerRequest(String subject, BroadcastLedger blocklist) implements Request {
   @Override
   public String identity() {
-    Ledger ledger = blocklist.ledger().value();
+    return identity(blocklist.ledgers().value().subjects());
+  }
+
+  public static String identity(Ledger ledger) {
     return ledger.fingerprint() + " " + ledger.size() + " " + ledger.hashCode();
   }
 
@@ -58,7 +61,7 @@ public record LedgerRequest(String subject, BroadcastLedger blocklist) implement
   @Override
   public Ledger ledgerEntries(
       TableMetadata definition, SubjectDigests digests, long until, String reference) {
-    return blocklist.ledger().value();
+    return blocklist.ledgers().value().subjects();
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.winnow.core.secret.LetterCase;
 import dev.winnow.jobs.Predicates;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.table.StoredTable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -282,7 +283,7 @@ public final class PredicateRequest implements Request {
    */
   private Stream<Optional<Equality>> arms(TableMetadata definition) {
     Optional<StructField> subject =
-        definition.settings().subject().map(Columns.of(definition)::require);
+        Declarations.subjectColumn(definition).map(Columns.of(definition)::require);
     Predicate<Equality> namesSubjects =
         found ->
             subject.isPresent()

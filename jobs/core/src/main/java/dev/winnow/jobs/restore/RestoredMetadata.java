@@ -9,6 +9,7 @@ import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.spark.execution.TableKinds;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.schema.InheritedProperties;
 import dev.winnow.spark.schema.LedgerSubject;
 import dev.winnow.spark.schema.MetadataChanges;
@@ -16,8 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -82,18 +85,19 @@ final class RestoredMetadata {
 
   private static TableMetadata withPolicyOf(TableMetadata current, TableMetadata earlier) {
     TableMetadata result = MetadataChanges.withColumns(current, earlier.schema());
-    for (String property : List.of(TableProperties.SUBJECT, TableProperties.STRIP_COLUMNS)) {
-      List<String> returning =
-          earlier.settings().columns(property).stream()
-              .filter(
-                  name -> Columns.of(current).pathById(Columns.of(earlier).path(name)).isEmpty())
-              .toList();
-      List<String> kept = result.settings().columns(property);
-      if (!returning.isEmpty()
-          && (kept.isEmpty() || property.equals(TableProperties.STRIP_COLUMNS))) {
-        String names = String.join(",", Stream.concat(kept.stream(), returning.stream()).toList());
-        result = result.withProperty(property, names);
-      }
+    Predicate<List<StructField>> isBack = path -> Columns.of(current).pathById(path).isEmpty();
+    result =
+        Declarations.inherited(result, earlier, path -> Optional.of(path).filter(isBack), Set.of());
+    List<String> returning =
+        earlier.settings().columns(TableProperties.STRIP_COLUMNS).stream()
+            .filter(name -> isBack.test(Columns.of(earlier).path(name)))
+            .toList();
+    if (!returning.isEmpty()) {
+      List<String> kept = result.settings().columns(TableProperties.STRIP_COLUMNS);
+      result =
+          result.withProperty(
+              TableProperties.STRIP_COLUMNS,
+              String.join(",", Stream.concat(kept.stream(), returning.stream()).toList()));
     }
     if (!result.settings().columns(TableProperties.STRIP_COLUMNS).isEmpty()
         && !result.properties().containsKey(TableProperties.STRIP_AFTER)) {
@@ -105,11 +109,14 @@ final class RestoredMetadata {
     return result;
   }
 
-  /** Makes the schema nullable if a permanent strip or a reclaimed column may have left nulls. */
+  /**
+   * Makes the schema nullable if a permanent strip, an erased mention or a reclaimed column may
+   * have left nulls.
+   */
   private static TableMetadata allowingStripped(TableState state, TableMetadata then) {
     boolean stripped =
         state.erasures().values().stream()
-                .anyMatch(erasure -> erasure.by().operation().equals("strip"))
+                .anyMatch(erasure -> !erasure.by().operation().equals("purge"))
             || state.segments().stream()
                 .flatMap(segment -> segment.content().provenance().stripped().keySet().stream())
                 .distinct()

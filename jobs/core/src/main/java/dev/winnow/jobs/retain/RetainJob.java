@@ -1,6 +1,7 @@
 package dev.winnow.jobs.retain;
 
 import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.Snapshot;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.retention.RetentionRule;
@@ -47,8 +48,13 @@ public final class RetainJob extends Job<RetainJob.Result> {
       @Nullable Long commit,
       String note) {}
 
-  /** The decision about one segment. */
-  public record Ruling(Segment segment, RetentionRule rule, boolean dropped, long now) {}
+  /**
+   * The decision about one segment.
+   *
+   * @param hasHeldRows whether it is due, and only its other rows went, by being hidden
+   */
+  public record Ruling(
+      Segment segment, RetentionRule rule, boolean dropped, boolean hasHeldRows, long now) {}
 
   public RetainJob() {
     super(
@@ -97,26 +103,42 @@ public final class RetainJob extends Job<RetainJob.Result> {
         Instant.ofEpochMilli(ruling.now),
         commit,
         run.note(
-            ruling.dropped ? "In storage until kill." : "Stays: the rule covers only part of it."));
+            ruling.dropped
+                ? "In storage until kill."
+                : ruling.hasHeldRows
+                    ? "Only its rows of people under a hold stay."
+                    : "Stays: the rule covers only part of it."));
   }
 
   public static Outcome<List<Ruling>> retain(JobRun run, List<RetentionRule> rules) {
-    TableMetadata read = run.table().snapshot().definition();
-    return run.commit(transaction -> apply(transaction, read, rules));
+    Snapshot read = run.table().snapshot();
+    HeldSegments held = new HeldSegments(run.table(), read, rules);
+    Outcome<List<Ruling>> outcome =
+        run.commit(transaction -> apply(transaction, read.definition(), rules, held));
+    held.hideOtherRows(run);
+    return outcome;
   }
 
   private static List<Ruling> apply(
-      StoreTransaction transaction, TableMetadata read, List<RetentionRule> rules) {
+      StoreTransaction transaction,
+      TableMetadata read,
+      List<RetentionRule> rules,
+      HeldSegments held) {
     transaction.state().definitionOf(read);
+    held.requireCurrent(transaction.state());
     long now = transaction.time();
     List<Ruling> rulings = new ArrayList<>();
     for (Segment segment : transaction.state().used().stream().sorted(Segment.BY_TIME).toList()) {
       Optional<RetentionRule> drop = RetentionRule.dropping(rules, segment.interval(), now);
-      if (drop.isPresent()) {
+      boolean isDropped = drop.isPresent() && held.isClear(segment);
+      if (isDropped) {
         transaction.mark(List.of(segment), List.of());
       }
       drop.or(() -> RetentionRule.straddled(rules, segment.interval(), now))
-          .ifPresent(rule -> rulings.add(new Ruling(segment, rule, drop.isPresent(), now)));
+          .ifPresent(
+              rule ->
+                  rulings.add(
+                      new Ruling(segment, rule, isDropped, drop.isPresent() && !isDropped, now)));
     }
     return rulings;
   }

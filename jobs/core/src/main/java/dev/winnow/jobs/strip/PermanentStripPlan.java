@@ -162,6 +162,7 @@ final class PermanentStripPlan extends SearchPlan {
             StripTarget.outermost(strippable), request.method(), history.hashSecret().orElse(null));
     boolean everyRow =
         request.where() == null
+            && !held.areAny()
             && files.stream().allMatch(file -> state.segment(file.id()).isPresent());
     RowPositions matches =
         stripper.find(table, definition, files, request.interval(), everyRow, group::positions);

@@ -127,7 +127,8 @@ public final class StripJob extends Job<StripJob.Result> {
             run.note(
                 done.matches().isEmpty()
                     ? "No used segment has anything left to strip."
-                    : run.stillStored("The old values", done.retired())),
+                    : run.stillStored("The old values", done.retired()),
+                run.sparedByHolds()),
             run.dryRun() ? "preview" : "done",
             0,
             List.of()));

@@ -13,6 +13,7 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.Replacement;
 import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.jobs.request.Request;
+import dev.winnow.spark.execution.HeldRows;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.MetadataChanges;
@@ -80,9 +81,13 @@ public final class StripPlan implements RewritePlan {
         new Replacement(List.of(segment), output, 0), rewriter.countVisible(input, rows), 0);
   }
 
+  /** No strip touches the rows of people under a hold. */
   private RowPositions find(Stripper stripper, List<Segment> segments) {
-    return stripper.find(
-        table, snapshot.definition(), segments, request.interval(), request.where() == null, where);
+    HeldRows held = new HeldRows(table, snapshot.state());
+    boolean everyRow = request.where() == null && !held.areAny();
+    return stripper
+        .find(table, snapshot.definition(), segments, request.interval(), everyRow, where)
+        .except(held);
   }
 
   @Override

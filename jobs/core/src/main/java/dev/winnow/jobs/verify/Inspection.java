@@ -27,6 +27,7 @@ import dev.winnow.jobs.verify.Finding.Kind;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.execution.SparkExecutor;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.BroadcastLedger;
@@ -289,7 +290,7 @@ final class Inspection {
   /** The rows of people who came back: those of purged subjects that the ledger has let in. */
   private Map<Segment, RoaringBitmap> cameBack(FileGroup group, List<Segment> matching) {
     List<Segment> files = sincePurge(matching);
-    BroadcastLedger ledger = files.isEmpty() ? null : table.blocklist(state).orElse(null);
+    BroadcastLedger ledger = files.isEmpty() ? null : table.blocklist(state, asked).orElse(null);
     if (ledger == null) {
       return Map.of();
     }
@@ -298,7 +299,7 @@ final class Inspection {
   }
 
   private Dataset<Row> letIn(BroadcastLedger ledger, Dataset<Row> rows) {
-    String name = asked.settings().subject().orElseThrow();
+    String name = Declarations.subjectColumn(asked).orElseThrow();
     StructField subject = Columns.find(rows.schema(), name).orElseThrow();
     Column blocked = ledger.blocks(subject, col(FileGroup.MICROS));
     return rows.filter(ledger.lists(subject).and(functions.not(blocked)));

@@ -11,8 +11,8 @@ public final class PlainRows {
   private PlainRows() {}
 
   /**
-   * Reads the rows that are not empty, without their trailing empty cells. JSON gives its first
-   * object's keys as the first row.
+   * Reads the rows that are not empty, without their trailing empty cells. JSON gives its objects'
+   * keys as the first row.
    */
   public static List<List<String>> read(Source file, int most) {
     List<List<String>> rows = new ArrayList<>();
@@ -28,16 +28,20 @@ public final class PlainRows {
     return rows;
   }
 
+  /** A writer of JSON may leave out null fields, so the header grows by each new name. */
   private static List<String> cells(ObjectNode record, List<List<String>> rows) {
+    if (record.valueStream().anyMatch(JsonNode::isContainerNode)) {
+      throw new BadRecordException("it has a nested field", "Give each object plain fields");
+    }
     if (rows.isEmpty()) {
-      rows.add(record.propertyStream().map(Map.Entry::getKey).toList());
+      rows.add(new ArrayList<>());
     }
-    if (record.size() > rows.get(0).size()
-        || record.valueStream().anyMatch(JsonNode::isContainerNode)) {
-      throw new BadRecordException(
-          "it has other fields than the first object, or a nested one",
-          "Give each object the same plain fields");
-    }
-    return rows.get(0).stream().map(name -> record.path(name).asText("")).toList();
+    List<String> header = rows.get(0);
+    record
+        .propertyStream()
+        .map(Map.Entry::getKey)
+        .filter(name -> !header.contains(name))
+        .forEach(header::add);
+    return header.stream().map(name -> record.path(name).asText("")).toList();
   }
 }

@@ -1,0 +1,49 @@
+package dev.winnow.core.ticket;
+
+import dev.winnow.core.people.Identifier;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One stored row in which a ticket's person was found.
+ *
+ * @param ticket its place among those that were sought
+ * @param by the identifier of each value that was found
+ * @param subject that of a contested row
+ * @param place for an undeclared value, where it is and what would cover it
+ * @param isHeld whether the row also matches or mentions anyone under a hold
+ * @param version null if the table has only one copy of each row
+ */
+public record Hit(
+    int ticket,
+    Role role,
+    String file,
+    int row,
+    long micros,
+    List<Identifier> by,
+    @Nullable Identifier subject,
+    String place,
+    boolean isHeld,
+    RowCopies.@Nullable Version version)
+    implements Serializable {
+
+  /** What the row is to the person. */
+  public enum Role {
+    OWN,
+    /** It has one of their identifiers, and a subject that is not theirs. */
+    CONTESTED,
+    MENTION,
+    /** One of their identifiers is in a place that the table does not declare. */
+    UNDECLARED,
+    /** It is their own, and is from after their erasure. */
+    RETURNED
+  }
+
+  /** A row of one table's files. */
+  record Row(String file, int position) {}
+
+  Row at() {
+    return new Row(file, row);
+  }
+}

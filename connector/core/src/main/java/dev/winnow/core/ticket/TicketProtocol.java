@@ -1,0 +1,262 @@
+package dev.winnow.core.ticket;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.erase.ErasureProtocol;
+import dev.winnow.core.erase.ErasureSpec;
+import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.log.Transaction;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.LedgerKind;
+import dev.winnow.core.people.Ticket;
+import dev.winnow.core.people.TicketIndex;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Erases tickets from some tables, in an order in which a second run finishes an interrupted one:
+ *
+ * <ol>
+ *   <li>Every table is searched, and the tickets that are held or contested are set aside.
+ *   <li>The warehouse's log takes each other ticket's time and counts, which no later search could
+ *       find again, and its ledger takes their identifiers if it is to.
+ *   <li>Each table runs the {@link ErasureProtocol}, once for all the tickets.
+ *   <li>Every table is searched again, and only that search can say {@code gone}.
+ *   <li>The warehouse's log takes each ticket's status.
+ * </ol>
+ */
+public final class TicketProtocol {
+  private final CommitLog warehouse;
+  private final Attribution by;
+  private final TableSet tables;
+  private final List<Ticket> given;
+  private final Contested contested;
+  private final TicketRegister register;
+  private final TicketIndex index;
+  private final Survey survey;
+
+  /** Searches the tables, and changes nothing. */
+  public TicketProtocol(
+      CommitLog warehouse,
+      Attribution by,
+      TableSet tables,
+      TicketIndex tickets,
+      Contested contested) {
+    this.warehouse = warehouse;
+    this.by = by;
+    this.tables = tables;
+    this.given = tickets.tickets();
+    this.contested = contested;
+    this.register = new TicketRegister(warehouse, given);
+    this.index = tickets.of(given.stream().map(this::recall).toList());
+    this.survey = Survey.run(tables, index, contested);
+  }
+
+  /** Rows that were kept stay so, unless they are now to be erased or followed. */
+  private Ticket recall(Ticket ticket) {
+    Ticket known = register.recall(ticket);
+    return contested == Contested.STOP || contested == Contested.KEEP
+        ? known
+        : new Ticket(known.name(), known.identifiers(), Set.of(), known.until(), known.pinned());
+  }
+
+  public List<TicketOutcome> preview() {
+    return outcomes(this::foreseen);
+  }
+
+  private TicketOutcome.InTable foreseen(int ticket, TicketTable table, TableTally tally) {
+    TicketOutcome.InTable found =
+        survey.goes(ticket)
+            ? standing(ticket, table, tally, tally.doubts(ticket), List.of())
+            : setAside(ticket, table, tally);
+    TicketRecord.InTable known = recorded(ticket, table);
+    return new TicketOutcome.InTable(
+        found.table(),
+        found.status() == TicketStatus.NOT_SEARCHED ? found.status() : TicketStatus.PREVIEW,
+        (survey.goes(ticket) ? known.begun(tally.counts(ticket)) : known).total(),
+        found.returned(),
+        found.kept(),
+        found.reasons());
+  }
+
+  /**
+   * With {@code bindsWarehouse}, tables that are made or declared later keep the people out too.
+   */
+  public List<TicketOutcome> erase(boolean bindsWarehouse) {
+    long now = warehouse.clock().millis();
+    List<Ticket> all = new ArrayList<>(survey.tickets());
+    going().forEach(i -> all.set(i, survey.erasedAt(i, Math.min(now, all.get(i).until()))));
+    List<Ticket> erased = going().mapToObj(all::get).toList();
+    if (erased.isEmpty()) {
+      return outcomes(this::setAside);
+    }
+    Ledger entries = Ledgers.peopleDigests(warehouse.secrets(), warehouse.state()).erased(erased);
+    register.save(
+        by,
+        going().mapToObj(i -> begun(i, all.get(i))).toList(),
+        bindsWarehouse ? Map.of(LedgerKind.PEOPLE, entries) : Map.of());
+
+    TicketIndex doomed = index.of(erased);
+    Map<TicketTable, List<String>> reasons =
+        tables.each(table -> eraseFrom(table, doomed, entries));
+
+    TicketIndex sought = index.of(all);
+    Map<TicketTable, TableTally> left =
+        tables.each(table -> new TableTally(table.verify(sought), all, contested, ticket -> false));
+    List<TicketOutcome> outcomes =
+        outcomes(
+            (ticket, table, tally) ->
+                survey.goes(ticket)
+                    ? verified(
+                        ticket,
+                        table,
+                        requireNonNull(left.get(table)),
+                        requireNonNull(reasons.get(table)))
+                    : setAside(ticket, table, tally));
+    register.save(by, going().mapToObj(i -> ended(outcomes.get(i))).toList(), Map.of());
+    return outcomes;
+  }
+
+  private IntStream going() {
+    return IntStream.range(0, given.size()).filter(survey::goes);
+  }
+
+  private TicketRecord begun(int ticket, Ticket erased) {
+    TicketRecord record = register.recordOf(given.get(ticket), erased, by);
+    Map<String, TicketRecord.InTable> counted = new HashMap<>();
+    survey
+        .tallies()
+        .forEach(
+            (table, tally) ->
+                counted.put(table.name(), record.in(table.name()).begun(tally.counts(ticket))));
+    return record.with(counted);
+  }
+
+  private static TicketRecord ended(TicketOutcome outcome) {
+    TicketRecord record = requireNonNull(outcome.record());
+    Map<String, TicketRecord.InTable> statuses = new HashMap<>();
+    outcome
+        .tables()
+        .forEach(each -> statuses.put(each.table(), record.in(each.table()).ended(each.status())));
+    return record.with(statuses);
+  }
+
+  /** Returns the reasons for doubt that bear on every ticket. */
+  private List<String> eraseFrom(TicketTable table, TicketIndex tickets, Ledger entries) {
+    TableTally tally = requireNonNull(survey.tallies().get(table));
+    if (going().noneMatch(tally::declaresAnyOf)) {
+      return List.of();
+    }
+    if (tally.isUnderHold()) {
+      // None of these tickets has a row here, or it would be held.
+      Ledgers.add(
+          (CommitLog) table.operation().store(),
+          by,
+          Map.of(LedgerKind.PEOPLE, entries),
+          Transaction::number);
+      return List.of();
+    }
+    long open = going().filter(ticket -> !tally.doubts(ticket).isEmpty()).count();
+    List<String> known =
+        open == 0
+            ? List.of()
+            : List.of(open + " of its tickets may have more here; their evidence says where");
+    ErasureSpec spec =
+        table.erasure(new TicketTable.Order(tickets, contested == Contested.ERASE, entries, known));
+    return new ErasureProtocol(table.operation(), spec).erase().reasons();
+  }
+
+  private TicketOutcome.InTable verified(
+      int ticket, TicketTable table, TableTally left, List<String> ofErasure) {
+    List<Doubt> doubts = left.doubts(ticket);
+    left.reached(ticket)
+        .forEach(
+            hit ->
+                doubts.add(
+                    new Doubt(hit.isHeld() ? Doubt.Kind.HELD : Doubt.Kind.REMAINING, "", "", 1)));
+    return standing(ticket, table, left, doubts, ofErasure);
+  }
+
+  private TicketOutcome.InTable standing(
+      int ticket, TicketTable table, TableTally tally, List<Doubt> doubts, List<String> further) {
+    List<String> reasons =
+        Stream.concat(explain(table, doubts).stream(), further.stream()).distinct().toList();
+    TicketStatus status =
+        !reasons.isEmpty()
+            ? TicketStatus.INCOMPLETE
+            : tally.declaresAnyOf(ticket) ? TicketStatus.GONE : TicketStatus.NOT_SEARCHED;
+    return new TicketOutcome.InTable(
+        table.name(),
+        status,
+        recorded(ticket, table).total(),
+        tally.returned(ticket),
+        tally.kept(ticket),
+        reasons);
+  }
+
+  private TicketOutcome.InTable setAside(int ticket, TicketTable table, TableTally tally) {
+    List<String> reasons = new ArrayList<>(explain(table, tally.doubts(ticket)));
+    TicketStatus status = TicketStatus.NOT_SEARCHED;
+    if (tally.declaresAnyOf(ticket) || !reasons.isEmpty()) {
+      status = survey.isHeld(ticket) ? TicketStatus.HELD : TicketStatus.INCOMPLETE;
+      reasons.add(0, survey.obstacle(ticket));
+    }
+    return new TicketOutcome.InTable(
+        table.name(), status, recorded(ticket, table).total(), tally.returned(ticket), 0, reasons);
+  }
+
+  private static List<String> explain(TicketTable table, List<Doubt> doubts) {
+    return doubts.isEmpty()
+        ? List.of()
+        : Doubt.explain(doubts, table.name(), table.operation().store(), "erase");
+  }
+
+  private TicketRecord.InTable recorded(int ticket, TicketTable table) {
+    return register
+        .find(given.get(ticket))
+        .map(record -> record.in(table.name()))
+        .orElse(TicketRecord.InTable.NEW);
+  }
+
+  /** Says how a ticket stands in a table that has not failed, given what the survey found there. */
+  private interface Judge {
+    TicketOutcome.InTable of(int ticket, TicketTable table, TableTally surveyed);
+  }
+
+  private List<TicketOutcome> outcomes(Judge judge) {
+    List<TicketOutcome> outcomes = new ArrayList<>();
+    for (int ticket = 0; ticket < given.size(); ticket++) {
+      List<TicketOutcome.InTable> each = new ArrayList<>();
+      for (TicketTable table : tables.all()) {
+        Optional<String> failure = tables.failure(table).map(table::describe);
+        each.add(
+            failure.isPresent()
+                ? new TicketOutcome.InTable(
+                    table.name(),
+                    TicketStatus.FAILED,
+                    recorded(ticket, table).done(),
+                    0,
+                    0,
+                    List.of(failure.get()))
+                : judge.of(ticket, table, requireNonNull(survey.tallies().get(table))));
+      }
+      Ticket asked = given.get(ticket);
+      outcomes.add(
+          new TicketOutcome(
+              survey.tickets().get(ticket),
+              register.find(asked).orElse(null),
+              register.namesakes(asked),
+              each));
+    }
+    return outcomes;
+  }
+}

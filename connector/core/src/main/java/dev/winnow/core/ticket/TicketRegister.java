@@ -1,0 +1,196 @@
+package dev.winnow.core.ticket;
+
+import com.fasterxml.jackson.databind.MappingIterator;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SequenceWriter;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import dev.winnow.core.StorageException;
+import dev.winnow.core.ledger.Ledger;
+import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.log.CommitLog;
+import dev.winnow.core.log.LogState;
+import dev.winnow.core.model.Action;
+import dev.winnow.core.model.Attribution;
+import dev.winnow.core.model.LedgerKind;
+import dev.winnow.core.people.Ticket;
+import dev.winnow.core.secret.Secret;
+import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.storage.Layout;
+import dev.winnow.core.store.Outcome;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records of some tickets, in the warehouse's log. Each run that changes any adds one file of
+ * them, and a later file's record supersedes an earlier one's.
+ */
+public final class TicketRegister {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final String PREFIX = "tickets/";
+
+  private final CommitLog log;
+  private final Set<String> names;
+
+  /** By a ticket's name, and then by its request. */
+  private final Map<String, Map<String, TicketRecord>> records = new HashMap<>();
+
+  /** What this run has changed, and the name under which the log has it. */
+  private final Map<String, TicketRecord> changed = new LinkedHashMap<>();
+
+  private @Nullable String ownName;
+  private @Nullable TicketSeal seal;
+
+  public TicketRegister(CommitLog log, List<Ticket> tickets) {
+    this.log = log;
+    this.names = tickets.stream().map(Ticket::name).collect(Collectors.toSet());
+    read(log.state());
+  }
+
+  private void read(LogState state) {
+    for (Map.Entry<String, String> file : state.ledgerFiles().entrySet()) {
+      if (file.getKey().startsWith(PREFIX)) {
+        try (InputStream in = new GZIPInputStream(log.directory().open(file.getValue()));
+            MappingIterator<TicketRecord> lines =
+                JSON.readerFor(TicketRecord.class).readValues(in)) {
+          while (lines.hasNextValue()) {
+            remember(lines.nextValue());
+          }
+        } catch (IOException e) {
+          LogState latest = log.state();
+          if (latest.ledgerFiles().containsValue(file.getValue())) {
+            throw new StorageException(
+                "Cannot read " + log.directory().resolve(file.getValue()), e);
+          }
+          read(latest);
+          return;
+        }
+      }
+    }
+  }
+
+  private void remember(TicketRecord record) {
+    if (names.contains(record.ticket())) {
+      records
+          .computeIfAbsent(record.ticket(), same -> new LinkedHashMap<>())
+          .put(record.request(), record);
+    }
+  }
+
+  private TicketSeal seal() {
+    if (seal == null) {
+      seal = new TicketSeal(secret());
+    }
+    return seal;
+  }
+
+  private Secret secret() {
+    return log.secrets().obtain(log.state(), Secrets.LEDGER);
+  }
+
+  /** That of the same name and identifiers. */
+  Optional<TicketRecord> find(Ticket given) {
+    return Optional.ofNullable(records.get(given.name()))
+        .map(all -> all.get(seal().request(given)));
+  }
+
+  /** Those of the same name and other identifiers, oldest first. */
+  List<TicketRecord> namesakes(Ticket given) {
+    return records.getOrDefault(given.name(), Map.of()).values().stream()
+        .filter(record -> !record.request().equals(seal().request(given)))
+        .toList();
+  }
+
+  /** A ticket as it was erased, if it has been. */
+  public Ticket recall(Ticket given) {
+    return find(given).map(record -> seal().open(given, record)).orElse(given);
+  }
+
+  /** The record of a ticket that is being erased, whether or not for the first time. */
+  TicketRecord recordOf(Ticket given, Ticket erased, Attribution by) {
+    TicketRecord known = find(given).orElse(null);
+    if (known == null) {
+      return new TicketRecord(
+          given.name(),
+          seal().request(given),
+          erased.until(),
+          by,
+          seal().seal(given, erased),
+          new TreeMap<>());
+    }
+    return seal().open(given, known).equals(erased)
+        ? known
+        : new TicketRecord(
+            known.ticket(),
+            known.request(),
+            known.erasedAt(),
+            known.by(),
+            seal().seal(given, erased),
+            known.tables());
+  }
+
+  /**
+   * Commits those of some records that have changed, with any entries for the warehouse's ledger.
+   */
+  void save(Attribution by, List<TicketRecord> latest, Map<LedgerKind, Ledger> entries) {
+    List<TicketRecord> fresh =
+        latest.stream()
+            .filter(
+                record ->
+                    !record.equals(
+                        records.getOrDefault(record.ticket(), Map.of()).get(record.request())))
+            .toList();
+    fresh.forEach(record -> changed.put(record.request(), record));
+    Optional<String> file = fresh.isEmpty() ? Optional.empty() : Optional.of(write());
+    String name = ownName;
+    Outcome<String> outcome =
+        Ledgers.add(
+            log,
+            by,
+            entries,
+            transaction -> {
+              String used =
+                  name != null
+                      ? name
+                      : String.format(Locale.ROOT, "%s%020d", PREFIX, transaction.number());
+              file.ifPresent(
+                  path -> {
+                    transaction.bind(secret());
+                    Optional.ofNullable(transaction.state().ledgerFiles().get(used))
+                        .ifPresent(transaction::condemn);
+                    transaction.record(new Action.LedgerFile(used, path));
+                  });
+              return used;
+            });
+    ownName = file.isPresent() ? outcome.result() : name;
+    fresh.forEach(this::remember);
+    log.deleteCondemned(by.as("delete_files"), log.directory()::delete);
+  }
+
+  private String write() {
+    String path = Layout.newTicketsFile();
+    try (OutputStream out = new GZIPOutputStream(log.directory().create(path));
+        SequenceWriter lines =
+            JSON.writer()
+                .without(SerializationFeature.FLUSH_AFTER_WRITE_VALUE)
+                .withRootValueSeparator("\n")
+                .writeValues(out)) {
+      lines.writeAll(changed.values());
+    } catch (IOException e) {
+      throw new StorageException("Cannot write " + log.directory().resolve(path), e);
+    }
+    return path;
+  }
+}

@@ -1,0 +1,18 @@
+package dev.winnow.core.ticket;
+
+import java.util.Locale;
+
+/** How a ticket stands in one table, from the best to the worst. */
+public enum TicketStatus {
+  /** The table declares none of the ticket's kinds. */
+  NOT_SEARCHED,
+  GONE,
+  PREVIEW,
+  HELD,
+  INCOMPLETE,
+  FAILED;
+
+  public String word() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,35 @@
+package dev.winnow.spark.execution;
+
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.store.Parallel;
+import dev.winnow.spark.table.StoredTable;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.spark.api.java.JavaSparkContext;
+
+/** Does some work on each of a table's files: in tasks, unless there is very little to read. */
+public final class FileTasks {
+  /** So little is read in less time than a Spark job takes to start. */
+  private static final long FEW_BYTES = 1 << 20;
+
+  private static final int FEW_FILES = 8;
+  private static final int TASKS_PER_CORE = 32;
+
+  /** A file, to be read as one of some incarnation's. */
+  public record Item(Segment file, String incarnation) implements Serializable {}
+
+  private FileTasks() {}
+
+  public static <R> List<R> flatMap(
+      StoredTable table, List<Item> items, Parallel.Call<Item, List<R>> work) {
+    if (items.size() <= FEW_FILES
+        && items.stream().mapToLong(item -> item.file.bytes()).sum() <= FEW_BYTES) {
+      return items.stream().flatMap(item -> work.apply(item).stream()).toList();
+    }
+    JavaSparkContext context = table.context();
+    return context
+        .parallelize(items, Math.min(items.size(), TASKS_PER_CORE * context.defaultParallelism()))
+        .flatMap(item -> work.apply(item).iterator())
+        .collect();
+  }
+}

@@ -1,0 +1,174 @@
+package dev.winnow.jobs.people;
+
+import dev.winnow.core.people.Identifier;
+import dev.winnow.core.people.Identifier.Spelling;
+import dev.winnow.core.people.Seeker;
+import dev.winnow.core.people.Ticket;
+import dev.winnow.core.people.TicketIndex;
+import dev.winnow.core.people.TicketIndex.Entry;
+import dev.winnow.core.secret.KeyedHash;
+import dev.winnow.spark.people.PeopleLayout;
+import dev.winnow.spark.people.PeopleLayout.Place;
+import dev.winnow.spark.people.Redactor;
+import dev.winnow.spark.people.RowFilter;
+import dev.winnow.spark.schema.Declaration.Role;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
+
+/** Finds tickets' identifiers at the declared places of single rows. For one thread. */
+final class RowMatcher {
+  private final TicketIndex.Lookup lookup;
+  private final List<Ticket> tickets;
+  private final ToLongFunction<InternalRow> times;
+  private final List<Place> subjects;
+  private final List<Place> identifiers;
+  private final List<Place> mentions;
+  private final boolean seesHashes;
+  private final Map<String, Long> opaque = new HashMap<>();
+  private final Collector collector = new Collector();
+
+  /** A subject that is no declared identifier is one of a kind that is private to its table. */
+  RowMatcher(PeopleLayout layout, TicketIndex index, String table) {
+    lookup = index.lookup();
+    tickets = index.tickets();
+    seesHashes = index.hasHashSecret();
+    times = layout.times();
+    subjects =
+        layout.places(Role.SUBJECT).stream()
+            .map(
+                place ->
+                    place.kind().isEmpty()
+                        ? new Place(Identifier.privateKind(table), place.path(), place.values())
+                        : place)
+            .toList();
+    identifiers =
+        Stream.concat(
+                layout.places(Role.IDENTIFIER).stream(),
+                subjects.stream().filter(place -> Identifier.isPrivate(place.kind())))
+            .toList();
+    mentions = layout.places(Role.MENTION);
+  }
+
+  /** Takes the values of one kind, or of any, that pass a test, and notes whose they are. */
+  private final class Collector implements Seeker {
+    private @Nullable String kind;
+    private Predicate<Entry> isTaken = entry -> true;
+    private List<Entry> found = new ArrayList<>();
+
+    @Override
+    public boolean takes(Spelling value) {
+      if (!seesHashes && kind != null && KeyedHash.isHashed(value.text())) {
+        opaque.merge(kind, 1L, Long::sum);
+      }
+      boolean isAny = false;
+      for (Entry entry : lookup.find(value)) {
+        String own = entry.identifier().kind();
+        if ((kind == null ? !Identifier.isPrivate(own) : own.equals(kind)) && isTaken.test(entry)) {
+          isAny = found.add(entry);
+        }
+      }
+      return isAny;
+    }
+
+    @Override
+    public boolean mayStartWith(long prefix) {
+      return lookup.mayStartWith(prefix);
+    }
+
+    InternalRow take(
+        InternalRow row,
+        Redactor values,
+        @Nullable String ofKind,
+        Predicate<Entry> test,
+        List<Entry> into) {
+      kind = ofKind;
+      isTaken = test;
+      found = into;
+      return values.inRow(row, this);
+    }
+  }
+
+  /** For each kind, how many hashes it has met in a warehouse that has no secret for them. */
+  Map<String, Long> opaque() {
+    return opaque;
+  }
+
+  List<Place> identifiers() {
+    return identifiers;
+  }
+
+  List<Place> subjects() {
+    return subjects;
+  }
+
+  long micros(InternalRow row) {
+    return times.applyAsLong(row);
+  }
+
+  /** Whether a row is from before its ticket's erasure, if there has been one. */
+  boolean isDue(Entry entry, InternalRow row) {
+    return tickets.get(entry.ticket()).covers(micros(row));
+  }
+
+  /** A row without the identifiers that make it some ticket's, which are added to a list. */
+  InternalRow takeOwners(InternalRow row, List<Entry> into) {
+    InternalRow left = row;
+    for (Place place : identifiers) {
+      left = collector.take(left, place.values(), place.kind(), entry -> true, into);
+    }
+    return left;
+  }
+
+  /** The same for the mentions that are due. */
+  InternalRow takeMentions(InternalRow row, List<Entry> into) {
+    InternalRow left = row;
+    for (Place place : mentions) {
+      left = collector.take(left, place.values(), place.kind(), entry -> isDue(entry, row), into);
+    }
+    return left;
+  }
+
+  /** Adds the identifiers, of one kind or with null of any, that are at some other place. */
+  void find(InternalRow row, Redactor values, @Nullable String kind, List<Entry> into) {
+    collector.take(row, values, kind, entry -> true, into);
+  }
+
+  /** A row's subject, if it has one and that is not a ticket's. */
+  Optional<Identifier> stranger(InternalRow row, int ticket) {
+    Identifier other = null;
+    for (Place place : subjects) {
+      for (Spelling value : PeopleLayout.valuesAt(place, row)) {
+        for (Entry entry : lookup.find(value)) {
+          if (entry.ticket() == ticket && entry.identifier().kind().equals(place.kind())) {
+            return Optional.empty();
+          }
+        }
+        other = other == null ? new Identifier(place.kind(), value.text()) : other;
+      }
+    }
+    return Optional.ofNullable(other);
+  }
+
+  /** The filter that erases the tickets: their own rows go, and their mentions in others'. */
+  RowFilter erasing(boolean erasesContested) {
+    List<Entry> found = new ArrayList<>();
+    return row -> {
+      found.clear();
+      takeOwners(row, found);
+      for (Entry entry : found) {
+        if (isDue(entry, row) && (erasesContested || stranger(row, entry.ticket()).isEmpty())) {
+          return null;
+        }
+      }
+      return takeMentions(row, found);
+    };
+  }
+}

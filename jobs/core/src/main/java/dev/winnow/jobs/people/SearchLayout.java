@@ -1,0 +1,126 @@
+package dev.winnow.jobs.people;
+
+import dev.winnow.core.model.TableState;
+import dev.winnow.jobs.request.FileGroup;
+import dev.winnow.spark.execution.PeopleFiles;
+import dev.winnow.spark.execution.PeopleHistory;
+import dev.winnow.spark.people.PeopleLayout;
+import dev.winnow.spark.schema.ColumnLineage;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declaration;
+import dev.winnow.spark.schema.ValuePath;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every place that a search for tickets reads in the files of one incarnation.
+ *
+ * @param read the columns that it needs
+ * @param others the places that may hold a value which no declaration covers
+ * @param comparable the columns by which copies of a row are told; empty if the table keeps none
+ */
+record SearchLayout(
+    PeopleFiles files, PeopleLayout read, List<Other> others, Set<String> comparable)
+    implements Serializable {
+  /**
+   * A place that is searched though it is not declared.
+   *
+   * @param kind null to seek every distinctive value in its text; otherwise it may once have been a
+   *     declared column, and whole values of this kind are sought, however short
+   * @param name as the table has it today, or as it last was
+   */
+  record Other(ValuePath path, @Nullable String kind, String name, boolean isDropped)
+      implements Serializable {
+    /** What was found, and what would settle it. */
+    String describe(String found, boolean isWholeValue) {
+      if (isDropped) {
+        return "the ticket's %s is in %s, which the table no longer has. Take it out with winnow strip --permanent, or purge by that column"
+            .formatted(found, name);
+      }
+      String place =
+          "the ticket's %s is in %s, where it is not declared. Add ".formatted(found, name);
+      return isWholeValue
+          ? place
+              + "%s to the table's property mention.%s, or to identifier.%<s if such a row is the person's own"
+                  .formatted(name, found)
+          : place + "%s:* to the table's property mention.%s".formatted(name, found);
+    }
+  }
+
+  static SearchLayout of(PeopleHistory history, TableState state, String incarnation) {
+    PeopleFiles files = history.declared(incarnation);
+    StructType schema = files.layout().schema();
+    List<Other> others = new ArrayList<>();
+    for (List<StructField> path : Columns.pathsIn(schema)) {
+      if (isSearchedWhole(path)) {
+        Optional<List<StructField>> today = history.today(incarnation, path);
+        String name =
+            today
+                .map(Columns::names)
+                .orElse(path.stream().map(ColumnLineage::lastName).toList())
+                .stream()
+                .map(QuotingUtils::quoteIfNeeded)
+                .collect(Collectors.joining("."));
+        others.add(
+            new Other(
+                new ValuePath(Columns.names(path), List.of(), true), null, name, today.isEmpty()));
+      }
+    }
+    for (Declaration earlier : history.predecessors(incarnation)) {
+      String name = FileGroup.describe(Stream.of(earlier.path().resolve(schema).fields()));
+      others.add(new Other(earlier.path(), earlier.kind(), name, true));
+    }
+    Set<String> comparable = comparable(state, schema);
+    Set<String> needed =
+        others.stream().map(other -> other.path.names().get(0)).collect(Collectors.toSet());
+    return new SearchLayout(
+        files,
+        files
+            .layout()
+            .narrowed(field -> needed.contains(field.name()) || comparable.contains(field.name())),
+        others,
+        comparable);
+  }
+
+  /** A path needs a key to go into a map, so a map is one place, as a field with no fields is. */
+  private static boolean isSearchedWhole(List<StructField> path) {
+    DataType type = elements(Columns.last(path).dataType());
+    return ValuePath.hasText(type)
+        && !(type instanceof StructType)
+        && path.subList(0, path.size() - 1).stream()
+            .allMatch(outer -> elements(outer.dataType()) instanceof StructType);
+  }
+
+  private static DataType elements(DataType type) {
+    return type instanceof ArrayType array ? elements(array.elementType()) : type;
+  }
+
+  /** Those that no strip has changed in any file. */
+  private static Set<String> comparable(TableState state, StructType schema) {
+    if (state.segments().stream()
+        .allMatch(segment -> segment.isUsed() && segment.content().mask() == null)) {
+      return Set.of();
+    }
+    Set<Integer> altered =
+        state.segments().stream()
+            .flatMap(segment -> segment.content().provenance().altered().keySet().stream())
+            .collect(Collectors.toSet());
+    Set<String> names = new HashSet<>(List.of(schema.fieldNames()));
+    Columns.pathsIn(schema).stream()
+        .filter(path -> altered.contains(Columns.id(Columns.last(path))))
+        .forEach(path -> names.remove(path.get(0).name()));
+    return names;
+  }
+}

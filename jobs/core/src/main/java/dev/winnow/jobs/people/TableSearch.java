@@ -1,0 +1,289 @@
+package dev.winnow.jobs.people;
+
+import dev.winnow.core.change.Sweep;
+import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.ledger.Blocklist;
+import dev.winnow.core.model.Action;
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.SegmentData;
+import dev.winnow.core.model.TableState;
+import dev.winnow.core.people.TicketIndex;
+import dev.winnow.core.rewrite.FileOutline;
+import dev.winnow.core.secret.Secrets;
+import dev.winnow.core.storage.Layout;
+import dev.winnow.core.storage.StoredFile;
+import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.store.MetadataText;
+import dev.winnow.core.ticket.Findings;
+import dev.winnow.core.time.Interval;
+import dev.winnow.spark.execution.FileTasks;
+import dev.winnow.spark.execution.HeldRows;
+import dev.winnow.spark.execution.PeopleHistory;
+import dev.winnow.spark.execution.SparkExecutor;
+import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declaration;
+import dev.winnow.spark.schema.TimeColumn;
+import dev.winnow.spark.table.Inspector;
+import dev.winnow.spark.table.StoredTable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.broadcast.Broadcast;
+
+/** One search of one state of a table for some tickets. */
+final class TableSearch {
+  private final StoredTable table;
+  private final TableState state;
+  private final PeopleHistory history;
+  private final Broadcast<TicketIndex> tickets;
+  private final Map<String, SearchLayout> layouts = new HashMap<>();
+  private final List<TicketFileSearch.Result> results = new ArrayList<>();
+
+  /** The doubts that bear on every ticket, and those of single ones. */
+  private final List<Doubt> general = new ArrayList<>();
+
+  private final Map<Integer, Set<Doubt>> particular = new HashMap<>();
+
+  TableSearch(StoredTable table, Broadcast<TicketIndex> tickets) {
+    this.table = table;
+    this.state = table.state();
+    this.history = new PeopleHistory(table, state);
+    this.tickets = tickets;
+    history
+        .incarnations()
+        .forEach(each -> layouts.put(each, SearchLayout.of(history, state, each)));
+  }
+
+  TableState state() {
+    return state;
+  }
+
+  PeopleHistory history() {
+    return history;
+  }
+
+  /** Searches the files that the table has records of. */
+  Findings ofRecords() {
+    search(state.files());
+    return findings();
+  }
+
+  /** Searches all that the storage lists, but for the files that an earlier search found clear. */
+  Findings ofStorage(TableSearch earlier) {
+    List<StoredFile> listing = table.format().inspector().files();
+    Predicate<Segment> isClear = earlier.clearIn(state);
+    Set<String> known =
+        state.files().stream().filter(isClear).map(Segment::path).collect(Collectors.toSet());
+    earlier.results.stream().filter(result -> known.contains(result.path())).forEach(results::add);
+    List<Segment> files = new ArrayList<>(state.files().stream().filter(isClear.negate()).toList());
+    searchOutsideRows(
+        files.stream().filter(file -> !earlier.state.byFile().containsKey(file.path())).toList());
+    // An orphan without a footer is a write in flight, which the ledger screens before it commits.
+    List<StoredFile> orphans =
+        Sweep.strays(state, listing).stream()
+            .filter(file -> !Layout.holdsNoValues(file.path()))
+            .toList();
+    for (FileOutline outline : new SparkExecutor(table).outline(orphans)) {
+      files.add(Segment.uncommitted(SegmentData.of(Interval.ETERNITY, outline.file())));
+    }
+    search(files);
+    for (MetadataText read : table.store().searchMetadata(listing, table)) {
+      if (!read.isWhole()) {
+        general.add(new Doubt(Doubt.Kind.UNREADABLE_LOG, "", read.place(), 0));
+      }
+      read.texts().forEach(text -> searchLog(text.value()));
+    }
+    return findings();
+  }
+
+  /**
+   * Tells the files that this search has read without a hit, where a state has people as it did.
+   */
+  Predicate<Segment> clearIn(TableState later) {
+    Set<String> clear =
+        results.stream()
+            .filter(
+                result ->
+                    result.wasRead()
+                        && result.hits().isEmpty()
+                        && later.definitions().equals(state.definitions()))
+            .map(TicketFileSearch.Result::path)
+            .collect(Collectors.toSet());
+    return file -> clear.contains(file.path());
+  }
+
+  boolean wasOvertaken() {
+    return results.stream().anyMatch(result -> !result.wasRead())
+        && !table.state().version().equals(state.version());
+  }
+
+  private void search(List<Segment> files) {
+    boolean keepsCopies =
+        layouts.values().stream().anyMatch(layout -> !layout.comparable().isEmpty());
+    Set<Long> edits =
+        table.log(LogFeature.LEDGER, "search for people").state().history().stream()
+            .filter(commit -> commit.copiesRows() != null)
+            .map(Action.Commit::number)
+            .collect(Collectors.toSet());
+    TicketFileSearch.Task task =
+        new TicketFileSearch.Task(
+            table.name(),
+            table.directory(),
+            tickets,
+            layouts,
+            new HeldRows(table, state),
+            keepsCopies ? state.byFile() : Map.of(),
+            edits);
+    results.addAll(FileTasks.flatMap(table, history.items(files), task::search));
+  }
+
+  /** Dictionaries and statistics, in the files that an erasure has written. */
+  private void searchOutsideRows(List<Segment> files) {
+    Inspector.Probe probe = table.format().inspector().probe();
+    Broadcast<TicketIndex> sought = tickets;
+    Set<String> declared =
+        layouts.values().stream()
+            .flatMap(layout -> Stream.of(layout.read().narrowed(field -> false).schema().fields()))
+            .filter(field -> !TimeColumn.accepts(field.dataType()))
+            .map(Columns::storedName)
+            .collect(Collectors.toSet());
+    general.addAll(
+        FileTasks.flatMap(
+            table,
+            history.items(files),
+            item -> {
+              String path = item.file().path();
+              try {
+                return probe
+                    .traces(
+                        new StoredFile(path, item.file().bytes(), 0),
+                        sought.value().lookup().texts(),
+                        declared)
+                    .stream()
+                    .map(
+                        place ->
+                            new Doubt(
+                                Doubt.Kind.TRACE, sought.value().lookup().redact(place), path, 0))
+                    .toList();
+              } catch (IOException e) {
+                // The search of its rows comes next, and tells a damaged file from one that has
+                // gone.
+                return List.of();
+              }
+            }));
+  }
+
+  private void searchLog(String text) {
+    for (TicketIndex.Entry entry : tickets.value().lookup().findIn(text)) {
+      particular
+          .computeIfAbsent(entry.ticket(), same -> new HashSet<>())
+          .add(new Doubt(Doubt.Kind.LOG_TEXT, "", Layout.LOG, 0));
+    }
+  }
+
+  private Findings findings() {
+    state.definitions().stream()
+        .flatMap(known -> Columns.of(known).namesById().values().stream())
+        .distinct()
+        .forEach(this::searchLog);
+    Map<LostIdentifiers.Loss, Long> lost = new HashMap<>();
+    Map<String, Long> opaque = new HashMap<>();
+    for (TicketFileSearch.Result result : results) {
+      result.lost().forEach((loss, rows) -> lost.merge(loss, rows, Long::sum));
+      result.opaque().forEach((kind, rows) -> opaque.merge(kind, rows, Long::sum));
+      List<Segment> records = state.byFile().get(result.path());
+      if (!result.wasRead() && (records != null || table.directory().exists(result.path()))) {
+        general.add(
+            records == null
+                ? new Doubt(Doubt.Kind.UNREADABLE_STRAY, "", result.path(), 0)
+                : Doubt.unreadable(records));
+      }
+    }
+    if (state.keyFingerprint(Secrets.HASH).isPresent()) {
+      // Refuses a missing or wrong secret, with which no hashed row would be found.
+      table.secrets().usedBy(state, Secrets.HASH);
+    }
+    Set<String> kinds =
+        declarations()
+            .map(Declaration::kind)
+            .filter(kind -> !kind.isEmpty())
+            .collect(Collectors.toSet());
+    Optional<Blocklist.Check> holds =
+        Optional.of(state)
+            .filter(table.store()::holdsPeople)
+            .map(held -> Blocklist.holdsOf(table.store(), held).new Check());
+    return new Findings(
+        kinds,
+        results.stream().flatMap(result -> result.hits().stream()).toList(),
+        ticket -> doubts(ticket, lost, opaque),
+        ticket -> holds.map(check -> check.holders(ticket)).orElse(Set.of()),
+        state.settings().hold());
+  }
+
+  private List<Doubt> doubts(
+      int ticket, Map<LostIdentifiers.Loss, Long> lost, Map<String, Long> opaque) {
+    Set<String> kinds = tickets.value().tickets().get(ticket).kinds();
+    List<Doubt> doubts = new ArrayList<>(general);
+    doubts.addAll(particular.getOrDefault(ticket, Set.of()));
+    lost.forEach(
+        (loss, rows) -> {
+          if (loss.mayHide(kinds)) {
+            doubts.add(
+                new Doubt(Doubt.Kind.LOST_IDENTIFIER, String.join(" and ", loss.lost()), "", rows));
+          }
+        });
+    for (String kind : kinds.stream().filter(opaque::containsKey).toList()) {
+      doubts.add(
+          new Doubt(
+              Doubt.Kind.NO_SECRET,
+              String.join(",", declaredColumns(kind::equals)),
+              "",
+              opaque.getOrDefault(kind, 0L)));
+    }
+    return doubts;
+  }
+
+  private Stream<Declaration> declarations() {
+    return layouts.values().stream().flatMap(layout -> layout.read().declarations().stream());
+  }
+
+  /** The top-level columns that hold some kinds. */
+  List<String> declaredColumns(Predicate<String> kinds) {
+    return declarations()
+        .filter(each -> kinds.test(each.kind()))
+        .map(each -> each.path().names().get(0))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  /** What was searched, for the evidence. */
+  Evidence.Searched description() {
+    TicketIndex.Lookup lookup = tickets.value().lookup();
+    Map<String, Set<String>> declared = new TreeMap<>();
+    Set<String> others = new TreeSet<>();
+    for (SearchLayout layout : layouts.values()) {
+      for (Declaration each : layout.read().declarations()) {
+        declared
+            .computeIfAbsent(each.property(), same -> new TreeSet<>())
+            .add(lookup.redact(each.path().resolve(layout.read().schema()).text()));
+      }
+      layout.others().forEach(other -> others.add(lookup.redact(other.name())));
+    }
+    return new Evidence.Searched(
+        declared,
+        others,
+        state.files().size(),
+        state.files().stream().mapToLong(file -> file.content().file().rows()).sum());
+  }
+}

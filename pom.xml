@@ -169,6 +169,20 @@
     </pluginManagement>
   </build>
   <profiles>
+    <!-- Runs the suites on S3, HDFS, a cluster and killed processes, and no other test. -->
+    <profile>
+      <id>storage</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Runs the suite against a real Druid, and no other test. -->
     <profile>
       <id>live-druid</id>

@@ -11,6 +11,8 @@
   <name>Winnow integration suites and benchmark</name>
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <!-- This package alone. The profiles run those inside it. -->
+    <membersOnlySuites>dev.winnow.integration</membersOnlySuites>
   </properties>
   <dependencies>
     <dependency>
@@ -220,8 +222,15 @@
       </build>
     </profile>
     <profile>
+      <id>storage</id>
+      <properties>
+        <membersOnlySuites>dev.winnow.integration.storage</membersOnlySuites>
+      </properties>
+    </profile>
+    <profile>
       <id>live-druid</id>
       <properties>
+        <membersOnlySuites/>
         <suites>dev.winnow.integration.druid.LiveDruidSuite,dev.winnow.integration.druid.DruidOracleSuite</suites>
       </properties>
       <dependencies>

@@ -36,9 +36,16 @@ public record Ticket(
     return identifiers.stream().map(Identifier::kind).collect(Collectors.toSet());
   }
 
-  /** Whether a row of this time is one to erase, and not one of a person who has come back. */
-  public boolean covers(long micros) {
+  /**
+   * Whether a row is one to erase, and not one of a person who has come back.
+   *
+   * @param written when its file was first committed, or {@link #NOT_YET}. A row that was there
+   *     before the erasure is covered whatever its date, as in a table that the erasure did not
+   *     reach
+   */
+  public boolean covers(long micros, long written) {
     return Math.floorDiv(micros, 1000) <= until
+        || written < until
         || pinned.values().stream().anyMatch(times -> times.contains(micros));
   }
 

@@ -20,4 +20,11 @@ public record TicketCounts(long rows, long values, long copies) implements Seria
     return new TicketCounts(
         Math.max(rows, other.rows), Math.max(values, other.values), Math.max(copies, other.copies));
   }
+
+  TicketCounts without(TicketCounts other) {
+    return new TicketCounts(
+        Math.max(0, rows - other.rows),
+        Math.max(0, values - other.values),
+        Math.max(0, copies - other.copies));
+  }
 }

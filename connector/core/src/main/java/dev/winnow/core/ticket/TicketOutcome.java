@@ -32,5 +32,9 @@ public record TicketOutcome(
       long returned,
       long kept,
       List<String> reasons)
-      implements Serializable {}
+      implements Serializable {
+    InTable counting(TicketCounts erased) {
+      return new InTable(table, status, erased, returned, kept, reasons);
+    }
+  }
 }

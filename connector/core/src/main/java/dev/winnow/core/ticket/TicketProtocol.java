@@ -122,7 +122,7 @@ public final class TicketProtocol {
                         requireNonNull(left.get(table)),
                         requireNonNull(reasons.get(table)))
                     : setAside(ticket, table, tally));
-    register.save(by, going().mapToObj(i -> ended(outcomes.get(i))).toList(), Map.of());
+    register.save(by, going().mapToObj(i -> ended(i, outcomes.get(i), left)).toList(), Map.of());
     return outcomes;
   }
 
@@ -141,13 +141,24 @@ public final class TicketProtocol {
     return record.with(counted);
   }
 
-  private static TicketRecord ended(TicketOutcome outcome) {
-    TicketRecord record = requireNonNull(outcome.record());
-    Map<String, TicketRecord.InTable> statuses = new HashMap<>();
-    outcome
-        .tables()
-        .forEach(each -> statuses.put(each.table(), record.in(each.table()).ended(each.status())));
-    return record.with(statuses);
+  private TicketRecord ended(int ticket, TicketOutcome outcome, Map<TicketTable, TableTally> left) {
+    Map<String, TicketRecord.InTable> ends = new HashMap<>();
+    for (int i = 0; i < tables.all().size(); i++) {
+      TicketTable table = tables.all().get(i);
+      TicketRecord.InTable known =
+          left.containsKey(table)
+              ? recounted(ticket, table, left.get(table))
+              : recorded(ticket, table);
+      ends.put(table.name(), known.ended(outcome.tables().get(i).status()));
+    }
+    return requireNonNull(outcome.record()).with(ends);
+  }
+
+  /** What is left was not erased, and is counted by the run that takes it. */
+  private TicketRecord.InTable recounted(int ticket, TicketTable table, TableTally left) {
+    boolean isWhole =
+        left.doubts(ticket).stream().noneMatch(doubt -> doubt.kind() == Doubt.Kind.UNREADABLE);
+    return isWhole ? recorded(ticket, table).counted(left.counts(ticket)) : recorded(ticket, table);
   }
 
   /** Returns the reasons for doubt that bear on every ticket. */
@@ -183,7 +194,8 @@ public final class TicketProtocol {
             hit ->
                 doubts.add(
                     new Doubt(hit.isHeld() ? Doubt.Kind.HELD : Doubt.Kind.REMAINING, "", "", 1)));
-    return standing(ticket, table, left, doubts, ofErasure);
+    return standing(ticket, table, left, doubts, ofErasure)
+        .counting(recounted(ticket, table, left).total());
   }
 
   private TicketOutcome.InTable standing(

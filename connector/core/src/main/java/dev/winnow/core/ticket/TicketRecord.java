@@ -40,10 +40,13 @@ public record TicketRecord(
           : new InTable(TicketStatus.INCOMPLETE, done, pending.max(found));
     }
 
+    /** After a search that has read every file, and found what is left. */
+    InTable counted(TicketCounts left) {
+      return new InTable(status, done.plus(pending.without(left)), TicketCounts.NONE);
+    }
+
     InTable ended(TicketStatus end) {
-      return end == TicketStatus.FAILED
-          ? new InTable(end, done, pending)
-          : new InTable(end, total(), TicketCounts.NONE);
+      return new InTable(end, done, pending);
     }
 
     TicketCounts total() {

@@ -10,6 +10,8 @@ import dev.winnow.core.WinnowException;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Action;
+import dev.winnow.core.model.LedgerKind;
+import dev.winnow.core.model.Usage;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
@@ -36,9 +38,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Seeded histories of overlapping jobs, run through the write, rewrite and erasure protocols and
- * held against a {@link Model}. Jobs take turns at storage calls, stall with a file half written,
- * meet faults and die. Set {@code winnow.histories} to run more.
+ * Seeded histories of overlapping jobs, run through the write, rewrite, erasure and ticket
+ * protocols and held against a {@link Model}. Jobs take turns at storage calls, stall with a file
+ * half written, meet faults and die. Set {@code winnow.histories} to run more.
  */
 class ModelTest {
   private static final int FIRST = Integer.getInteger("winnow.first-history", 0);
@@ -86,6 +88,12 @@ class ModelTest {
                 "overwrite",
                 "purge",
                 "gone",
+                "erase",
+                "erased",
+                "erased by a second run",
+                "hold",
+                "release",
+                "held rows outlast a kill",
                 "reclaim",
                 "mark_unused",
                 "mark_used",
@@ -124,6 +132,8 @@ class ModelTest {
      * commit.
      */
     private final Set<String> ofWrites = new HashSet<>();
+
+    private List<Integer> heldRows = List.of();
 
     History(int seed) throws IOException {
       this.seed = seed;
@@ -176,7 +186,7 @@ class ModelTest {
         count(
             job.name.equals("gone") && hasHalfWritten
                 ? "gone beside a half-written file"
-                : job.name.equals("gone") ? "gone" : "ended");
+                : job.name.matches("gone|erased.*") ? job.name : "ended");
         if (!job.hasCommitted && !job.isWrite) {
           scheduler.observe(() -> checkEffect(job));
         }
@@ -220,8 +230,26 @@ class ModelTest {
               count(isOwn ? job.name : operation);
               job.hasCommitted |= isOwn;
               model.commit(checkEffect(isOwn ? job : new Scheduler.Job()));
+              checkHolds(state);
             }
           });
+    }
+
+    /** No commit takes a row out of storage that was held before it. */
+    private void checkHolds(LogState state) {
+      if (heldRows.isEmpty() && state.ledger(LedgerKind.HOLDS).isEmpty()) {
+        return;
+      }
+      Set<Integer> stored =
+          state.files().stream()
+              .flatMap(file -> files.stored(file).stream())
+              .collect(Collectors.toSet());
+      assertThat(heldRows).as("held rows").allMatch(stored::contains);
+      if (!heldRows.isEmpty()
+          && state.files().stream().anyMatch(file -> file.status() == Usage.Status.HELD)) {
+        count("held rows outlast a kill");
+      }
+      heldRows = stored.stream().filter(files.held(state)::test).toList();
     }
 
     /** Returns the rows that the table shows. */

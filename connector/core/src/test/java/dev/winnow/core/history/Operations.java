@@ -19,6 +19,7 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableKind;
 import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.model.Usage;
 import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.rewrite.RewritePlan;
@@ -115,7 +116,7 @@ final class Operations {
     }
     int day = random.nextInt(Rows.DAYS);
     int rest = random.nextInt(3);
-    switch (state.used().isEmpty() && random.nextBoolean() ? 0 : random.nextInt(36)) {
+    switch (state.used().isEmpty() && random.nextBoolean() ? 0 : random.nextInt(41)) {
       case 0, 1, 2, 3, 4, 5, 6 ->
           append("append", state, model.newRows(day, 1 + random.nextInt(6)));
       case 7 ->
@@ -145,6 +146,13 @@ final class Operations {
       case 30, 31 -> revert(state);
       case 32, 33 -> kill();
       case 34 -> disrupting(this::sweep);
+      case 35, 36 ->
+          new PeopleOperations(files, model, asJob)
+              .erase(random.nextInt(Rows.SUBJECTS), "T" + random.nextLong());
+      case 37, 38 ->
+          new PeopleOperations(files, model, asJob)
+              .hold(Optional.of(random.nextInt(Rows.SUBJECTS)).filter(subject -> rest > 0));
+      case 39 -> reclaim();
       default ->
           disrupting(
               random.nextBoolean()
@@ -177,7 +185,9 @@ final class Operations {
 
   void create(LogState read) {
     List<Integer> rows = model.newRows(random.nextInt(Rows.DAYS), 4);
-    Map<String, String> properties = new HashMap<>(Map.of("subject", "row", "kind", kind.word()));
+    Map<String, String> properties =
+        new HashMap<>(
+            Map.of("subject", "row", "identifier." + Rows.KIND, "row", "kind", kind.word()));
     properties.putAll(
         kind == TableKind.KEYED
             ? Map.of("key", "row")
@@ -380,7 +390,12 @@ final class Operations {
                 for (Segment file : segments) {
                   List<Segment> records = read.byFile().get(file.path());
                   RoaringBitmap dead =
-                      FastAggregation.and(records.stream().map(files::hidden).iterator());
+                      file.status() == Usage.Status.HELD
+                          ? RoaringBitmap.bitmapOfRange(0, file.content().file().rows())
+                          : FastAggregation.and(records.stream().map(files::hidden).iterator());
+                  dead =
+                      RoaringBitmap.andNot(
+                          dead, Rows.positions(files.stored(file), files.held(read)));
                   if (!dead.isEmpty()) {
                     steps.add(new RewriteStep(files.editInPlace(records, dead, into)));
                   }
@@ -427,6 +442,7 @@ final class Operations {
                     state,
                     doomed,
                     subject,
+                    null,
                     this::writeIfBusy,
                     inputs ->
                         inputs.forEach(
@@ -450,7 +466,7 @@ final class Operations {
           .noneMatch(
               path -> before.getOrDefault(path, List.of()).stream().anyMatch(mustBeGone::test));
       swapped.stream().filter(row -> subject != null && mustBeGone.test(row)).forEach(erased::add);
-    } else {
+    } else if (!outcome.reasons().toString().contains("under a hold")) {
       assertThat(scheduler.current().faults)
           .as("the faults behind %s", outcome.reasons())
           .isPositive();

@@ -5,9 +5,11 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.model.TableState;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.rewrite.TableExecutor;
 import dev.winnow.core.storage.Directory;
@@ -131,7 +133,18 @@ record RowExecutor(CommitLog log, TestClock clock, Scheduler scheduler, Runnable
 
   static IntPredicate blockedBy(Blocklist ledgers) {
     Blocklist.Check check = ledgers.new Check();
-    return row -> check.blocksSubject(Rows.subjectBytes(row), Rows.micros(row));
+    return row ->
+        check.blocksSubject(Rows.subjectBytes(row), Rows.micros(row))
+            || check.blocks(Rows.KIND, Rows.spelling(row), Rows.micros(row), false);
+  }
+
+  /** The rows of people under a hold. */
+  IntPredicate held(TableState state) {
+    if (state.ledger(LedgerKind.HOLDS).isEmpty()) {
+      return row -> false;
+    }
+    Blocklist.Check check = Blocklist.holdsOf(log, state).new Check();
+    return row -> check.holds(Rows.KIND, Rows.spelling(row));
   }
 
   @Override

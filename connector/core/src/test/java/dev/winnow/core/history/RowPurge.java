@@ -5,6 +5,7 @@ import dev.winnow.core.erase.ErasurePlan;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Subject;
 import dev.winnow.core.ledger.SubjectDigests;
+import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.rewrite.MatchCount;
@@ -25,6 +26,7 @@ import org.roaringbitmap.RoaringBitmap;
  * The plan of a purge of {@link Rows}.
  *
  * @param subject null for a purge that adds nobody to the ledger
+ * @param erased null unless it erases tickets
  * @param duringSearch runs whenever the plan has work to do, which takes time
  * @param onSwap is given the files that a commit is about to swap
  */
@@ -33,6 +35,7 @@ record RowPurge(
     TableState state,
     IntPredicate doomed,
     Integer subject,
+    Ledger erased,
     Runnable duringSearch,
     Consumer<List<Segment>> onSwap)
     implements ErasurePlan {
@@ -60,7 +63,7 @@ record RowPurge(
   }
 
   private RoaringBitmap positions(Segment file) {
-    return Rows.positions(files.stored(file), doomed);
+    return Rows.positions(files.stored(file), doomed.and(files.held(state).negate()));
   }
 
   @Override
@@ -86,8 +89,20 @@ record RowPurge(
   }
 
   @Override
+  public Optional<Ledger> people() {
+    return Optional.ofNullable(erased);
+  }
+
+  @Override
   public List<Doubt> doubts(List<Segment> segments) {
-    return List.of();
+    IntPredicate spared = doomed.and(files.held(state));
+    return segments.stream()
+        .filter(
+            file ->
+                state.ledger(LedgerKind.HOLDS).isPresent()
+                    && files.stored(file).stream().anyMatch(spared::test))
+        .map(file -> new Doubt(Doubt.Kind.HELD, "", file.path(), 1))
+        .toList();
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.winnow.core.history;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.winnow.core.people.Identifier;
 import dev.winnow.core.time.Interval;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -14,6 +15,7 @@ import org.roaringbitmap.RoaringBitmap;
  * and then a footer.
  */
 final class Rows {
+  static final String KIND = "person";
   static final int DAYS = 3;
   static final int SUBJECTS = 11;
 
@@ -53,6 +55,14 @@ final class Rows {
 
   static byte[] subjectBytes(int row) {
     return ("person" + subject(row)).getBytes(UTF_8);
+  }
+
+  static Identifier identifier(int row) {
+    return new Identifier(KIND, "person" + subject(row));
+  }
+
+  static Identifier.Spelling spelling(int row) {
+    return Identifier.Spelling.of(identifier(row).value(), false);
   }
 
   static Interval chunk(int day) {

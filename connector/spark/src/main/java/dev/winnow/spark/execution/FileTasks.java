@@ -15,8 +15,16 @@ public final class FileTasks {
   private static final int FEW_FILES = 8;
   private static final int TASKS_PER_CORE = 32;
 
-  /** A file, to be read as one of some incarnation's. */
-  public record Item(Segment file, String incarnation) implements Serializable {}
+  /**
+   * A file, to be read as one of some incarnation's.
+   *
+   * @param committed when, where that is asked for; otherwise the end of time
+   */
+  public record Item(Segment file, String incarnation, long committed) implements Serializable {
+    public Item(Segment file, String incarnation) {
+      this(file, incarnation, Long.MAX_VALUE);
+    }
+  }
 
   private FileTasks() {}
 

@@ -1,5 +1,6 @@
 package dev.winnow.spark.execution;
 
+import dev.winnow.core.log.LogState;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableState;
@@ -56,10 +57,12 @@ public final class PeopleHistory {
     return files.stream()
         .flatMap(
             file ->
-                (state.segment(file.id()).isPresent()
-                        ? Stream.of(state.incarnationOf(file))
-                        : incarnations().stream())
-                    .map(incarnation -> new FileTasks.Item(file, incarnation)))
+                state instanceof LogState log && log.segment(file.id()).isPresent()
+                    ? Stream.of(
+                        new FileTasks.Item(
+                            file, log.incarnationOf(file), log.commitAt(file.createdBy()).time()))
+                    : incarnations().stream()
+                        .map(incarnation -> new FileTasks.Item(file, incarnation)))
         .toList();
   }
 

@@ -253,6 +253,18 @@ class EraseTest extends PeopleTest {
   }
 
   @Test
+  void aTableThatTheFirstRunDidNotReachLosesItsOldRowsWhateverTheirDate() {
+    createDeclared();
+    sql(
+        "CREATE TABLE plans TBLPROPERTIES ('identifier.user_id' = 'u') AS SELECT TIMESTAMP"
+            + " '2030-01-01' AS __time, 'ann' AS u");
+    CLOCK.set("2024-07-01T00:00:00Z");
+    call("erase", requests(ANN) + ", no_regrets => true");
+
+    assertThat(brief(erase(requests(ANN)))).containsExactly("T1,gone,0,0", "T1,gone,1,0");
+  }
+
+  @Test
   void orphansTheLogAndDamagedFilesAreSearchedOrDoubted() throws IOException {
     createDeclared("'ann', 'ann@example.org', NULL");
     Files.copy(dataFiles("events").get(0), directory("events").resolve("data/copy.parquet"));

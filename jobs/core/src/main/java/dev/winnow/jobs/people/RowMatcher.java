@@ -32,11 +32,16 @@ final class RowMatcher {
   private final List<Place> identifiers;
   private final List<Place> mentions;
   private final boolean seesHashes;
+
+  /** When the rows' file was committed, where that is known. */
+  private final long written;
+
   private final Map<String, Long> opaque = new HashMap<>();
   private final Collector collector = new Collector();
 
   /** A subject that is no declared identifier is one of a kind that is private to its table. */
-  RowMatcher(PeopleLayout layout, TicketIndex index, String table) {
+  RowMatcher(PeopleLayout layout, TicketIndex index, String table, long written) {
+    this.written = written;
     lookup = index.lookup();
     tickets = index.tickets();
     seesHashes = index.hasHashSecret();
@@ -115,7 +120,7 @@ final class RowMatcher {
 
   /** Whether a row is from before its ticket's erasure, if there has been one. */
   boolean isDue(Entry entry, InternalRow row) {
-    return tickets.get(entry.ticket()).covers(micros(row));
+    return tickets.get(entry.ticket()).covers(micros(row), written);
   }
 
   /** A row without the identifiers that make it some ticket's, which are added to a list. */

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.people;
 
 import dev.winnow.core.erase.ErasureSpec;
+import dev.winnow.core.people.Ticket;
 import dev.winnow.core.people.TicketIndex;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.ticket.Findings;
@@ -88,7 +89,8 @@ final class SearchedTable implements TicketTable {
     String name = table.name();
     boolean erasesContested = order.erasesContested();
     RowFilter.Factory filters =
-        layout -> new RowMatcher(layout, tickets.value(), name).erasing(erasesContested);
+        layout ->
+            new RowMatcher(layout, tickets.value(), name, Ticket.NOT_YET).erasing(erasesContested);
     return new ErasureSpec(
         name,
         "erase " + identity,

@@ -87,7 +87,8 @@ final class TicketFileSearch {
     this.item = item;
     this.layout = Objects.requireNonNull(task.layouts.get(item.incarnation()));
     StructType schema = layout.read().schema();
-    this.matcher = new RowMatcher(layout.read(), task.tickets.value(), task.table);
+    this.matcher =
+        new RowMatcher(layout.read(), task.tickets.value(), task.table, item.committed());
     this.others = layout.others().stream().map(other -> Redactor.of(schema, other.path())).toList();
     this.lost = new LostIdentifiers(matcher, schema, item.file().content().provenance());
   }

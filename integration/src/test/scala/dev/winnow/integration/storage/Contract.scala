@@ -98,6 +98,23 @@ abstract class Contract extends AnyFunSuite with Matchers {
     files.filterNot(_.endsWith(".ledger")) shouldBe empty
   }
 
+  test("tickets are exported, held and erased") {
+    val lake = new Lake(store)
+    import lake._
+    sql(s"CREATE TABLE events TBLPROPERTIES ('identifier.user_id' = 'user', 'mention.email' = 'email') AS ${Lake.events(0, 12)}")
+    sql("CREATE OR REPLACE TEMPORARY VIEW held AS SELECT 'CASE' AS ticket, 'person2' AS user_id")
+    sql("CREATE OR REPLACE TEMPORARY VIEW asked AS SELECT 'T1' AS ticket, 'person1' AS user_id, 'mail3@example.org' AS email")
+
+    job("hold", "requests => 'held'")("rows") shouldBe 2
+    job("export", s"requests => 'asked', to => '$outside/export'")("rows") shouldBe 2
+    call("erase", s"`all` => true, requests => 'asked', no_regrets => true, evidence => '$outside/evidence'").first().getAs[String]("status") shouldBe "gone"
+
+    Seq("person1", "mail3@").filter(stores) shouldBe empty
+    Seq("export/T1/default.events.jsonl", "evidence/T1.html").foreach(file => number(s"SELECT count(*) FROM text.`$outside/$file`") should be > 1L)
+    sql("DROP TABLE events PURGE")
+    Seq("person0", "person2").filter(stores) shouldBe Seq("person2")
+  }
+
   test("a Druid task and EXTERN read its files") {
     val lake = new Lake(store)
     lake.sql(Lake.events(0, 5)).selectExpr("unix_millis(__time) AS at", "id").repartition(2).write.json(s"${lake.outside}/json")

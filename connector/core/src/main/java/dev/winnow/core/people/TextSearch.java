@@ -76,13 +76,13 @@ public final class TextSearch {
     if (text.length < Long.BYTES || !mayHoldAny(text, seeker)) {
       return text;
     }
-    Unescaped plain = Unescaped.of(text, false);
-    if (plain.bytes().length == text.length) {
+    Unescaped plain = Unescaped.of(text, false).orElse(null);
+    if (plain == null) {
       return Splice.apply(text, find(text, seeker), ERASED);
     }
     byte[] rest = plain.redact(text, find(plain.bytes(), seeker));
-    Unescaped form = Unescaped.of(rest, true);
-    rest = form.redact(rest, find(form.bytes(), seeker));
+    Unescaped form = Unescaped.of(rest, true).orElse(null);
+    rest = form == null ? rest : form.redact(rest, find(form.bytes(), seeker));
     // What looks like an escape may be none, as in DOMAIN\tom.smith.
     return Splice.apply(rest, find(rest, seeker), ERASED);
   }

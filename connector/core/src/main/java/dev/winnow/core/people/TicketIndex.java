@@ -6,6 +6,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -17,7 +18,7 @@ public final class TicketIndex implements Serializable {
   private static final long serialVersionUID = 1;
 
   /** So many bits for each prefix that few other texts get past the filter. */
-  private static final int BITS_PER_PREFIX = 64;
+  private static final int BITS_PER_PREFIX = 32;
 
   private final List<Ticket> tickets;
   private final @Nullable Secret hashSecret;
@@ -74,7 +75,7 @@ public final class TicketIndex implements Serializable {
 
     private Lookup(List<Ticket> tickets, @Nullable Secret secret) {
       KeyedHash hash = secret == null ? null : new KeyedHash(secret);
-      List<Long> starts = new ArrayList<>();
+      Set<Long> starts = new HashSet<>();
       boolean hasHash = false;
       for (int ticket = 0; ticket < tickets.size(); ticket++) {
         for (Identifier identifier : tickets.get(ticket).identifiers()) {

@@ -6,9 +6,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 
 /**
  * A text with the escapes of JSON and of URLs undone, which knows where each byte came from.
@@ -23,11 +23,11 @@ record Unescaped(byte[] bytes, int[] origins) {
   private static final Pattern ESCAPE =
       Pattern.compile("\\\\{1,4}(?:u(\\p{XDigit}{4})|([nrtbf/\"]))|%(?:25)?(\\p{XDigit}{2})");
 
-  /** In the fields of a form, a plus sign stands for a space. */
-  static Unescaped of(byte[] text, boolean isForm) {
+  /** Empty if it has no escape. In the fields of a form, a plus sign stands for a space. */
+  static Optional<Unescaped> of(byte[] text, boolean isForm) {
     Matcher escape = ESCAPE.matcher(new String(text, ISO_8859_1));
     if (!escape.find()) {
-      return new Unescaped(text, IntStream.rangeClosed(0, text.length).toArray());
+      return Optional.empty();
     }
     byte[] bytes = new byte[text.length];
     int[] origins = new int[text.length + 1];
@@ -48,7 +48,7 @@ record Unescaped(byte[] bytes, int[] origins) {
       }
     }
     origins[length] = text.length;
-    return new Unescaped(Arrays.copyOf(bytes, length), origins);
+    return Optional.of(new Unescaped(Arrays.copyOf(bytes, length), origins));
   }
 
   private static byte[] meaning(Matcher escape) {

@@ -53,6 +53,7 @@ public final class HeldRows implements Serializable {
           .forEach(
               content,
               read.schema(),
+              screen.heldTests(),
               (row, position) -> {
                 if (screen.isHeld(row)) {
                   held.add(position);

@@ -27,6 +27,7 @@ public record PeopleFiles(TableMetadata definition, FileRows rows, PeopleLayout 
     rows.forEach(
         content,
         read.schema(),
+        filter.anyOf(),
         (row, position) -> {
           InternalRow left = filter.apply(row);
           if (left != row && !spared.contains(position)) {

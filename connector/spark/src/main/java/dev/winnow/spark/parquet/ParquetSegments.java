@@ -8,6 +8,7 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.core.time.Interval;
 import dev.winnow.core.time.IntervalIndex;
 import dev.winnow.spark.read.FileRows;
+import dev.winnow.spark.read.ParquetFileRows;
 import dev.winnow.spark.read.RowIdColumn;
 import dev.winnow.spark.read.SegmentScanBuilder;
 import dev.winnow.spark.schema.Columns;
@@ -44,7 +45,7 @@ public record ParquetSegments(StoredTable table, Directory directory) implements
 
   @Override
   public FileRows fileRows(Columns columns) {
-    return FileRows.ofParquet(directory, columns);
+    return new ParquetFileRows(directory, columns);
   }
 
   @Override

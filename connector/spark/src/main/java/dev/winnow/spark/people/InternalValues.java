@@ -3,6 +3,7 @@ package dev.winnow.spark.people;
 import java.util.Arrays;
 import java.util.function.Predicate;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
 import org.apache.spark.sql.catalyst.expressions.XXH64;
 import org.apache.spark.sql.catalyst.util.ArrayData;
@@ -28,6 +29,14 @@ public final class InternalValues {
       return values.getUTF8String(index);
     }
     return type instanceof VariantType ? values.getVariant(index) : values.get(index, type);
+  }
+
+  /** A shallow copy of a row, with another value in one field. */
+  static InternalRow with(InternalRow row, StructType schema, int index, @Nullable Object value) {
+    StructField[] fields = schema.fields();
+    Object[] values = new Object[fields.length];
+    Arrays.setAll(values, i -> i == index ? value : get(row, i, fields[i].dataType()));
+    return new GenericInternalRow(values);
   }
 
   /** A hash of some of a row's fields, to which neither a null nor their order adds anything. */

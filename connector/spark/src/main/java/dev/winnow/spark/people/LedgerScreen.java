@@ -6,6 +6,7 @@ import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.people.Identifier.Spelling;
 import dev.winnow.core.people.Seeker;
 import dev.winnow.spark.people.PeopleLayout.Place;
+import dev.winnow.spark.read.FileRows;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Declaration.Role;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ReferenceEquality")
 public final class LedgerScreen implements RowFilter {
   private final Blocklist.Check check;
+  private final PeopleLayout layout;
   private final List<Place> subjects;
   private final List<Place> identifiers;
   private final List<Place> mentions;
@@ -33,6 +36,7 @@ public final class LedgerScreen implements RowFilter {
   private final boolean isPadded;
 
   public LedgerScreen(Blocklist ledgers, PeopleLayout layout) {
+    this.layout = layout;
     check = ledgers.new Check();
     subjects = layout.places(Role.SUBJECT);
     identifiers = layout.places(Role.IDENTIFIER);
@@ -100,6 +104,13 @@ public final class LedgerScreen implements RowFilter {
   /** Whether a row matches or mentions anyone under a hold. */
   public boolean isHeld(InternalRow row) {
     return anyAt(identifiers, row, check::holds) || anyAt(mentions, row, check::holds);
+  }
+
+  /** The same, column by column. */
+  public List<FileRows.ColumnTest> heldTests() {
+    return layout.tests(
+        Stream.concat(identifiers.stream(), mentions.stream()).toList(),
+        place -> seeker(place, value -> check.holds(place.kind(), value)));
   }
 
   private boolean anyAt(List<Place> places, InternalRow row, BiPredicate<String, Spelling> test) {

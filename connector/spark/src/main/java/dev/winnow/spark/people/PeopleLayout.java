@@ -2,6 +2,8 @@ package dev.winnow.spark.people;
 
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.people.Identifier;
+import dev.winnow.core.people.Seeker;
+import dev.winnow.spark.read.FileRows;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Declaration;
 import dev.winnow.spark.schema.Declaration.Role;
@@ -11,7 +13,10 @@ import dev.winnow.spark.schema.ValuePath;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -58,6 +63,20 @@ public record PeopleLayout(StructType schema, TimeColumn time, List<Declaration>
         .toList();
   }
 
+  /** For each column with some of these places, the test whether a seeker takes any value there. */
+  public List<FileRows.ColumnTest> tests(List<Place> places, Function<Place, Seeker> seekers) {
+    Map<Integer, Predicate<InternalRow>> byColumn = new TreeMap<>();
+    for (Place place : places) {
+      byColumn.merge(
+          schema.fieldIndex(place.path.names().get(0)),
+          new Probe(place.values, seekers.apply(place)),
+          Predicate::or);
+    }
+    return byColumn.entrySet().stream()
+        .map(each -> new FileRows.ColumnTest(each.getKey(), each.getValue()))
+        .toList();
+  }
+
   /** Gives a row's time in microseconds. */
   public ToLongFunction<InternalRow> times() {
     int ordinal = schema.fieldIndex(time.name());
@@ -70,5 +89,35 @@ public record PeopleLayout(StructType schema, TimeColumn time, List<Declaration>
     List<Identifier.Spelling> values = new ArrayList<>(1);
     place.values.inRow(row, value -> !value.text().isEmpty() && !values.add(value));
     return values;
+  }
+
+  /** Asks whether a seeker would take anything, without the cost of taking it. */
+  private static final class Probe implements Seeker, Predicate<InternalRow> {
+    private final Redactor values;
+    private final Seeker seeker;
+    private boolean wouldTake;
+
+    Probe(Redactor values, Seeker seeker) {
+      this.values = values;
+      this.seeker = seeker;
+    }
+
+    @Override
+    public boolean test(InternalRow row) {
+      wouldTake = false;
+      values.inRow(row, this);
+      return wouldTake;
+    }
+
+    @Override
+    public boolean takes(Identifier.Spelling value) {
+      wouldTake = wouldTake || seeker.takes(value);
+      return false;
+    }
+
+    @Override
+    public boolean mayStartWith(long prefix) {
+      return !wouldTake && seeker.mayStartWith(prefix);
+    }
   }
 }

@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.util.ArrayBasedMapData;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.catalyst.util.GenericArrayData;
@@ -25,7 +24,6 @@ import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StringType;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.VariantType;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -123,19 +121,12 @@ public interface Redactor {
   }
 
   private static Redactor inField(StructType struct, int index, Redactor inner) {
-    StructField[] fields = struct.fields();
-    DataType type = fields[index].dataType();
+    DataType type = struct.apply(index).dataType();
     return (value, seeker) -> {
       InternalRow row = (InternalRow) value;
       Object old = InternalValues.get(row, index, type);
       Object left = old == null ? null : inner.apply(old, seeker);
-      if (left == old) {
-        return row;
-      }
-      Object[] values = new Object[fields.length];
-      Arrays.setAll(
-          values, i -> i == index ? left : InternalValues.get(row, i, fields[i].dataType()));
-      return new GenericInternalRow(values);
+      return left == old ? row : InternalValues.with(row, struct, index, left);
     };
   }
 

@@ -1,6 +1,8 @@
 package dev.winnow.spark.people;
 
+import dev.winnow.spark.read.FileRows;
 import java.io.Serializable;
+import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +10,11 @@ import org.jspecify.annotations.Nullable;
 public interface RowFilter {
   /** The very same row if it stays as it is, a copy without some mentions, or null if it goes. */
   @Nullable InternalRow apply(InternalRow row);
+
+  /** Tests, if there are any, of which a row must pass one for the filter to touch it. */
+  default List<FileRows.ColumnTest> anyOf() {
+    return List.of();
+  }
 
   /** Makes one in each task. */
   interface Factory extends Serializable {

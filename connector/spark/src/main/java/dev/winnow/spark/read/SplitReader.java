@@ -70,6 +70,7 @@ final class SplitReader implements Closeable {
   private final ColumnarBatch whole;
   private final ColumnarBatch masked;
   private ColumnarBatch batch;
+  private final RoaringBitmap rowGroupStarts = new RoaringBitmap();
 
   SplitReader(SegmentReaderFactory scan, Split split) {
     this.directory = scan.directory();
@@ -98,6 +99,7 @@ final class SplitReader implements Closeable {
     try {
       var range = HadoopReadOptions.builder(settings).withRange(split.start(), split.end()).build();
       ParquetMetadata footer = ParquetFileReader.readFooter(input, range, stream);
+      footer.getBlocks().forEach(group -> rowGroupStarts.add((int) group.getRowIndexOffset()));
       Optional<FilterPredicate> predicate = translate(scan.filters(), footer);
       predicate.ifPresent(some -> ParquetInputFormat.setFilterPredicate(settings, some));
       // Parquet logs each predicate that its reader is given, so keys choose their row groups here.
@@ -215,6 +217,11 @@ final class SplitReader implements Closeable {
       }
     }
     return visible;
+  }
+
+  /** No batch has rows of two row groups. */
+  boolean startsRowGroup(int position) {
+    return position == 0 || rowGroupStarts.contains(position);
   }
 
   ColumnarBatch batch() {

@@ -64,6 +64,11 @@ final class LostIdentifiers {
     hasAny = methods.stream().anyMatch(applied -> !applied.isEmpty());
   }
 
+  /** Whether it needs to see every row. */
+  boolean mayBeAny() {
+    return hasAny;
+  }
+
   void add(InternalRow row) {
     if (!hasAny) {
       return;

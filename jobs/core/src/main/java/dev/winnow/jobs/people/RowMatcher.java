@@ -11,6 +11,7 @@ import dev.winnow.spark.people.PeopleLayout;
 import dev.winnow.spark.people.PeopleLayout.Place;
 import dev.winnow.spark.people.Redactor;
 import dev.winnow.spark.people.RowFilter;
+import dev.winnow.spark.read.FileRows;
 import dev.winnow.spark.schema.Declaration.Role;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds tickets' identifiers at the declared places of single rows. For one thread. */
 final class RowMatcher {
+  private final PeopleLayout layout;
   private final TicketIndex.Lookup lookup;
   private final List<Ticket> tickets;
   private final ToLongFunction<InternalRow> times;
@@ -41,6 +43,7 @@ final class RowMatcher {
 
   /** A subject that is no declared identifier is one of a kind that is private to its table. */
   RowMatcher(PeopleLayout layout, TicketIndex index, String table, long written) {
+    this.layout = layout;
     this.written = written;
     lookup = index.lookup();
     tickets = index.tickets();
@@ -162,18 +165,46 @@ final class RowMatcher {
     return Optional.ofNullable(other);
   }
 
+  /**
+   * Tests that only rows with some ticket's identifier pass, at a declared place or at some others.
+   */
+  List<FileRows.ColumnTest> tests(List<Place> others) {
+    Seeker any =
+        new Seeker() {
+          @Override
+          public boolean takes(Spelling value) {
+            return !lookup.find(value).isEmpty()
+                || (!seesHashes && KeyedHash.isHashed(value.text()));
+          }
+
+          @Override
+          public boolean mayStartWith(long prefix) {
+            return lookup.mayStartWith(prefix);
+          }
+        };
+    return layout.tests(
+        Stream.of(identifiers, mentions, others).flatMap(List::stream).toList(), place -> any);
+  }
+
   /** The filter that erases the tickets: their own rows go, and their mentions in others'. */
   RowFilter erasing(boolean erasesContested) {
-    List<Entry> found = new ArrayList<>();
-    return row -> {
-      found.clear();
-      takeOwners(row, found);
-      for (Entry entry : found) {
-        if (isDue(entry, row) && (erasesContested || stranger(row, entry.ticket()).isEmpty())) {
-          return null;
+    return new RowFilter() {
+      @Override
+      public @Nullable InternalRow apply(InternalRow row) {
+        List<Entry> found = new ArrayList<>();
+        takeOwners(row, found);
+        for (Entry entry : found) {
+          if (isDue(entry, row) && (erasesContested || stranger(row, entry.ticket()).isEmpty())) {
+            return null;
+          }
         }
+        return takeMentions(row, found);
       }
-      return takeMentions(row, found);
+
+      @Override
+      public List<FileRows.ColumnTest> anyOf() {
+        return tests(List.of());
+      }
     };
   }
 }

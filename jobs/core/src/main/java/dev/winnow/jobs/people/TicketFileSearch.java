@@ -13,6 +13,7 @@ import dev.winnow.core.ticket.RowCopies;
 import dev.winnow.spark.execution.FileTasks;
 import dev.winnow.spark.execution.HeldRows;
 import dev.winnow.spark.people.InternalValues;
+import dev.winnow.spark.people.PeopleLayout;
 import dev.winnow.spark.people.Redactor;
 import dev.winnow.spark.schema.ValuePath;
 import java.io.Serializable;
@@ -36,7 +37,7 @@ final class TicketFileSearch {
   private final SearchLayout layout;
   private final FileTasks.Item item;
   private final RowMatcher matcher;
-  private final List<Redactor> others;
+  private final List<PeopleLayout.Place> others;
   private final LostIdentifiers lost;
   private final List<Hit> hits = new ArrayList<>();
   private final List<Entry> owners = new ArrayList<>();
@@ -89,12 +90,24 @@ final class TicketFileSearch {
     StructType schema = layout.read().schema();
     this.matcher =
         new RowMatcher(layout.read(), task.tickets.value(), task.table, item.committed());
-    this.others = layout.others().stream().map(other -> Redactor.of(schema, other.path())).toList();
+    this.others =
+        layout.others().stream()
+            .map(
+                other ->
+                    new PeopleLayout.Place("", other.path(), Redactor.of(schema, other.path())))
+            .toList();
     this.lost = new LostIdentifiers(matcher, schema, item.file().content().provenance());
   }
 
   private Result run() {
-    layout.files().rows().forEach(item.file().content(), layout.read().schema(), this::search);
+    layout
+        .files()
+        .rows()
+        .forEach(
+            item.file().content(),
+            layout.read().schema(),
+            lost.mayBeAny() ? List.of() : matcher.tests(others),
+            this::search);
     return new Result(item.file().path(), true, hits, lost.counts(), matcher.opaque());
   }
 
@@ -107,7 +120,7 @@ final class TicketFileSearch {
     report(Hit.Role.MENTION, whose, row, position, entry -> "");
     for (int i = 0; i < others.size(); i++) {
       SearchLayout.Other other = layout.others().get(i);
-      matcher.find(left, others.get(i), other.kind(), found);
+      matcher.find(left, others.get(i).values(), other.kind(), found);
       if (!found.isEmpty()) {
         InternalRow rest = left;
         report(Hit.Role.UNDECLARED, whose, row, position, entry -> describe(other, entry, rest));

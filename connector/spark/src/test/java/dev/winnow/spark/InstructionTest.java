@@ -130,7 +130,7 @@ class InstructionTest extends SparkTest {
         "expires-after",
         "delta.appendOnly",
         "history.expire.max-snapshot-age-ms",
-        "identifier.email",
+        "identifier",
         "data-subject",
         "immutable",
         "gdpr.delete-after",

@@ -99,6 +99,40 @@ class StoredFormatTest extends JobTest {
   }
 
   @Test
+  void aVersion1TableKeepsItsOwnLedgerWhenItDeclaresPeople() throws Exception {
+    unpack("format-1-sealed");
+    sql("ALTER TABLE events SET TBLPROPERTIES ('identifier.user_id' = 'user')");
+
+    assertThat(
+            call(
+                "erase",
+                "requests => '"
+                    + write("r.csv", "ticket,user_id\nT1,user2")
+                    + "', no_regrets => true"))
+        .containsEntry("status", "gone");
+
+    sql(
+        "INSERT INTO events VALUES (date'2024-01-01', 201, 'user1', NULL), (date'2024-01-01', 202,"
+            + " 'user2', NULL)");
+    assertThat(rows("SELECT id FROM events WHERE user IN ('user1', 'user2')")).isEmpty();
+  }
+
+  /** Ann's address in e, and the label 'identifier.email' = 'see the wiki'. */
+  @Test
+  void aVersion1LabelIsNoDeclarationUntilItIsSetAgain() throws Exception {
+    unpack("format-1-label");
+    String requests = "requests => '" + write("r.csv", "ticket,email\nT1,ann@example.org") + "'";
+
+    sql("ALTER TABLE events RENAME COLUMN e TO mail");
+    assertThat(call("audit", "").get("advice").toString())
+        .contains("identifier.email has no effect");
+    assertThat(refusal("erase", requests)).contains("none of the tables says where people are");
+
+    sql("ALTER TABLE events SET TBLPROPERTIES ('identifier.email' = 'mail')");
+    assertThat(call("erase", requests)).containsEntry("rows_erased", 1L);
+  }
+
+  @Test
   void aPropertyWhoseNameIsNowReservedStaysWithoutEffect() throws Exception {
     unpack("format-1-addresses");
 

@@ -65,9 +65,10 @@ public record Doubt(Kind kind, String about, String file, long rows) implements 
         "In {rows}, a person under a hold is named, so nothing of them may go. When the hold ends,"
             + " lift it with winnow release, and repeat the erasure"),
     CONTESTED(
-        "In {rows}, the ticket's {about} is found, but the subject is not one of the ticket's: a"
-            + " shared device, or an account that the ticket leaves out. Add that subject to the"
-            + " ticket, or say what is to be done with --contested keep, erase or follow"),
+        "In {rows}, the ticket's {about} is found, but the subject is not one of the ticket's, or"
+            + " has been stripped: a shared device, or an account that the ticket leaves out. Add"
+            + " that subject to the ticket, or say what is to be done with --contested keep, erase"
+            + " or follow"),
     UNDECLARED("In {rows}, {about}. Then repeat the erasure"),
     LOST_IDENTIFIER(
         "In {rows}, {about} has been stripped and another identifier is left, so they may be the"

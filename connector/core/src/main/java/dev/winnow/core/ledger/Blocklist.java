@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -132,31 +133,35 @@ public record Blocklist(
     /**
      * Whether a value was erased from the rows of some time.
      *
-     * @param maybeShared whether the row has a subject, and so may be a stranger's on a shared
-     *     device
+     * @param maybeStrangers whether the row has a subject or only mentions the value, so that a
+     *     shared one may be somebody else's there
      */
     public boolean blocks(
-        String kind, Identifier.Spelling value, long micros, boolean maybeShared) {
+        String kind, Identifier.Spelling value, long micros, boolean maybeStrangers) {
       if (people.size() + warehouse.size() == 0) {
         return false;
       }
       for (Digest digest : digests.of(kind, value)) {
-        if (blocks(people, digest, micros, maybeShared)
-            || (blocks(warehouse, digest, micros, maybeShared) && !isReinstated(digest))) {
+        Predicate<Ledger> spares =
+            ledger -> maybeStrangers && ledger.find(PeopleDigests.sharing(digest)).isPresent();
+        if ((lists(people, digest, micros) && !spares.test(people))
+            || (lists(warehouse, digest, micros)
+                && !spares.test(people)
+                && !spares.test(warehouse)
+                && !isReinstated(digest))) {
           return true;
         }
       }
       return false;
     }
 
-    private boolean blocks(Ledger ledger, Digest digest, long micros, boolean maybeShared) {
-      if (!ledger.hasHalf(digest.high())) {
-        return false;
-      }
-      Optional<Ledger.Entry> entry = ledger.find(digest);
-      return (entry.isPresent() && Math.floorDiv(micros, 1000) <= entry.get().until())
-          || ((entry.isPresent() || !maybeShared)
-              && ledger.find(digests.ofRow(digest, micros)).isPresent());
+    private boolean lists(Ledger ledger, Digest digest, long micros) {
+      return ledger.hasHalf(digest.high())
+          && (ledger
+                  .find(digest)
+                  .filter(entry -> Math.floorDiv(micros, 1000) <= entry.until())
+                  .isPresent()
+              || ledger.find(digests.ofRow(digest, micros)).isPresent());
     }
 
     /** A reinstatement lifts the erasures before it, and no later one. */

@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
@@ -232,17 +233,15 @@ public final class Ledger implements Serializable {
 
   /** Without another's entries, and without those for the same subjects' single rows. */
   public Ledger minus(Ledger other) {
-    long[] halves = other.entries().mapToLong(entry -> entry.digest.high()).toArray();
-    return pack(
-        fingerprint,
-        size(),
-        entries()
-            .filter(
-                entry ->
-                    entry.until == ONE_ROW
-                        ? Arrays.binarySearch(halves, entry.digest.high()) < 0
-                        : other.find(entry.digest).isEmpty())
-            .iterator());
+    return without(
+        entry ->
+            entry.until == ONE_ROW
+                ? other.hasHalf(entry.digest.high())
+                : other.find(entry.digest).isPresent());
+  }
+
+  Ledger without(Predicate<Entry> test) {
+    return pack(fingerprint, size(), entries().filter(test.negate()).iterator());
   }
 
   @Override

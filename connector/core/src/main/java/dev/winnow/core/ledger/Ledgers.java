@@ -71,7 +71,14 @@ public final class Ledgers {
       Map<LedgerKind, Ledger> entries,
       Function<Transaction, T> also) {
     Map<LedgerKind, UnaryOperator<Ledger>> changes = new TreeMap<>();
-    entries.forEach((kind, added) -> changes.put(kind, ledger -> ledger.plus(added)));
+    entries.forEach(
+        (kind, added) ->
+            changes.put(
+                kind,
+                ledger ->
+                    kind == LedgerKind.PEOPLE
+                        ? PeopleDigests.merged(ledger, added)
+                        : ledger.plus(added)));
     return update(log, by, changes, also);
   }
 

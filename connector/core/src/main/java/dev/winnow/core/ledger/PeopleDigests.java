@@ -8,13 +8,18 @@ import dev.winnow.core.people.Ticket;
 import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.Secret;
 import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.crypto.Cipher;
 import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +42,9 @@ public final class PeopleDigests {
   private final Mac mac;
   private final KeyedHash hash;
   private final boolean hasHashed;
+  private final Map<String, Cipher> prefixCiphers = new HashMap<>();
+  private final ByteBuffer block = ByteBuffer.allocate(16);
+  private final ByteBuffer encrypted = ByteBuffer.allocate(16);
 
   /** The hash secret is null while the warehouse has none. */
   public PeopleDigests(Secret secret, @Nullable Secret hashSecret) {
@@ -74,7 +82,8 @@ public final class PeopleDigests {
   }
 
   /**
-   * The entries that keep erased people out. A shared identifier has only those for single rows.
+   * The entries that keep erased people out. A shared identifier has only those for single rows,
+   * and one that limits any earlier entry for it to rows with no subject.
    */
   public Ledger erased(List<Ticket> tickets) {
     List<Ledger.Entry> entries = new ArrayList<>();
@@ -82,10 +91,11 @@ public final class PeopleDigests {
         .forEach(
             spelt -> {
               Ticket ticket = spelt.ticket;
-              if (!ticket.shared().contains(spelt.identifier)) {
-                entries.add(
-                    new Ledger.Entry(spelt.digest, ticket.until(), ticket.name(), spelt.isAlias));
-              }
+              entries.add(
+                  ticket.shared().contains(spelt.identifier)
+                      ? new Ledger.Entry(sharing(spelt.digest), 0, "", true)
+                      : new Ledger.Entry(
+                          spelt.digest, ticket.until(), ticket.name(), spelt.isAlias));
               for (long micros : ticket.pinned().getOrDefault(spelt.identifier, Set.of())) {
                 entries.add(
                     new Ledger.Entry(ofRow(spelt.digest, micros), Ledger.ONE_ROW, "", true));
@@ -93,6 +103,18 @@ public final class PeopleDigests {
               addPrefix(spelt, spelt.digest, entries);
             });
     return Ledger.of(fingerprint, entries);
+  }
+
+  /** A ledger of people with more entries. An identifier that they list whole is shared no more. */
+  public static Ledger merged(Ledger known, Ledger added) {
+    return known
+        .without(entry -> entry.until() == 0 && added.find(sharing(entry.digest())).isPresent())
+        .plus(added);
+  }
+
+  /** The digest that says of an identifier that strangers have it too, and the other way round. */
+  static Digest sharing(Digest identifier) {
+    return new Digest(~identifier.high(), ~identifier.low());
   }
 
   /** Every entry that could be some tickets', but for those of single rows, which go with them. */
@@ -148,8 +170,26 @@ public final class PeopleDigests {
     }
   }
 
+  /** Asked at each word of each text that is written, so it is one block of AES and no HMAC. */
+  @SuppressWarnings({
+    "InsecureCryptoUsage",
+    "ByteBufferBackingArray"
+  }) // A keyed function of one block.
   long ofPrefix(String kind, long prefix) {
-    return tagged(PREFIX, kind, ByteBuffer.allocate(Long.BYTES).putLong(prefix).array()).high();
+    try {
+      Cipher cipher = prefixCiphers.get(kind);
+      if (cipher == null) {
+        mac.update(PREFIX);
+        cipher = Cipher.getInstance("AES/ECB/NoPadding");
+        cipher.init(
+            Cipher.ENCRYPT_MODE, new SecretKeySpec(mac.doFinal(kind.getBytes(UTF_8)), "AES"));
+        prefixCiphers.put(kind, cipher);
+      }
+      cipher.update(block.putLong(0, prefix).array(), 0, block.capacity(), encrypted.array());
+      return encrypted.getLong(0);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("Every JDK has AES", e);
+    }
   }
 
   /** The digests under which a stored value may be listed: its own, and that of its hash. */

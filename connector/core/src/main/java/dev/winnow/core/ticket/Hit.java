@@ -3,6 +3,8 @@ package dev.winnow.core.ticket;
 import dev.winnow.core.people.Identifier;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,12 +38,21 @@ public record Hit(
     MENTION,
     /** One of their identifiers is in a place that the table does not declare. */
     UNDECLARED,
-    /** It is their own, and is from after their erasure. */
+    /** It is any of these, and is from after their erasure. */
     RETURNED
   }
 
   /** A row of one table's files. */
   record Row(String file, int position) {}
+
+  /** The same without the values of some identifiers; empty if it has no other. */
+  Optional<Hit> without(Set<Identifier> some) {
+    List<Identifier> rest = by.stream().filter(identifier -> !some.contains(identifier)).toList();
+    return rest.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            new Hit(ticket, role, file, row, micros, rest, subject, place, isHeld, version));
+  }
 
   Row at() {
     return new Row(file, row);

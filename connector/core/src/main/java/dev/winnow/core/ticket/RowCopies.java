@@ -3,6 +3,7 @@ package dev.winnow.core.ticket;
 import dev.winnow.core.model.CommitRange;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,11 +49,13 @@ public final class RowCopies {
   private static List<List<Hit>> chains(List<Hit> sameTime) {
     List<List<Hit>> chains = new ArrayList<>();
     Map<Long, List<List<Hit>>> byContent = new HashMap<>();
-    Map<Long, List<Hit>> byCommit = new TreeMap<>();
-    sameTime.forEach(
-        hit ->
-            byCommit.computeIfAbsent(version(hit).written(), same -> new ArrayList<>()).add(hit));
-    for (List<Hit> written : byCommit.values()) {
+    // A copy that no commit shows any more is older than any that one does, whatever its file says.
+    Comparator<Hit> byAge =
+        Comparator.<Hit, Boolean>comparing(hit -> !version(hit).shown.isEmpty())
+            .thenComparingLong(hit -> version(hit).written);
+    Map<Hit, List<Hit>> generations = new TreeMap<>(byAge);
+    sameTime.forEach(hit -> generations.computeIfAbsent(hit, same -> new ArrayList<>()).add(hit));
+    for (List<Hit> written : generations.values()) {
       // The unchanged rows choose first, so that an edited one takes no other's place.
       List<Hit> changed = new ArrayList<>();
       for (Hit hit : written) {
@@ -81,7 +84,12 @@ public final class RowCopies {
     Optional<List<Hit>> found =
         chains.stream()
             .filter(
-                chain -> chain.stream().allMatch(copy -> mayPrecede(version(copy), version(hit))))
+                chain ->
+                    chain.stream()
+                        .allMatch(
+                            copy ->
+                                !copy.file().equals(hit.file())
+                                    && areApart(version(copy), version(hit))))
             .findFirst();
     found.ifPresent(chain -> chain.add(hit));
     return found;
@@ -93,14 +101,12 @@ public final class RowCopies {
         || shown.stream().anyMatch(range -> Long.valueOf(commit).equals(range.until()));
   }
 
-  private static boolean mayPrecede(Version earlier, Version later) {
-    return earlier.written < later.written
-        && earlier.shown.stream()
-            .noneMatch(
-                one ->
-                    later.shown.stream()
-                        .anyMatch(
-                            other -> one.contains(other.from()) || other.contains(one.from())));
+  private static boolean areApart(Version earlier, Version later) {
+    return earlier.shown.stream()
+        .noneMatch(
+            one ->
+                later.shown.stream()
+                    .anyMatch(other -> one.contains(other.from()) || other.contains(one.from())));
   }
 
   private static Version version(Hit hit) {

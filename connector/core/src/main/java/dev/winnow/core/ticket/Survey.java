@@ -26,15 +26,24 @@ public final class Survey {
 
   private final Contested contested;
   private final Map<TicketTable, Findings> findings;
+
+  /** The tables that could not be searched, and may have a hold or a contested row. */
+  private final List<String> unseen;
+
   private final BitSet held = new BitSet();
   private final BitSet going = new BitSet();
   private List<Ticket> tickets;
   private Map<TicketTable, TableTally> tallies;
 
-  private Survey(List<Ticket> tickets, Contested contested, Map<TicketTable, Findings> findings) {
-    this.tickets = tickets;
+  private Survey(TableSet tables, TicketIndex index, Contested contested) {
+    this.tickets = index.tickets();
     this.contested = contested;
-    this.findings = findings;
+    this.findings = tables.each(table -> table.search(index));
+    this.unseen =
+        tables.all().stream()
+            .filter(table -> !findings.containsKey(table) && table.mayDeclarePeople())
+            .map(TicketTable::name)
+            .toList();
     this.tallies = tally();
   }
 
@@ -55,17 +64,15 @@ public final class Survey {
   private static Survey search(TableSet tables, TicketIndex first, Contested contested) {
     TicketIndex index = first;
     for (int follows = 0; ; follows++) {
-      TicketIndex sought = index;
-      Survey survey =
-          new Survey(sought.tickets(), contested, tables.each(table -> table.search(sought)));
+      Survey survey = new Survey(tables, index, contested);
       List<Ticket> wider =
           contested == Contested.FOLLOW && follows < MOST_FOLLOWS
               ? survey.followed()
-              : sought.tickets();
-      if (wider.equals(sought.tickets())) {
+              : index.tickets();
+      if (wider.equals(index.tickets())) {
         return survey;
       }
-      index = sought.of(wider);
+      index = index.of(wider);
     }
   }
 
@@ -94,7 +101,7 @@ public final class Survey {
    * rows, which may stop others in turn.
    */
   private Survey settle() {
-    going.set(0, tickets.size());
+    going.set(0, tickets.size(), unseen.isEmpty());
     going.andNot(held);
     tallies = tally();
     if (contested == Contested.KEEP) {
@@ -151,6 +158,11 @@ public final class Survey {
           }
         });
     String where = Names.some(tables);
+    if (tables.isEmpty()) {
+      return "Nothing of the ticket is touched while "
+          + Names.some(unseen)
+          + " cannot be searched, for a hold or a contested row may be there";
+    }
     if (!isHeld(ticket)) {
       return "The ticket has contested rows in "
           + where

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** One table's findings, read for each ticket, given which tickets go ahead. */
 public final class TableTally {
@@ -26,7 +27,10 @@ public final class TableTally {
     this.findings = findings;
     this.tickets = tickets;
     this.contested = contested;
-    this.byTicket = findings.hits().stream().collect(Collectors.groupingBy(Hit::ticket));
+    this.byTicket =
+        findings.hits().stream()
+            .flatMap(this::unlessShared)
+            .collect(Collectors.groupingBy(Hit::ticket));
     Set<Hit.Row> inQuestion =
         findings.hits().stream()
             .filter(hit -> hit.role() == Hit.Role.CONTESTED || hit.role() == Hit.Role.UNDECLARED)
@@ -39,6 +43,13 @@ public final class TableTally {
           .filter(inQuestion::contains)
           .forEach(going::add);
     }
+  }
+
+  /** In another's row, a shared value may mean the person that it is shared with. */
+  private Stream<Hit> unlessShared(Hit hit) {
+    return hit.role() == Hit.Role.OWN || hit.role() == Hit.Role.CONTESTED
+        ? Stream.of(hit)
+        : hit.without(tickets.get(hit.ticket()).shared()).stream();
   }
 
   private boolean isErased(Hit hit) {
@@ -76,8 +87,12 @@ public final class TableTally {
     return new TicketCounts(rows, values, stored.size() - rows);
   }
 
-  long returned(int ticket) {
-    return RowCopies.distinct(hits(ticket, hit -> hit.role() == Hit.Role.RETURNED)).size();
+  /** The rows from after the ticket's erasure that name the person, at however many places. */
+  public long returned(int ticket) {
+    Set<Hit.Row> seen = new HashSet<>();
+    return RowCopies.distinct(
+            hits(ticket, hit -> hit.role() == Hit.Role.RETURNED && seen.add(hit.at())))
+        .size();
   }
 
   long kept(int ticket) {

@@ -18,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -57,16 +56,8 @@ public final class TicketProtocol {
     this.given = tickets.tickets();
     this.contested = contested;
     this.register = new TicketRegister(warehouse, given);
-    this.index = tickets.of(given.stream().map(this::recall).toList());
+    this.index = tickets.of(register.recall(given, contested));
     this.survey = Survey.run(tables, index, contested);
-  }
-
-  /** Rows that were kept stay so, unless they are now to be erased or followed. */
-  private Ticket recall(Ticket ticket) {
-    Ticket known = register.recall(ticket);
-    return contested == Contested.STOP || contested == Contested.KEEP
-        ? known
-        : new Ticket(known.name(), known.identifiers(), Set.of(), known.until(), known.pinned());
   }
 
   public List<TicketOutcome> preview() {
@@ -102,7 +93,10 @@ public final class TicketProtocol {
     Ledger entries = Ledgers.peopleDigests(warehouse.secrets(), warehouse.state()).erased(erased);
     register.save(
         by,
-        going().mapToObj(i -> begun(i, all.get(i))).toList(),
+        going()
+            .mapToObj(
+                i -> begun(i, register.recordOf(given.get(i), all.get(i), by, bindsWarehouse)))
+            .toList(),
         bindsWarehouse ? Map.of(LedgerKind.PEOPLE, entries) : Map.of());
 
     TicketIndex doomed = index.of(erased);
@@ -130,8 +124,7 @@ public final class TicketProtocol {
     return IntStream.range(0, given.size()).filter(survey::goes);
   }
 
-  private TicketRecord begun(int ticket, Ticket erased) {
-    TicketRecord record = register.recordOf(given.get(ticket), erased, by);
+  private TicketRecord begun(int ticket, TicketRecord record) {
     Map<String, TicketRecord.InTable> counted = new HashMap<>();
     survey
         .tallies()

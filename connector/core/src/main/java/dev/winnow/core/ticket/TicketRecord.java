@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * give its date and counts. It holds no value that can be read without the request and the secret.
  *
  * @param request a keyed digest of the ticket's name and identifiers
+ * @param bindsWarehouse whether the warehouse's ledger has taken it
  * @param sealed what was learnt of the person from their rows, encrypted; null if nothing was
  */
 public record TicketRecord(
@@ -19,6 +20,7 @@ public record TicketRecord(
     String request,
     long erasedAt,
     Attribution by,
+    boolean bindsWarehouse,
     @Nullable String sealed,
     SortedMap<String, InTable> tables)
     implements Serializable {
@@ -61,6 +63,6 @@ public record TicketRecord(
   TicketRecord with(Map<String, InTable> changed) {
     SortedMap<String, InTable> all = new TreeMap<>(tables);
     all.putAll(changed);
-    return new TicketRecord(ticket, request, erasedAt, by, sealed, all);
+    return new TicketRecord(ticket, request, erasedAt, by, bindsWarehouse, sealed, all);
   }
 }

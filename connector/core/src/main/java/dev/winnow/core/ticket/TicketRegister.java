@@ -113,32 +113,36 @@ public final class TicketRegister {
         .toList();
   }
 
-  /** A ticket as it was erased, if it has been. */
-  public Ticket recall(Ticket given) {
-    return find(given).map(record -> seal().open(given, record)).orElse(given);
+  /**
+   * Some tickets as they were erased, where they have been. Rows that were kept stay so, unless
+   * they are now to be erased or followed.
+   */
+  public List<Ticket> recall(List<Ticket> given, Contested contested) {
+    boolean keeps = contested == Contested.STOP || contested == Contested.KEEP;
+    return given.stream()
+        .map(ticket -> find(ticket).map(record -> seal().open(ticket, record)).orElse(ticket))
+        .map(
+            known ->
+                keeps
+                    ? known
+                    : new Ticket(
+                        known.name(), known.identifiers(), Set.of(), known.until(), known.pinned()))
+        .toList();
   }
 
   /** The record of a ticket that is being erased, whether or not for the first time. */
-  TicketRecord recordOf(Ticket given, Ticket erased, Attribution by) {
-    TicketRecord known = find(given).orElse(null);
-    if (known == null) {
-      return new TicketRecord(
-          given.name(),
-          seal().request(given),
-          erased.until(),
-          by,
-          seal().seal(given, erased),
-          new TreeMap<>());
-    }
-    return seal().open(given, known).equals(erased)
-        ? known
-        : new TicketRecord(
-            known.ticket(),
-            known.request(),
-            known.erasedAt(),
-            known.by(),
-            seal().seal(given, erased),
-            known.tables());
+  TicketRecord recordOf(Ticket given, Ticket erased, Attribution by, boolean bindsWarehouse) {
+    Optional<TicketRecord> known = find(given);
+    boolean isAsSealed =
+        known.filter(record -> seal().open(given, record).equals(erased)).isPresent();
+    return new TicketRecord(
+        given.name(),
+        seal().request(given),
+        erased.until(),
+        known.map(TicketRecord::by).orElse(by),
+        bindsWarehouse || known.filter(TicketRecord::bindsWarehouse).isPresent(),
+        isAsSealed ? known.orElseThrow().sealed() : seal().seal(given, erased),
+        known.map(TicketRecord::tables).orElseGet(TreeMap::new));
   }
 
   /**

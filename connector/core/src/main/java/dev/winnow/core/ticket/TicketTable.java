@@ -12,6 +12,9 @@ public interface TicketTable {
 
   Operation operation();
 
+  /** False only if it is known to declare nobody. */
+  boolean mayDeclarePeople();
+
   /** Looks at every row of every file that the table has a record of, hidden or not. */
   Findings search(TicketIndex tickets);
 

@@ -49,7 +49,7 @@ class ModelTest {
   private static final int MOST_AT_ONCE = 3;
 
   /** Rare histories that once showed a fault, and are in every run. */
-  private static final int[] TELLING = {4645, 10519, 16492};
+  private static final int[] TELLING = {403, 603, 4645, 10519, 16492};
 
   private final Map<String, Integer> outcomes = new ConcurrentHashMap<>();
 

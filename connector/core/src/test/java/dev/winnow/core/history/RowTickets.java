@@ -28,6 +28,11 @@ record RowTickets(RowExecutor files, Operation operation) implements TicketTable
   }
 
   @Override
+  public boolean mayDeclarePeople() {
+    return true;
+  }
+
+  @Override
   public Findings search(TicketIndex tickets) {
     LogState state = files.log().state();
     try {

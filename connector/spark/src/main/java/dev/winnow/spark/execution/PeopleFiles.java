@@ -22,7 +22,7 @@ public record PeopleFiles(TableMetadata definition, FileRows rows, PeopleLayout 
   public FileEditBuilder filter(
       SegmentData content, RowFilter.Factory filters, RoaringBitmap spared) {
     PeopleLayout read = layout.narrowed(field -> false);
-    RowFilter filter = filters.of(read);
+    RowFilter filter = filters.of(read, content.provenance());
     FileEditBuilder edit = new FileEditBuilder(read.schema());
     rows.forEach(
         content,

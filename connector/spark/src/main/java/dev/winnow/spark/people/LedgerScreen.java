@@ -65,8 +65,7 @@ public final class LedgerScreen implements RowFilter {
       left =
           place
               .values()
-              .inRow(
-                  left, seeker(place, value -> check.blocks(place.kind(), value, micros, false)));
+              .inRow(left, seeker(place, value -> check.blocks(place.kind(), value, micros, true)));
     }
     return left != row && isHeld(row) ? row : left;
   }

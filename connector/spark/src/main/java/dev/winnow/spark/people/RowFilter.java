@@ -1,5 +1,6 @@
 package dev.winnow.spark.people;
 
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.spark.read.FileRows;
 import java.io.Serializable;
 import java.util.List;
@@ -16,8 +17,8 @@ public interface RowFilter {
     return List.of();
   }
 
-  /** Makes one in each task. */
+  /** Makes one in each task, for rows whose columns have had some history. */
   interface Factory extends Serializable {
-    RowFilter of(PeopleLayout layout);
+    RowFilter of(PeopleLayout layout, ColumnHistory history);
   }
 }

@@ -123,7 +123,8 @@ public final class InheritedProperties {
             "State " + STRIP_COLUMNS + " for the new table, as '' if there are none");
       }
     }
-    for (Declaration each : state.definition().map(Declarations::of).orElse(List.of())) {
+    boolean matters = state.definition().isPresent() || state.ledger(LedgerKind.PEOPLE).isPresent();
+    for (Declaration each : matters ? Declarations.of(replaced) : List.<Declaration>of()) {
       if (each.role() != Declaration.Role.SUBJECT
           && each.path().find(columns.annotated()).isEmpty()
           && !stated.properties().containsKey(each.property())) {

@@ -3,6 +3,7 @@ package dev.winnow.spark.write;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.winnow.core.ledger.Blocklist;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.spark.people.LedgerScreen;
 import dev.winnow.spark.people.PeopleLayout;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** A table's ledgers and holds, as tasks and queries use them. */
 public record BroadcastLedger(Broadcast<Blocklist> ledgers) implements RowFilter.Factory {
   @Override
-  public RowFilter of(PeopleLayout layout) {
+  public RowFilter of(PeopleLayout layout, ColumnHistory history) {
     return new LedgerScreen(ledgers.value(), layout);
   }
 
@@ -53,7 +54,7 @@ public record BroadcastLedger(Broadcast<Blocklist> ledgers) implements RowFilter
 
     public synchronized boolean blocks(InternalRow row) {
       if (filter == null) {
-        filter = ledger.of(layout);
+        filter = ledger.of(layout, ColumnHistory.UNKNOWN);
       }
       return filter.apply(row) == null;
     }

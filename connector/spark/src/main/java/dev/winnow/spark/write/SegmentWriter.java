@@ -1,6 +1,7 @@
 package dev.winnow.spark.write;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
@@ -64,7 +65,7 @@ public final class SegmentWriter implements DeltaWriter<InternalRow> {
     screen =
         writers.blocklist() == null
             ? row -> row
-            : writers.blocklist().of(PeopleLayout.of(definition));
+            : writers.blocklist().of(PeopleLayout.of(definition), ColumnHistory.UNKNOWN);
     projection =
         writers.projection().isEmpty()
             ? row -> row

@@ -2,6 +2,7 @@ package dev.winnow.jobs.people;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.core.testing.FaultyFileSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -71,6 +72,16 @@ class EraseTest extends PeopleTest {
     assertThat(rows("SELECT u, friend FROM events VERSION AS OF 1")).containsExactly("bob,null");
   }
 
+  @Test
+  void aRowCountsOnceAfterTheVersionBeforeItsUpdateHasBeenKilled() {
+    createDeclared("'ann', NULL, NULL", "'bob', NULL, NULL");
+    sql("UPDATE events SET friend = 'cy' WHERE u = 'ann'");
+    killNow();
+
+    assertThat(rows(erase(requests(ANN)).select("rows_erased", "copies_erased")))
+        .containsExactly("1,1");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -102,6 +113,59 @@ class EraseTest extends PeopleTest {
         .as("after a reload")
         .isEqualTo(Objects.toString(left, ""));
     assertThat(brief(erase(requests(ANN)))).as("again, with no decision").containsExactly(result);
+  }
+
+  @Test
+  void aValueThatTurnsOutToBeSharedComesOffTheLedgerAndStaysInOthersRows() {
+    createDeclared("NULL, 'ann@example.org', NULL");
+    String spouse =
+        "SELECT "
+            + T
+            + " AS __time, 'bob' AS u, 'ann@example.org' AS e, 'to ann@example.org' AS note";
+    sql("CREATE TABLE orders AS " + spouse);
+    erase(requests(ANN));
+    sql(
+        "ALTER TABLE orders SET TBLPROPERTIES ('subject' = 'u', 'identifier.user_id' = 'u',"
+            + " 'identifier.email' = 'e', 'mention.email' = 'note:*')");
+
+    assertThat(brief(erase(requests(ANN) + ", contested => 'keep'")))
+        .containsExactly("T1,gone,0,0", "T1,gone,1,0");
+
+    sql("INSERT INTO orders " + spouse);
+    insert("NULL, 'ann@example.org', NULL");
+    assertThat(rows("SELECT * FROM orders")).isEqualTo(rows(spouse + " UNION ALL " + spouse));
+    assertThat(column("e")).isEmpty();
+
+    erase(requests(ANN) + ", contested => 'erase'");
+    sql("INSERT INTO orders " + spouse);
+    assertThat(rows("SELECT * FROM orders")).isEmpty();
+  }
+
+  @Test
+  void aRowWhoseSubjectWasStrippedMayBeAStrangers() {
+    createDeclared("'bob', 'ann@example.org', NULL");
+    call("strip", "columns => 'u', permanent => true, no_regrets => true");
+
+    assertThat(brief(erase(requests(ANN) + ", contested => 'follow'")))
+        .containsExactly("T1,incomplete,0,0");
+    assertThat(brief(erase(requests(ANN) + ", contested => 'erase'")))
+        .containsExactly("T1,gone,1,0");
+  }
+
+  @Test
+  void aTableThatCannotBeSearchedStopsEveryTicket() {
+    createDeclared("'ann', NULL, NULL");
+    sql("CREATE TABLE orders TBLPROPERTIES ('identifier.user_id' = 'u') AS SELECT * FROM events");
+    FaultyFileSystem.on(
+        (call, path) -> {
+          if (call == FaultyFileSystem.Call.OPEN && path.toString().contains("/orders/data/")) {
+            throw new IOException("busy");
+          }
+        });
+
+    assertThat(brief(erase(requests(ANN)))).containsExactly("T1,failed,0,0", "T1,incomplete,0,0");
+
+    assertThat(column("u")).containsExactly("ann");
   }
 
   @Test
@@ -244,11 +308,13 @@ class EraseTest extends PeopleTest {
     assertThat(
             rows(
                 erase(requests(ANN)).select("status", "rows_erased", "rows_returned", "erased_at")))
-        .containsExactly("gone,2,1,2024-06-01T00:00:00Z");
+        .containsExactly("gone,2,2,2024-06-01T00:00:00Z");
 
     assertThat(column("u, friend")).containsExactly("ann,null", "bob,ann");
     assertThat(evidence("T1.html"))
-        .contains("1 June 2024", "1 July 2024", "1 row dated after the erasure");
+        .contains("1 June 2024", "1 July 2024", "2 rows dated after the erasure");
+    assertThat(reasonsOf(all("export", requests(ANN) + ", to => '" + root.resolve("out") + "'")))
+        .contains("under a new ticket");
     assertThat(brief(erase(requests("T2,ann,")))).containsExactly("T2,gone,1,1");
   }
 

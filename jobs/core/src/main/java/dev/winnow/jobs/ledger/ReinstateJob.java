@@ -16,6 +16,7 @@ import dev.winnow.core.model.TableState;
 import dev.winnow.core.people.Identifier;
 import dev.winnow.core.people.Ticket;
 import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.ticket.Contested;
 import dev.winnow.core.ticket.TicketRegister;
 import dev.winnow.jobs.Arguments;
 import dev.winnow.jobs.Job;
@@ -85,7 +86,7 @@ public final class ReinstateJob extends Job<ReinstateJob.Result> {
     }
     CommitLog shared = CommitLog.ofWarehouse(warehouse.directory(), warehouse.clock());
     List<Ticket> given = Requests.read(warehouse, arguments, tables.tables()).tickets();
-    List<Ticket> tickets = given.stream().map(new TicketRegister(shared, given)::recall).toList();
+    List<Ticket> tickets = new TicketRegister(shared, given).recall(given, Contested.STOP);
     boolean isAll = arguments.isSet(Tables.ALL);
     List<Result> results =
         tables.tables().stream()

@@ -113,7 +113,7 @@ public final class EraseJob extends Job<EraseJob.Result> {
         return erase(warehouse, arguments, wider, evidence);
       }
     }
-    new EvidenceWriter(run, by(arguments, run), warehouse.clock().millis(), isAll)
+    new EvidenceWriter(run, by(arguments, run), warehouse.clock().millis())
         .write(outcomes, evidence);
     run.throwIfSingleFailed();
     return results(outcomes, null);
@@ -141,11 +141,9 @@ public final class EraseJob extends Job<EraseJob.Result> {
     for (TicketOutcome outcome : outcomes) {
       Instant erasedAt =
           outcome.record() == null ? null : Instant.ofEpochMilli(outcome.record().erasedAt());
-      Set<String> tooShort = Evidence.tooShort(outcome.ticket());
       String note =
-          tooShort.isEmpty()
-              ? ""
-              : "Too short to seek in other columns: " + String.join(", ", tooShort) + ".";
+          Evidence.notSought(
+              Evidence.tooShort(outcome.ticket()), Evidence.numbers(outcome.ticket()));
       for (TicketOutcome.InTable each : outcome.tables()) {
         TicketCounts counts = each.counts();
         results.add(

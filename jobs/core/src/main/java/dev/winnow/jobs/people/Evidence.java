@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param checked the latest search, on which the status rests
  * @param identifiers how many of each kind were sought, with those that were followed to
  * @param tooShort the kinds that were sought only where they are declared
+ * @param numbers the kinds that were sought in other text, but not in other columns of numbers
  * @param keptOut where a reload is turned away: warehouse, tables, or nowhere
  * @param earlier the erasures of other identifiers under the same ticket
  */
@@ -29,6 +31,7 @@ record Evidence(
     Act checked,
     Map<String, Long> identifiers,
     Set<String> tooShort,
+    Set<String> numbers,
     String keptOut,
     List<InTable> tables,
     List<Earlier> earlier,
@@ -71,10 +74,29 @@ record Evidence(
   record Earlier(Act erased, long rowsErased, long valuesErased) implements Serializable {}
 
   static Set<String> tooShort(Ticket ticket) {
+    return kinds(ticket, identifier -> !identifier.isDistinctive());
+  }
+
+  static Set<String> numbers(Ticket ticket) {
+    return kinds(
+        ticket, identifier -> identifier.isDistinctive() && identifier.number().isPresent());
+  }
+
+  private static Set<String> kinds(Ticket ticket, Predicate<Identifier> test) {
     return ticket.identifiers().stream()
-        .filter(
-            identifier -> !identifier.isDistinctive() && !Identifier.isPrivate(identifier.kind()))
+        .filter(identifier -> test.test(identifier) && !Identifier.isPrivate(identifier.kind()))
         .map(Identifier::kind)
         .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** Says in sentences where some kinds were not sought. */
+  static String notSought(Set<String> tooShort, Set<String> numbers) {
+    return ((tooShort.isEmpty()
+                ? ""
+                : "Too short to seek in other columns: " + String.join(", ", tooShort) + ". ")
+            + (numbers.isEmpty()
+                ? ""
+                : "Not sought in other columns of numbers: " + String.join(", ", numbers) + "."))
+        .strip();
   }
 }

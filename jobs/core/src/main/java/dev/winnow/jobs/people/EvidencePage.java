@@ -103,8 +103,8 @@ record EvidencePage(Evidence evidence) {
             ? ""
             : "<p>Kept by decision: "
                 + count(kept, "row")
-                + " of other people who share one of the identifiers, which stays in those"
-                + " rows.</p>")
+                + " of other people who share one of the identifiers. That identifier stays"
+                + " wherever other people's rows have it.</p>")
         + "</div>\n";
   }
 
@@ -225,14 +225,9 @@ record EvidencePage(Evidence evidence) {
     return "<h2>What was searched</h2>\n"
         + "<p>Every stored row was read, including deleted ones and earlier versions. The"
         + " identifiers were sought, plain and hashed, wherever a table declares them. Those"
-        + " of eight characters or more were also sought in all other text, but not in"
-        + " undeclared columns of numbers."
-        + (evidence.tooShort().isEmpty()
-            ? ""
-            : " <strong>Too short to seek in other text: "
-                + text(String.join(", ", evidence.tooShort()))
-                + ".</strong>")
-        + "</p>\n"
+        + " of eight characters or more were also sought in all other text. <strong>"
+        + text(Evidence.notSought(evidence.tooShort(), evidence.numbers()))
+        + "</strong></p>\n"
         + list(
             evidence.tables().stream()
                 .map(

@@ -33,14 +33,14 @@ final class EvidenceWriter {
 
   private final TicketRun run;
   private final Evidence.Act checked;
-  private final boolean bindsWarehouse;
+
   private final Map<String, Evidence.Searched> searched = new HashMap<>();
   private final List<String> outOfReach = new ArrayList<>();
 
-  EvidenceWriter(TicketRun run, Attribution by, long now, boolean bindsWarehouse) {
+  EvidenceWriter(TicketRun run, Attribution by, long now) {
     this.run = run;
     this.checked = Evidence.Act.of(now, by);
-    this.bindsWarehouse = bindsWarehouse;
+
     run.tables()
         .forEach(
             table ->
@@ -115,7 +115,8 @@ final class EvidenceWriter {
         ticket.identifiers().stream()
             .collect(Collectors.groupingBy(Identifier::kind, TreeMap::new, Collectors.counting())),
         Evidence.tooShort(ticket),
-        record == null ? "nowhere" : bindsWarehouse ? "warehouse" : "tables",
+        Evidence.numbers(ticket),
+        record == null ? "nowhere" : record.bindsWarehouse() ? "warehouse" : "tables",
         tables.values().stream().map(this::inTable).toList(),
         outcome.namesakes().stream().map(EvidenceWriter::earlier).toList(),
         outOfReach);

@@ -3,12 +3,15 @@ package dev.winnow.jobs.people;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.erase.Doubt;
+import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.people.Ticket;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.store.LogFeature;
+import dev.winnow.core.ticket.Contested;
 import dev.winnow.core.ticket.Hit;
 import dev.winnow.core.ticket.Survey;
 import dev.winnow.core.ticket.TableTally;
+import dev.winnow.core.ticket.TicketRegister;
 import dev.winnow.core.ticket.TicketStatus;
 import dev.winnow.core.ticket.TicketTable;
 import dev.winnow.jobs.Arguments;
@@ -75,7 +78,13 @@ public final class ExportJob extends Job<ExportJob.Result> {
               "Move it away, or choose another directory");
         }
       }
-      Survey survey = Survey.ignoringHolds(run.set(), run.tickets(), Requests.contested(arguments));
+      Contested contested = Requests.contested(arguments);
+      TicketRegister register =
+          new TicketRegister(
+              CommitLog.ofWarehouse(warehouse.directory(), warehouse.clock()), tickets);
+      Survey survey =
+          Survey.ignoringHolds(
+              run.set(), run.tickets().of(register.recall(tickets, contested)), contested);
       Map<TicketTable, Map<Integer, List<Hit>>> written =
           run.set().each(table -> write((SearchedTable) table, survey, to));
       run.throwIfSingleFailed();
@@ -122,6 +131,11 @@ public final class ExportJob extends Job<ExportJob.Result> {
             Doubt.explain(tally.doubts(ticket), table.name(), table.table().store(), name()));
     if (!survey.goes(ticket) && tally.declaresAnyOf(ticket)) {
       reasons.add(0, survey.obstacle(ticket));
+    }
+    if (tally.returned(ticket) > 0) {
+      reasons.add(
+          "The ticket has been erased, and the person's rows since then are not its own. Export"
+              + " them under a new ticket");
     }
     String status =
         !reasons.isEmpty()

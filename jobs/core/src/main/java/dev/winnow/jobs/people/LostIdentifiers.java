@@ -1,23 +1,19 @@
 package dev.winnow.jobs.people;
 
-import dev.winnow.core.model.ColumnHistory;
 import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.people.Identifier;
 import dev.winnow.spark.people.PeopleLayout;
 import dev.winnow.spark.people.PeopleLayout.Place;
-import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.IpPrefix;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.types.StructType;
 
 /** Counts the rows of one file that have lost an identifier to a strip, and still have another. */
 final class LostIdentifiers {
@@ -44,23 +40,10 @@ final class LostIdentifiers {
     }
   }
 
-  LostIdentifiers(RowMatcher matcher, StructType schema, ColumnHistory history) {
+  LostIdentifiers(RowMatcher matcher) {
     places = matcher.identifiers();
     subjects = matcher.subjects();
-    for (Place place : places) {
-      Set<String> applied = new HashSet<>();
-      place
-          .path()
-          .resolve(schema)
-          .fields()
-          .forEach(
-              field -> applied.addAll(history.altered().getOrDefault(Columns.id(field), Set.of())));
-      if (place.path().isWhole()) {
-        // A ticket finds its own hashes.
-        applied.remove(StripMethod.HASH.word());
-      }
-      methods.add(applied);
-    }
+    places.forEach(place -> methods.add(matcher.stripsOf(place)));
     hasAny = methods.stream().anyMatch(applied -> !applied.isEmpty());
   }
 

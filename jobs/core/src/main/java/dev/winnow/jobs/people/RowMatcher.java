@@ -1,5 +1,7 @@
 package dev.winnow.jobs.people;
 
+import dev.winnow.core.model.ColumnHistory;
+import dev.winnow.core.model.StripMethod;
 import dev.winnow.core.people.Identifier;
 import dev.winnow.core.people.Identifier.Spelling;
 import dev.winnow.core.people.Seeker;
@@ -12,12 +14,15 @@ import dev.winnow.spark.people.PeopleLayout.Place;
 import dev.winnow.spark.people.Redactor;
 import dev.winnow.spark.people.RowFilter;
 import dev.winnow.spark.read.FileRows;
+import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Declaration.Role;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
@@ -27,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds tickets' identifiers at the declared places of single rows. For one thread. */
 final class RowMatcher {
   private final PeopleLayout layout;
+  private final ColumnHistory history;
   private final TicketIndex.Lookup lookup;
   private final List<Ticket> tickets;
   private final ToLongFunction<InternalRow> times;
@@ -39,11 +45,17 @@ final class RowMatcher {
   private final long written;
 
   private final Map<String, Long> opaque = new HashMap<>();
+
+  /** What stands for a null subject, where a strip may have made it so. It is a placeholder. */
+  private final Optional<Identifier> lostSubject;
+
   private final Collector collector = new Collector();
 
   /** A subject that is no declared identifier is one of a kind that is private to its table. */
-  RowMatcher(PeopleLayout layout, TicketIndex index, String table, long written) {
+  RowMatcher(
+      PeopleLayout layout, ColumnHistory history, TicketIndex index, String table, long written) {
     this.layout = layout;
+    this.history = history;
     this.written = written;
     lookup = index.lookup();
     tickets = index.tickets();
@@ -63,6 +75,11 @@ final class RowMatcher {
                 subjects.stream().filter(place -> Identifier.isPrivate(place.kind())))
             .toList();
     mentions = layout.places(Role.MENTION);
+    lostSubject =
+        subjects.stream()
+            .filter(place -> !stripsOf(place).isEmpty())
+            .map(place -> new Identifier(place.kind(), "unknown"))
+            .findFirst();
   }
 
   /** Takes the values of one kind, or of any, that pass a test, and notes whose they are. */
@@ -117,6 +134,21 @@ final class RowMatcher {
     return subjects;
   }
 
+  /** The methods by which any value at a place has been made one that a ticket cannot find. */
+  Set<String> stripsOf(Place place) {
+    Set<String> applied = new HashSet<>();
+    place
+        .path()
+        .resolve(layout.schema())
+        .fields()
+        .forEach(
+            field -> applied.addAll(history.altered().getOrDefault(Columns.id(field), Set.of())));
+    if (place.path().isWhole()) {
+      applied.remove(StripMethod.HASH.word());
+    }
+    return applied;
+  }
+
   long micros(InternalRow row) {
     return times.applyAsLong(row);
   }
@@ -135,11 +167,11 @@ final class RowMatcher {
     return left;
   }
 
-  /** The same for the mentions that are due. */
-  InternalRow takeMentions(InternalRow row, List<Entry> into) {
+  /** The same for the mentions that pass a test. */
+  InternalRow takeMentions(InternalRow row, Predicate<Entry> test, List<Entry> into) {
     InternalRow left = row;
     for (Place place : mentions) {
-      left = collector.take(left, place.values(), place.kind(), entry -> isDue(entry, row), into);
+      left = collector.take(left, place.values(), place.kind(), test, into);
     }
     return left;
   }
@@ -149,7 +181,7 @@ final class RowMatcher {
     collector.take(row, values, kind, entry -> true, into);
   }
 
-  /** A row's subject, if it has one and that is not a ticket's. */
+  /** A row's subject, if it has or may have had one, and that is not a ticket's. */
   Optional<Identifier> stranger(InternalRow row, int ticket) {
     Identifier other = null;
     for (Place place : subjects) {
@@ -162,7 +194,7 @@ final class RowMatcher {
         other = other == null ? new Identifier(place.kind(), value.text()) : other;
       }
     }
-    return Optional.ofNullable(other);
+    return Optional.ofNullable(other).or(() -> lostSubject);
   }
 
   /**
@@ -198,7 +230,13 @@ final class RowMatcher {
             return null;
           }
         }
-        return takeMentions(row, found);
+        // A mention of a shared value may be of the person that it is shared with.
+        return takeMentions(
+            row,
+            entry ->
+                isDue(entry, row)
+                    && !tickets.get(entry.ticket()).shared().contains(entry.identifier()),
+            found);
       }
 
       @Override

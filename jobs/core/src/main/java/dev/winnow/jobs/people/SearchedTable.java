@@ -1,5 +1,6 @@
 package dev.winnow.jobs.people;
 
+import dev.winnow.core.StorageException;
 import dev.winnow.core.erase.ErasureSpec;
 import dev.winnow.core.people.Ticket;
 import dev.winnow.core.people.TicketIndex;
@@ -60,6 +61,15 @@ final class SearchedTable implements TicketTable {
   }
 
   @Override
+  public boolean mayDeclarePeople() {
+    try {
+      return table.state().hasDeclaredPeople();
+    } catch (StorageException unreadable) {
+      return true;
+    }
+  }
+
+  @Override
   public Findings search(TicketIndex tickets) {
     return untilCurrent(tickets, TableSearch::ofRecords);
   }
@@ -89,8 +99,9 @@ final class SearchedTable implements TicketTable {
     String name = table.name();
     boolean erasesContested = order.erasesContested();
     RowFilter.Factory filters =
-        layout ->
-            new RowMatcher(layout, tickets.value(), name, Ticket.NOT_YET).erasing(erasesContested);
+        (layout, history) ->
+            new RowMatcher(layout, history, tickets.value(), name, Ticket.NOT_YET)
+                .erasing(erasesContested);
     return new ErasureSpec(
         name,
         "erase " + identity,

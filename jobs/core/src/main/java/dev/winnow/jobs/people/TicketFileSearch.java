@@ -89,14 +89,19 @@ final class TicketFileSearch {
     this.layout = Objects.requireNonNull(task.layouts.get(item.incarnation()));
     StructType schema = layout.read().schema();
     this.matcher =
-        new RowMatcher(layout.read(), task.tickets.value(), task.table, item.committed());
+        new RowMatcher(
+            layout.read(),
+            item.file().content().provenance(),
+            task.tickets.value(),
+            task.table,
+            item.committed());
     this.others =
         layout.others().stream()
             .map(
                 other ->
                     new PeopleLayout.Place("", other.path(), Redactor.of(schema, other.path())))
             .toList();
-    this.lost = new LostIdentifiers(matcher, schema, item.file().content().provenance());
+    this.lost = new LostIdentifiers(matcher);
   }
 
   private Result run() {
@@ -116,7 +121,7 @@ final class TicketFileSearch {
     owners.clear();
     InternalRow left = matcher.takeOwners(row, owners);
     Set<Integer> whose = owners.isEmpty() ? Set.of() : reportOwners(row, position);
-    left = matcher.takeMentions(left, found);
+    left = matcher.takeMentions(left, entry -> true, found);
     report(Hit.Role.MENTION, whose, row, position, entry -> "");
     for (int i = 0; i < others.size(); i++) {
       SearchLayout.Other other = layout.others().get(i);
@@ -138,13 +143,16 @@ final class TicketFileSearch {
         .forEach(
             (ticket, entries) -> {
               Identifier stranger = matcher.stranger(row, ticket).orElse(null);
-              boolean isDue = matcher.isDue(entries.get(0), row);
               if (stranger == null) {
                 whose.add(ticket);
-                add(isDue ? Hit.Role.OWN : Hit.Role.RETURNED, entries, row, position, null, "");
-              } else if (isDue) {
-                add(Hit.Role.CONTESTED, entries, row, position, stranger, "");
               }
+              add(
+                  stranger == null ? Hit.Role.OWN : Hit.Role.CONTESTED,
+                  entries,
+                  row,
+                  position,
+                  stranger,
+                  "");
             });
     return whose;
   }
@@ -159,7 +167,7 @@ final class TicketFileSearch {
     if (found.isEmpty()) {
       return;
     }
-    found.removeIf(entry -> whose.contains(entry.ticket()) || !matcher.isDue(entry, row));
+    found.removeIf(entry -> whose.contains(entry.ticket()));
     byTicket(found)
         .values()
         .forEach(
@@ -198,7 +206,7 @@ final class TicketFileSearch {
     hits.add(
         new Hit(
             entries.get(0).ticket(),
-            role,
+            matcher.isDue(entries.get(0), row) ? role : Hit.Role.RETURNED,
             item.file().path(),
             position,
             matcher.micros(row),

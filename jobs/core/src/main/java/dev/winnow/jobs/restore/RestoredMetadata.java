@@ -9,6 +9,7 @@ import dev.winnow.core.model.TableProperties;
 import dev.winnow.core.model.TableState;
 import dev.winnow.spark.execution.TableKinds;
 import dev.winnow.spark.schema.Columns;
+import dev.winnow.spark.schema.Declaration;
 import dev.winnow.spark.schema.Declarations;
 import dev.winnow.spark.schema.InheritedProperties;
 import dev.winnow.spark.schema.LedgerSubject;
@@ -114,9 +115,16 @@ final class RestoredMetadata {
    * have left nulls.
    */
   private static TableMetadata allowingStripped(TableState state, TableMetadata then) {
+    boolean hasHadMentions =
+        state.definitions().stream()
+            .flatMap(known -> Declarations.of(known).stream())
+            .anyMatch(each -> each.role() == Declaration.Role.MENTION);
     boolean stripped =
         state.erasures().values().stream()
-                .anyMatch(erasure -> !erasure.by().operation().equals("purge"))
+                .anyMatch(
+                    erasure ->
+                        erasure.by().operation().equals("strip")
+                            || (hasHadMentions && !erasure.by().operation().equals("purge")))
             || state.segments().stream()
                 .flatMap(segment -> segment.content().provenance().stripped().keySet().stream())
                 .distinct()

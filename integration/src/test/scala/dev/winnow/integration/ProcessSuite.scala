@@ -12,6 +12,8 @@ class ProcessSuite extends AnyFunSuite with Matchers {
     Launch.inTemporaryDirectory { directory =>
       val demo = Launch.winnow(directory, "demo")
       (demo.status, demo.err) shouldBe ((0, ""))
+      demo.out should include("$ bin/winnow erase --namespace demo --requests ")
+      demo.out should include regex "u8 +A gift for \\[erased]"
       demo.out should include("$ bin/winnow reindex --table demo.events --remove is_bot")
       demo.out should include regex "segments_killed +5"
       directory.toFile.list() shouldBe empty

@@ -23,6 +23,12 @@ record Demo(CommandLineTool tool, PrintWriter out) {
   private static final String SUMMARY =
       "SELECT count(*) AS events, count_if(is_bot) AS bots, count(email) AS emails FROM"
           + " demo.events";
+  private static final String REQUESTS =
+      """
+      ticket,user_id,email
+      DEMO-1,u7,u7@example.org
+      DEMO-2,u42,u42@example.org
+      """;
   private static final String SEGMENTS =
       "SELECT used, count(*) AS segments, sum(bytes) AS bytes FROM demo.events.segments GROUP BY"
           + " used ORDER BY used DESC";
@@ -33,26 +39,30 @@ record Demo(CommandLineTool tool, PrintWriter out) {
       Path scratch = Files.createTempDirectory("winnow-demo");
       try {
         String directory = warehouse == null ? scratch.resolve("warehouse").toString() : warehouse;
-        return walk(directory, generate(scratch));
+        Path requests = Files.writeString(scratch.resolve("requests.csv"), REQUESTS);
+        return walk(directory, generate(scratch), requests);
       } finally {
         PathUtils.deleteDirectory(scratch);
       }
     } catch (IOException e) {
-      throw new StorageException("Cannot write the demo's events", e);
+      throw new StorageException("Cannot write the demo's files", e);
     }
   }
 
-  private int walk(String warehouse, Path events) {
+  private int walk(String warehouse, Path events, Path requests) {
     out.println("$ export WINNOW_WAREHOUSE=" + quoted(warehouse));
     List<List<String>> script =
         List.of(
-            // This fails if the table is there already, so the demo never touches anyone's own.
+            // This fails if the namespace is there already, so the demo never erases from anyone's
+            // own tables.
+            List.of("", "sql", "CREATE NAMESPACE demo"),
             List.of(
-                "Create a table, cut into a segment for each day.",
+                "Create a table, cut into a segment for each day, and say where people are in it.",
                 "sql",
                 "CREATE TABLE demo.events (time TIMESTAMP, user_id STRING, email STRING, page"
                     + " STRING, is_bot BOOLEAN) USING winnow PARTITIONED BY (days(time))"
-                    + " TBLPROPERTIES ('subject' = 'user_id')"),
+                    + " TBLPROPERTIES ('subject' = 'user_id', 'identifier.user_id' = 'user_id',"
+                    + " 'identifier.email' = 'email')"),
             List.of(
                 "Load " + EVENTS + " generated events.",
                 "ingest",
@@ -61,6 +71,25 @@ record Demo(CommandLineTool tool, PrintWriter out) {
                 "--from",
                 events.toString()),
             List.of("", "sql", SUMMARY),
+            List.of(
+                "Orders have the user under another name, and their notes mention other people.",
+                "sql",
+                "CREATE TABLE demo.orders USING winnow TBLPROPERTIES ('identifier.user_id' ="
+                    + " 'buyer', 'mention.email' = 'note:*') AS SELECT TIMESTAMP '2024-01-02' AS"
+                    + " __time, * FROM VALUES ('u7', 'Ring twice'), ('u8', 'A gift for"
+                    + " u42@example.org') AS orders(buyer, note)"),
+            List.of(
+                "Two tickets name u7 and u42. Erase them from both tables, and write the evidence.",
+                "erase",
+                "--namespace",
+                "demo",
+                "--requests",
+                requests.toString(),
+                "--no-regrets"),
+            List.of(
+                "Even the first commit has lost u7's order, and u42's address in u8's.",
+                "sql",
+                "SELECT buyer, note FROM demo.orders VERSION AS OF 0"),
             List.of("Remove the bots.", "reindex", "--table", "demo.events", "--remove", "is_bot"),
             List.of(
                 "Strip the addresses from the first day and a half.",
@@ -73,7 +102,7 @@ record Demo(CommandLineTool tool, PrintWriter out) {
                 "2024-01-01/PT36H"),
             List.of("", "sql", SUMMARY),
             List.of(
-                "Nothing is lost yet: the table as it was loaded can still be read.",
+                "Unlike the erasure, those two steps can be undone: the load can still be read.",
                 "sql",
                 SUMMARY + " VERSION AS OF 1"),
             List.of("", "sql", SEGMENTS),

@@ -30,3 +30,17 @@ SELECT TIME_FLOOR(__time, 'P1Y') AS __time, UPPER(LATEST_BY("user_id", MILLIS_TO
 FROM winnow.db.events CROSS JOIN UNNEST(list) AS u(item)
 WHERE id BETWEEN 0 AND 299 AND "user_id" LIKE 'u%' AND id NOT IN ('0') GROUP BY 1 PARTITIONED BY ALL;
 SELECT latest, thousands, four FROM winnow.db.summary; --> latest=U8 thousands=31 four=4
+
+CREATE TABLE winnow.shop.orders USING winnow
+TBLPROPERTIES ('identifier.user_id' = 'buyer', 'mention.email' = 'gifts.email, payload:ship.email') AS
+SELECT timestamp_seconds(1704110400) AS __time, buyer, array(named_struct('email', email, 'n', 1)) AS gifts,
+  parse_json(to_json(named_struct('ship', named_struct('email', email, 'city', 'Oslo')))) AS payload
+FROM VALUES ('ann', 'cy@example.org'), ('bob', 'ann@example.org'), ('di', 'cy@example.org') AS t(buyer, email);
+CREATE TEMPORARY VIEW tickets AS SELECT 'T-1' AS ticket, 'ann' AS user_id, 'ann@example.org' AS email;
+CALL winnow.system.export(namespace => 'shop', requests => 'tickets', to => 'exported'); --> status=exported rows=1
+CREATE TEMPORARY VIEW exported USING json OPTIONS (path 'exported/T-1/shop.orders.jsonl');
+SELECT buyer, payload.ship.city FROM exported; --> buyer=ann city=Oslo
+CALL winnow.system.erase(namespace => 'shop', requests => 'tickets', no_regrets => true); --> status=gone rows_erased=1 values_erased=2
+SELECT count(*) AS n, count(gifts[0].email) AS nested, count(variant_get(payload, '$.ship.email', 'string')) AS variant,
+  sum(gifts[0].n) AS gifts, count(variant_get(payload, '$.ship.city', 'string')) AS cities
+FROM winnow.shop.orders VERSION AS OF 0; --> n=2 nested=1 variant=1 gifts=2 cities=2

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
+from dataclasses import fields
 from datetime import datetime, timedelta, timezone
-from typing import Any, Iterator
+from typing import Iterator
 
 from airflow.exceptions import AirflowFailException
-from airflow.sdk import DAG, ObjectStoragePath, Param, Variable, get_current_context, task
+from airflow.sdk import DAG, Param, Variable, get_current_context, task
 
-from winnow_jobs import FinalError, JobError, Rows, Winnow, store
+from winnow_jobs import Erasure, FinalError, JobError, Rows, Summary, Winnow, require_all_gone
 
 # The first delay is Airflow's default_task_retry_delay.
 RETRIES = {
@@ -23,13 +24,13 @@ TABLES = "One table as db.events, a namespace as db.*, or the whole warehouse as
 @contextmanager
 def winnow() -> Iterator[Winnow]:
     """
-    Hands on a failed job's rows, and stops the retries where they cannot help. Settings and
+    Hands on a failed job's result, and stops the retries where they cannot help. Settings and
     parameters are read as a task runs, so that no template ever renders them.
     """
     try:
         yield Winnow(**Variable.get("winnow", deserialize_json=True))
     except JobError as error:
-        get_current_context()["ti"].xcom_push(key="failed_result", value=error.rows)
+        get_current_context()["ti"].xcom_push(key="failed_result", value=error.result)
         if isinstance(error, FinalError):
             raise AirflowFailException(str(error)) from None
         raise
@@ -37,6 +38,11 @@ def winnow() -> Iterator[Winnow]:
 
 def parameter(name: str) -> str:
     return str(get_current_context()["params"][name])
+
+
+def erasure() -> Erasure:
+    given = get_current_context()["params"]
+    return Erasure(**{field.name: given[field.name] for field in fields(Erasure)})
 
 
 def run_id() -> str:
@@ -55,23 +61,23 @@ def audit() -> Rows:
         return jobs.audit(parameter("tables"))
 
 
-@task
-def purge() -> Rows:
+# Airflow would otherwise store each field of a summary a second time, as an XCom of its own.
+@task(multiple_outputs=False)
+def preview() -> Summary:
     with winnow() as jobs:
-        return jobs.purge(parameter("tables"), parameter("keys_file"), parameter("reference"))
+        return jobs.preview(erasure())
+
+
+@task(multiple_outputs=False)
+def erase(previewed: Summary) -> Summary:
+    with winnow() as jobs:
+        return jobs.erase(erasure(), previewed["token"])
 
 
 @task
-def verify() -> Rows:
-    with winnow() as jobs:
-        return jobs.verify(parameter("tables"), parameter("keys_file"))
-
-
-@task
-def store_receipt(purged: Rows, verified: Rows) -> str:
-    directory: Any = ObjectStoragePath(Variable.get("winnow_receipts"))
-    with winnow() as jobs:
-        return store(jobs.receipt(parameter("reference"), purged, verified), directory, run_id())
+def all_gone(erased: Summary) -> None:
+    with winnow():
+        require_all_gone(erased)
 
 
 with DAG(
@@ -90,7 +96,7 @@ with DAG(
 
 with DAG(
     "winnow_erasure",
-    description="Erases the keys in a file for good, verifies that, and stores a receipt.",
+    description="Previews a file of tickets, erases them for good, and writes their evidence.",
     schedule=None,
     # It runs only when triggered, and a paused DAG would queue the run and erase nothing.
     is_paused_upon_creation=False,
@@ -98,19 +104,28 @@ with DAG(
     default_args=RETRIES,
     params={
         "tables": Param(type="string", minLength=1, description=TABLES),
-        "keys_file": Param(
+        "requests_file": Param(
             type="string",
             minLength=1,
-            description="The absolute path or the URI of a file of keys. Never the keys.",
+            description="The absolute path or the URI of a file of tickets. Never an identifier.",
         ),
         "reference": Param(
-            type="string",
-            minLength=1,
-            description="A ticket's number. It is kept for good, so never a person's data.",
+            None,
+            type=["null", "string"],
+            description="A name for the batch. It is kept for good, so never a person's data.",
+        ),
+        "contested": Param(
+            None,
+            type=["null", "string"],
+            enum=[None, "keep", "erase", "follow"],
+            description="For rows that have another subject. By default their ticket is stopped.",
+        ),
+        "ignore_columns": Param(
+            None,
+            type=["null", "string"],
+            description="The file's columns that are no identifier, with commas between them.",
         ),
     },
     tags=["winnow"],
 ):
-    erased, checked = purge(), verify()
-    erased >> checked
-    store_receipt(erased, checked)
+    all_gone(erase(preview()))

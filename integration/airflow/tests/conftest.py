@@ -16,7 +16,7 @@ JAR = str(Path(__file__).parents[3] / "jobs/target/winnow.jar")
 SPARK_SUBMIT = os.path.join(os.environ["SPARK_HOME"], "bin", "spark-submit")
 OPTIONS = ["--master", "local[1]", "--conf", "spark.ui.enabled=false"]
 
-# Every key starts with this, so that one search finds any of them.
+# Every identifier starts with this, so that one search finds any of them.
 KEY = "person-"
 HOSTILE = "--all '; DROP TABLE db.events; -- \"$(touch pwned)\" `id` {{ 6*7 }} ${user.name}\n../é\\"
 
@@ -44,6 +44,7 @@ class Site:
             "warehouse": str(self.directory / "ware house"),
             "spark_submit": str(self.directory / "spark-submit"),
             "spark_options": OPTIONS,
+            "evidence": str(self.directory / "the evidence"),
         }
 
     @property
@@ -54,9 +55,14 @@ class Site:
         (self.directory / name).write_text(text)
         return str(self.directory / name)
 
-    def keys_file(self) -> str:
-        """Two people, with three rows each in db.events."""
-        return self.file("keys $(touch pwned).csv", f"user_id\n{KEY}1\n{KEY}2\n")
+    def requests_file(self, *more: str) -> str:
+        """Two people, with three rows each in db.events, and any further lines."""
+        lines = ["ticket,user_id,email", f"T-1,{KEY}1,{KEY}1@example.org", f"T-2,{KEY}2,", *more]
+        return self.file("requests $(touch pwned).csv", "\n".join(lines))
+
+    def hold_second_person(self) -> None:
+        requests = self.file("hold.csv", f"ticket,user_id\nCASE-9,{KEY}2\n")
+        self.jobs.run("hold", "--all", f"--requests={requests}")
 
     def lose_next_result(self) -> None:
         self.file("lose-result", "")
@@ -64,8 +70,8 @@ class Site:
     def commands(self) -> str:
         return (self.directory / "commands").read_text()
 
-    def receipts(self) -> list:
-        return [json.loads(file.read_text()) for file in self.directory.glob("receipts/*")]
+    def evidence(self, ticket: str) -> dict:
+        return json.loads((Path(self.settings["evidence"]) / f"{ticket}.json").read_text())
 
 
 @pytest.fixture(scope="session")

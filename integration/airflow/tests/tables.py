@@ -13,9 +13,10 @@ spark = (
 spark.sql(
     f"""
     CREATE TABLE winnow.db.events USING winnow
-    TBLPROPERTIES ('subject' = 'user_id', 'strip.columns' = 'email', 'strip.after' = 'P30D') AS
+    TBLPROPERTIES ('subject' = 'user_id', 'identifier.user_id' = 'user_id',
+      'identifier.email' = 'email', 'strip.columns' = 'email', 'strip.after' = 'P30D') AS
     SELECT timestamp_seconds(1704110400 + id DIV 10 * 86400) AS __time,
-      concat('{sys.argv[1]}', id % 10) AS user_id, concat(id % 10, '@example.org') AS email
+      concat('{sys.argv[1]}', id % 10) AS user_id, concat(user_id, '@example.org') AS email
     FROM range(30)
     """
 )

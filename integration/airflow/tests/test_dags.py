@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import HOSTILE, KEY
+from conftest import HOSTILE, KEY, Site
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,7 @@ class Airflow:
             return database.execute(statement).fetchall()
 
     def test(self, site, dag: str, **parameters: str) -> Run:
-        variables = {
-            "AIRFLOW_VAR_WINNOW": json.dumps(site.settings),
-            "AIRFLOW_VAR_WINNOW_RECEIPTS": str(site.directory / "receipts"),
-        }
+        variables = {"AIRFLOW_VAR_WINNOW": json.dumps(site.settings)}
         done = self.command(variables, "dags", "test", dag, "--conf", json.dumps(parameters))
         print(done.stdout)
         latest = "WHERE run_id = (SELECT run_id FROM dag_run ORDER BY id DESC LIMIT 1)"
@@ -81,27 +78,44 @@ def test_maintenance_fails_at_once_on_a_failed_gate_and_hands_on_both_results(ai
     assert [row["passed"] for row in run.xcom["audit", "failed_result"]] == [True, True, False]
 
 
-def test_erasure_is_tried_again_and_ends_in_a_receipt_without_keys(airflow, site):
+def test_erasure_is_tried_again_and_ends_in_evidence_without_identifiers(
+    airflow: Airflow, site: Site
+) -> None:
     site.lose_next_result()
     run = airflow.test(
-        site, "winnow_erasure", tables="db.events", keys_file=site.keys_file(), reference=HOSTILE
+        site, "winnow_erasure", tables="db.*", requests_file=site.requests_file(), reference=HOSTILE
     )
 
     assert run.status == 0
     assert run.tasks == {
-        "purge": ("success", 2),
-        "verify": ("success", 1),
-        "store_receipt": ("success", 1),
+        "preview": ("success", 2),
+        "erase": ("success", 1),
+        "all_gone": ("success", 1),
     }
-    [receipt] = site.receipts()
-    assert (receipt["rows_erased"], receipt["erasures"][0]["reference"]) == (6, HOSTILE)
-    assert receipt["verified"] == run.xcom["verify", "return_value"]
-    assert Path(run.xcom["store_receipt", "return_value"]).name.startswith("receipt-")
+    assert "--confirm=" + run.xcom["preview", "return_value"]["token"] in site.commands()
+    erased = run.xcom["erase", "return_value"]
+    assert (erased["tickets"], erased["rows_erased"]) == ({"gone": 2}, 6)
+    assert site.evidence("T-1")["erased"]["reference"] == HOSTILE
 
-    assert "Running winnow purge" in run.log
+    assert "Running winnow erase" in run.log
     assert KEY not in run.log + site.commands()
     for file in airflow.home.rglob("*"):
         assert not file.is_file() or KEY.encode() not in file.read_bytes(), file
+
+
+def test_a_held_ticket_fails_the_run_once_the_others_are_erased(
+    airflow: Airflow, site: Site
+) -> None:
+    site.hold_second_person()
+    requests = site.requests_file(f"T-3,,{KEY}3@example.org")
+    run = airflow.test(
+        site, "winnow_erasure", tables="*", requests_file=requests, contested="follow"
+    )
+
+    assert run.status != 0
+    assert (run.tasks["erase"], run.tasks["all_gone"]) == (("success", 1), ("failed", 1))
+    assert run.xcom["erase", "return_value"]["tickets"] == {"gone": 2, "held": 1}
+    assert "T-2 (held)" in run.log and KEY not in run.log
 
 
 def test_a_triggered_erasure_is_not_left_in_a_paused_dag(airflow):

@@ -39,9 +39,9 @@ final class Grammar {
         .footer(
             "", "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 a check found something.");
     root.addSubcommand("help", CommandSpec.forAnnotatedObject(new CommandLine.HelpCommand()));
-    CommandSpec demo = described("Walk through load, reindex, strip and kill on generated events.");
+    CommandSpec demo = described("Walk through erase, reindex and strip on generated tables.");
     demo.addOption(
-        text(WAREHOUSE, "DIR", "Keep the demo's table here, and not in a temporary directory."));
+        text(WAREHOUSE, "DIR", "Keep the demo's tables here, and not in a temporary directory."));
     root.addSubcommand("demo", demo);
     CommandSpec sql = described("Run a Spark SQL statement, with winnow as the current catalog.");
     PositionalParamSpec.Builder statement = PositionalParamSpec.builder().index("0").required(true);

@@ -39,7 +39,9 @@ class ClusterSuite extends AnyFunSuite with Matchers {
       "maintain" -> "dry_run => false",
       "audit" -> "strict => false"
     ).map { case (job, arguments) => s"CALL system.$job(table => 'events', $arguments)" }
-    calls ++ Seq(
+    val people = Seq("hold" -> "", "release" -> "", "export" -> s", to => '$outside/export'", "erase" -> ", no_regrets => true")
+      .map { case (job, arguments) => s"CALL system.$job(table => 'people', requests => '$outside/requests'$arguments)" }
+    calls ++ Seq(s"CREATE TABLE people TBLPROPERTIES ('identifier.user_id' = 'user', 'mention.email' = 'email') AS ${Lake.events(0, 240)}") ++ people ++ Seq(
       s"CALL system.task(spec => '$spec')",
       "DROP TABLE events",
       "CALL system.undrop('events')",
@@ -57,10 +59,11 @@ class ClusterSuite extends AnyFunSuite with Matchers {
     home
   }
 
-  test("every job runs, the executors rewrite and delete, and no log or plan has the credentials") {
+  test("every job runs, the executors rewrite and delete, and no log or plan has the credentials or a person") {
     val lake = new Lake(new S3.Buckets(versioned = true))
     lake.sql(Lake.events(0, 72)).write.json(s"${lake.outside}/source")
     lake.sql(Lake.events(72, 78)).write.parquet(s"${lake.outside}/late")
+    lake.sql("SELECT 'T1' AS ticket, 'person4' AS user_id, 'mail3@example.org' AS email").write.json(s"${lake.outside}/requests")
     val script = statements(lake.outside)
     Jobs.all.asScala.map(_.name).filterNot(job => script.exists(_.startsWith(s"CALL system.$job("))) shouldBe empty
 
@@ -72,6 +75,8 @@ class ClusterSuite extends AnyFunSuite with Matchers {
       val settings = lake.store.settings.map { case (key, value) => s"spark.hadoop.$key" -> value } ++ Map(
         "spark.master" -> "local-cluster[2,1,1024]",
         "spark.ui.enabled" -> "false",
+        "spark.serializer" -> "org.apache.spark.serializer.KryoSerializer",
+        "spark.kryo.registrator" -> "dev.winnow.spark.WinnowKryoRegistrator",
         "spark.executor.extraJavaOptions" -> Launch.jvm.drop(2).mkString(" "),
         // The AWS client puts this in its User-Agent.
         "spark.executorEnv.AWS_EXECUTION_ENV" -> "executor",
@@ -98,6 +103,7 @@ class ClusterSuite extends AnyFunSuite with Matchers {
       lake.ids shouldBe ((24 until 78).filter(id => id != 30 && id % 10 != 9 && id % 6 != 1 && id % 6 != 2) ++ Seq(72, 74, 75, 76, 77)).sorted
       lake.stores("person1") shouldBe false
       printed should include("\"clean\":true")
+      printed should include("\"status\":\"gone\",\"rows_erased\":40,\"values_erased\":1")
 
       val (writes, deletes) = (
         requests.filter(request => request.method == "PUT" && request.path.endsWith(".parquet")),
@@ -110,7 +116,7 @@ class ClusterSuite extends AnyFunSuite with Matchers {
       executorLogs.count(_.contains("Finished task")) shouldBe 2
       val everything = printed + executorLogs.mkString + Bytes.everythingUnder(logs)
       everything should include("physicalPlanDescription")
-      Seq(S3.accessKey, S3.secretKey).filter(everything.contains) shouldBe empty
+      Seq(S3.accessKey, S3.secretKey, "person4", "mail3@").filter(everything.contains) shouldBe empty
     }
   }
 }

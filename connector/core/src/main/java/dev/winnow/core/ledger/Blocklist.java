@@ -47,10 +47,10 @@ public record Blocklist(
     if (version.isEmpty()) {
       return Optional.empty();
     }
-    Blocklist none = holdsOf(store, state);
     boolean declares = !definition.settings().declarations().isEmpty();
-    Ledger empty = none.subjects;
     Optional<Ledger> shared = declares ? ofWarehouse(store, LedgerKind.PEOPLE) : Optional.empty();
+    Blocklist none = holdsOf(store, state);
+    Ledger empty = none.subjects;
     return Optional.of(
         new Blocklist(
             version,

@@ -58,6 +58,11 @@ public record Identifier(String kind, String value) implements Serializable {
     return PLACEHOLDER.matcher(value).matches();
   }
 
+  /** The same for every spelling that finds the same rows. */
+  public String canonical() {
+    return kind + "\0" + LetterCase.fold(Normalizer.normalize(value, Normalizer.Form.NFC));
+  }
+
   public boolean isDistinctive() {
     return new Spelling(value, false).isDistinctive();
   }

@@ -7,7 +7,6 @@ import dev.winnow.core.StorageException;
 import dev.winnow.core.ledger.Digest;
 import dev.winnow.core.people.Identifier;
 import dev.winnow.core.people.Ticket;
-import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.secret.Secret;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -57,7 +56,7 @@ final class TicketSeal {
   private byte[] digest(String purpose, Ticket given) {
     return mac.doFinal(
         given.identifiers().stream()
-            .map(identifier -> identifier.kind() + "\0" + LetterCase.fold(identifier.value()))
+            .map(Identifier::canonical)
             .sorted()
             .distinct()
             .collect(Collectors.joining("\0", purpose + "\0" + given.name() + "\0", ""))

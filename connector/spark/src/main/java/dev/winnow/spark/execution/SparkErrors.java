@@ -43,8 +43,11 @@ public final class SparkErrors {
       return "Cannot run that: it is nested too deeply. Use IN or a subquery in place of a long"
           + " chain of OR.";
     }
-    if (isBadSql(cause)) {
-      // What follows the state is a query plan, or the statement again.
+    if (String.valueOf(cause.getMessage()).contains("field offset on a record class")) {
+      return "Cannot send Winnow's data to or from a task: Spark's Kryo does not know records. Add"
+          + " dev.winnow.spark.WinnowKryoRegistrator to spark.kryo.registrator.";
+    }
+    if (isBadSql(cause)) { // What follows the state is a query plan, or the statement again.
       return String.valueOf(cause.getMessage()).strip().replaceAll("(?s)\\s*SQLSTATE.*|;\\R.*", "");
     }
     return cause.toString().lines().findFirst().orElse("") + " (--debug prints the stack trace)";

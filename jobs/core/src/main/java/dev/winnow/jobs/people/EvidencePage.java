@@ -255,7 +255,7 @@ record EvidencePage(Evidence evidence) {
     return count(searched.rows(), "row")
         + " in "
         + count(searched.files(), "file")
-        + ". Declared: "
+        + " at the last check. Declared: "
         + (declared.isEmpty() ? "nothing" : text(declared))
         + ". Text: "
         + (searched.textColumns().isEmpty()

@@ -7,7 +7,6 @@ import dev.winnow.core.people.Identifier;
 import dev.winnow.core.people.TextSearch;
 import dev.winnow.core.people.Ticket;
 import dev.winnow.core.people.TicketIndex;
-import dev.winnow.core.secret.LetterCase;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.ticket.Contested;
 import dev.winnow.jobs.Arguments;
@@ -122,13 +121,7 @@ public final class Requests {
             .flatMap(
                 ticket ->
                     ticket.identifiers().stream()
-                        .map(
-                            each ->
-                                ticket.name()
-                                    + "\0"
-                                    + each.kind()
-                                    + "\0"
-                                    + LetterCase.fold(each.value())))
+                        .map(each -> ticket.name() + "\0" + each.canonical()))
             .sorted()
             .collect(Collectors.joining("\0")));
   }

@@ -71,8 +71,9 @@ public record Doubt(Kind kind, String about, String file, long rows) implements 
             + " or follow"),
     UNDECLARED("In {rows}, {about}. Then repeat the erasure"),
     LOST_IDENTIFIER(
-        "In {rows}, {about} has been stripped and another identifier is left, so they may be the"
-            + " person's. Add that identifier to the ticket"),
+        "In {rows}, {about} has been stripped, or left out of a Druid task or statement, and"
+            + " another identifier is left, so they may be the person's. Add that identifier to the"
+            + " ticket"),
     REMAINING(
         "In {rows}, the person was still found after the erasure, having been written meanwhile."
             + " Repeat the erasure"),

@@ -11,14 +11,12 @@ import java.util.List;
 
 /** Finds the values at a path in JSON text, and makes some null with every other byte as it was. */
 public final class JsonValues {
-  /** As lenient as Spark's get_json_object. */
+  /** At least as lenient as Spark's get_json_object. */
   private static final JsonFactory JSON =
       JsonFactory.builder()
           .enable(
               JsonReadFeature.ALLOW_SINGLE_QUOTES, JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS)
-          .enable(
-              JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS,
-              JsonReadFeature.ALLOW_LEADING_ZEROS_FOR_NUMBERS)
+          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
           .streamReadConstraints(
               StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
@@ -40,6 +38,25 @@ public final class JsonValues {
       // The rest has no value at the path. The search of undeclared places still reads it.
     }
     return Splice.apply(json, taken, "null");
+  }
+
+  /** Where the numbers are in a text that is a JSON object or array; none in any other. */
+  static List<Splice> numbersIn(byte[] text) {
+    List<Splice> numbers = new ArrayList<>(0);
+    if (text[0] != '{' && text[0] != '[') {
+      return numbers;
+    }
+    try (JsonParser parser = JSON.createParser(text)) {
+      while (parser.nextToken() != null) {
+        if (parser.currentToken().isNumeric()) {
+          int start = (int) parser.currentTokenLocation().getByteOffset();
+          numbers.add(new Splice(start, start + parser.getTextLength()));
+        }
+      }
+      return numbers;
+    } catch (IOException notJson) {
+      return List.of();
+    }
   }
 
   private static void visit(JsonParser parser, List<String> path, Seeker seeker, List<Splice> taken)

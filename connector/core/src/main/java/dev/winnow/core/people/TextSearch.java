@@ -2,11 +2,13 @@ package dev.winnow.core.people;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.lang.Character.UnicodeScript;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 
@@ -47,10 +49,11 @@ public final class TextSearch {
 
   static {
     for (int ascii = 0; ascii < 128; ascii++) {
-      CLASSES[ascii] = Character.isLetterOrDigit(ascii) || ascii == '_' ? WORD : 0;
+      CLASSES[ascii] = Character.isLetterOrDigit(ascii) ? WORD : 0;
     }
     CLASSES['\\'] = ESCAPE;
     CLASSES['%'] = ESCAPE;
+    CLASSES['#'] = ESCAPE;
   }
 
   private TextSearch() {}
@@ -76,6 +79,31 @@ public final class TextSearch {
     if (text.length < Long.BYTES || !mayHoldAny(text, seeker)) {
       return text;
     }
+    List<Splice> numbers = JsonValues.numbersIn(text);
+    return numbers.isEmpty() ? inProse(text, seeker) : inJson(text, numbers, seeker);
+  }
+
+  /**
+   * A number of JSON is taken whole or not at all, and becomes null, so that the text stays JSON.
+   */
+  private static byte[] inJson(byte[] text, List<Splice> numbers, Seeker seeker) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream(text.length);
+    int copied = 0;
+    for (Splice number : numbers) {
+      out.writeBytes(inProse(Arrays.copyOfRange(text, copied, number.start()), seeker));
+      Identifier.Spelling digits =
+          new Identifier.Spelling(
+              new String(text, number.start(), number.end() - number.start(), UTF_8), false);
+      out.writeBytes(
+          (digits.isDistinctive() && seeker.takes(digits) ? "null" : digits.text())
+              .getBytes(UTF_8));
+      copied = number.end();
+    }
+    out.writeBytes(inProse(Arrays.copyOfRange(text, copied, text.length), seeker));
+    return Arrays.equals(out.toByteArray(), text) ? text : out.toByteArray();
+  }
+
+  private static byte[] inProse(byte[] text, Seeker seeker) {
     Unescaped plain = Unescaped.of(text, false).orElse(null);
     if (plain == null) {
       return Splice.apply(text, find(text, seeker), ERASED);
@@ -148,12 +176,27 @@ public final class TextSearch {
     if (!isWord(text, next + outwards) || !isWord(text, next - outwards)) {
       return true;
     }
+    boolean endsDomain = outwards > 0 && leadsToAt(text, next, -1);
     return switch (text[next]) {
-      case '-', '@' -> false;
-      case '.' -> !isInAddress(text, next) && !(isDigit(text[next - 1]) && isDigit(text[next + 1]));
+      case '@' -> false;
+      case '_' -> endsDomain;
+      // No domain ends in a part with a hyphen, and a capital after a dot starts a sentence.
+      case '-' -> endsDomain && !hasFurtherDot(text, next);
+      case '.' ->
+          endsDomain
+              ? Character.isLowerCase(text[next - 1]) && Character.isUpperCase(text[next + 1])
+              : !isInAddress(text, next) && !(isDigit(text[next - 1]) && isDigit(text[next + 1]));
       case '+', '\'' -> !leadsToAt(text, next, 1) || leadsToAt(text, next, -1);
       default -> true;
     };
+  }
+
+  private static boolean hasFurtherDot(byte[] text, int from) {
+    int at = from;
+    while (at < text.length && at - from < MOST_BYTES && (isWord(text, at) || text[at] == '-')) {
+      at++;
+    }
+    return at < text.length && text[at] == '.' && isWord(text, at + 1);
   }
 
   private static boolean isInAddress(byte[] text, int at) {
@@ -167,6 +210,7 @@ public final class TextSearch {
         && at < text.length
         && Math.abs(at - from) < MOST_BYTES
         && (isWord(text, at)
+            || text[at] == '_'
             || text[at] == '.'
             || text[at] == '-'
             || (step > 0 && text[at] == '+'))) {

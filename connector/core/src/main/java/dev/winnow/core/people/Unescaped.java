@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A text with the escapes of JSON and of URLs undone, which knows where each byte came from.
+ * A text with the escapes of JSON, URLs and HTML undone, which knows where each byte came from.
  *
  * @param origins for each byte, and for the end, its offset in the text as it was
  */
@@ -21,7 +21,8 @@ record Unescaped(byte[] bytes, int[] origins) {
    * JSON inside a JSON string doubles its backslashes, and a URL inside a URL its percent signs.
    */
   private static final Pattern ESCAPE =
-      Pattern.compile("\\\\{1,4}(?:u(\\p{XDigit}{4})|([nrtbf/\"]))|%(?:25)?(\\p{XDigit}{2})");
+      Pattern.compile(
+          "\\\\{1,4}(?:u(\\p{XDigit}{4})|([nrtbf/\"]))|%(?:25)?(\\p{XDigit}{2})|&#(\\d{2,3}|x\\p{XDigit}{2});");
 
   /** Empty if it has no escape. In the fields of a form, a plus sign stands for a space. */
   static Optional<Unescaped> of(byte[] text, boolean isForm) {
@@ -54,6 +55,11 @@ record Unescaped(byte[] bytes, int[] origins) {
   private static byte[] meaning(Matcher escape) {
     if (escape.group(1) != null) {
       return Character.toString(HexFormat.fromHexDigits(escape.group(1))).getBytes(UTF_8);
+    }
+    if (escape.group(4) != null) {
+      return Character.toString(
+              Integer.decode(escape.group(4).replaceFirst("^0+(?=.)", "").replace("x", "0x")))
+          .getBytes(UTF_8);
     }
     return escape.group(3) != null
         ? HexFormat.of().parseHex(escape.group(3))

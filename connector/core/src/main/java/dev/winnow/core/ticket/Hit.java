@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param ticket its place among those that were sought
  * @param by the identifier of each value that was found
  * @param subject that of a contested row
- * @param place for an undeclared value, where it is and what would cover it
+ * @param gap that of an undeclared value
  * @param isHeld whether the row also matches or mentions anyone under a hold
  * @param version null if the table has only one copy of each row
  */
@@ -25,7 +25,7 @@ public record Hit(
     long micros,
     List<Identifier> by,
     @Nullable Identifier subject,
-    String place,
+    @Nullable Gap gap,
     boolean isHeld,
     RowCopies.@Nullable Version version)
     implements Serializable {
@@ -42,6 +42,11 @@ public record Hit(
     RETURNED
   }
 
+  /**
+   * Two clauses on a value that no declaration covers: where it is, and what settles its erasure.
+   */
+  public record Gap(String where, String remedy) implements Serializable {}
+
   /** A row of one table's files. */
   record Row(String file, int position) {}
 
@@ -51,7 +56,7 @@ public record Hit(
     return rest.isEmpty()
         ? Optional.empty()
         : Optional.of(
-            new Hit(ticket, role, file, row, micros, rest, subject, place, isHeld, version));
+            new Hit(ticket, role, file, row, micros, rest, subject, gap, isHeld, version));
   }
 
   Row at() {

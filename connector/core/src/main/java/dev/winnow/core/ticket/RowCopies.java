@@ -25,7 +25,8 @@ public final class RowCopies {
    * @param content a hash of its values, in the columns that no strip has changed
    * @param shown the commits in which it was visible
    * @param written the first commit that named its file
-   * @param isEdit whether that commit wrote rows that it had read from the table
+   * @param isEdit whether that commit was an UPDATE. A MERGE may as well have deleted one row and
+   *     inserted another
    */
   public record Version(long content, List<CommitRange> shown, long written, boolean isEdit)
       implements Serializable {}

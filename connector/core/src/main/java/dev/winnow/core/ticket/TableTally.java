@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
@@ -140,11 +141,15 @@ public final class TableTally {
       doubts.add(new Doubt(Doubt.Kind.CONTESTED, kinds, "", 1));
     }
     undeclared(ticket).stream()
-        .collect(Collectors.groupingBy(Hit::place))
+        .collect(Collectors.groupingBy(hit -> Objects.requireNonNull(hit.gap())))
         .forEach(
-            (place, hits) ->
+            (gap, hits) ->
                 doubts.add(
-                    new Doubt(Doubt.Kind.UNDECLARED, place, "", RowCopies.distinct(hits).size())));
+                    new Doubt(
+                        Doubt.Kind.UNDECLARED,
+                        gap.where() + ". " + gap.remedy(),
+                        "",
+                        RowCopies.distinct(hits).size())));
     return doubts;
   }
 }

@@ -64,7 +64,7 @@ record RowTickets(RowExecutor files, Operation operation) implements TicketTable
                 Rows.micros(row),
                 ticket.identifiers(),
                 null,
-                "",
+                null,
                 held.test(row),
                 new RowCopies.Version(row, List.of(), written, false)));
       }

@@ -26,6 +26,7 @@ class TextSearchTest {
                               "+49 170 123456",
                               "10.0.0.12",
                               "tom.smith",
+                              "20240115",
                               "Zo\u00eb Marsh",
                               "short")
                           .map(value -> new Identifier("kind", value))
@@ -39,6 +40,10 @@ class TextSearchTest {
       quoteCharacter = '~',
       value = {
         "brien@example.org|[erased]",
+        "_brien@example.org_ brien@example.org.Thanks|_[erased]_ [erased].Thanks",
+        "brien@example.org-he said, brien&#64;example.org|[erased]-he said, [erased]",
+        "{\"a\":20240115,\"b\":-20240115,\"c\":\"n"
+            + " 20240115\"}|{\"a\":null,\"b\":-20240115,\"c\":\"n [erased]\"}",
         "Ask BRIEN@example.org. Or 'brien@example.org's desk|Ask [erased]. Or '[erased]'s desk",
         "<brien@example.org>,user-1234/x|<[erased]>,[erased]/x",
         "call +49 170 123456, from 10.0.0.12:80|call [erased], from [erased]:80",
@@ -58,6 +63,8 @@ class TextSearchTest {
   @ValueSource(
       strings = {
         "obrien@example.org",
+        "pat_brien@example.org",
+        "user-1234_b",
         "o'brien@example.org",
         "pat.brien@example.org",
         "pat+brien@example.org",

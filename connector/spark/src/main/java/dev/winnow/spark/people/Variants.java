@@ -80,7 +80,7 @@ final class Variants {
   private Optional<Change> inNumber(String digits, List<String> names) {
     return nullIf(
         path.isAnywhere()
-            ? !TextSearch.redact(digits, seeker).equals(digits)
+            ? Spelling.of(digits, false).isDistinctive() && seeker.takes(Spelling.of(digits, false))
             : names.isEmpty() && seeker.takes(Spelling.of(digits, true)));
   }
 

@@ -262,6 +262,30 @@ class EraseTest extends PeopleTest {
   }
 
   @Test
+  void aColumnThatWasTheIdentifierIsADoubtInRowsThatHaveNoOther() {
+    create("old BIGINT, u STRING", "'identifier.user_id' = 'old'", "7, NULL", "8, 'cy'");
+    sql("ALTER TABLE events SET TBLPROPERTIES ('identifier.user_id' = 'u')");
+
+    Dataset<Row> result = erase(file("ticket,user_id\nT1,7\nT2,8"));
+
+    assertThat(brief(result)).containsExactly("T1,incomplete,0,0", "T2,gone,0,0");
+    assertThat(reasonsOf(result)).contains("Add old to the table's property identifier.user_id");
+  }
+
+  @Test
+  void aRowThatAMergeDeletedIsNotTheOneThatItInserted() {
+    createDeclared("'ann', 'old', NULL");
+    sql(
+        "MERGE INTO events USING (SELECT "
+            + T
+            + " AS __time, 'ann' AS u, explode(array('old', 'new')) AS e, NULL AS friend) s"
+            + " ON events.e = s.e WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *");
+
+    assertThat(call("export", requests(ANN) + ", to => '" + root.resolve("out") + "'"))
+        .containsEntry("rows", 2L);
+  }
+
+  @Test
   void aRowThatHasLostTheTicketsIdentifierAndHasAnotherIsADoubt() {
     createDeclared("'ann', 'ann@example.org', NULL", "NULL, 'cy@example.org', NULL");
     call("strip", "columns => 'e', permanent => true, no_regrets => true");

@@ -70,6 +70,9 @@ class RequestsTest extends PeopleTest {
     refusals.put(requests("T1,00000000-0000-0000-0000-000000000000,"), "placeholder");
     refusals.put(requests("T1,1.23457E+11,"), "rounded number");
     refusals.put(requests("T1,,Ann <ann@example.org>"), "more than a bare address");
+    refusals.put(requests("T1,,ann@example.org."), "more than a bare address");
+    refusals.put(requests("T1,'ann,"), "without quotes");
+    refusals.put(file("ticket,email\nann@example.org,T1"), "holds an identifier");
     refusals.put(requests("T1,ann,,ann@example.org"), "column 4, which has no heading");
     refusals.put(file("ticket,card\nT1,1 234"), "no whole number");
     refusals.put(

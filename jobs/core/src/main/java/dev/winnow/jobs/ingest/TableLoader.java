@@ -199,7 +199,8 @@ public record TableLoader(
     if (!stored.withColumn(columns.time().name(), earliest).filter(purged).isEmpty()) {
       throw new InvalidInputException(
           "Cannot rewrite the rows",
-          "some are of subjects who came back after a purge, and would be dated before it and lost",
+          "some have a subject who came back after a purge, or an erased identifier, and the ledger"
+              + " would drop them",
           "Leave out the time of the purge, or reinstate those subjects");
     }
   }

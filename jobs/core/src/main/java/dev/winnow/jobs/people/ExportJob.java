@@ -2,6 +2,7 @@ package dev.winnow.jobs.people;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.winnow.core.StorageException;
 import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.people.Ticket;
@@ -19,6 +20,7 @@ import dev.winnow.jobs.Job;
 import dev.winnow.jobs.Parameter;
 import dev.winnow.jobs.Tables;
 import dev.winnow.spark.catalog.Warehouse;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -77,6 +79,11 @@ public final class ExportJob extends Job<ExportJob.Result> {
               to.child(ticket.name()) + " is not empty",
               "Move it away, or choose another directory");
         }
+      }
+      try {
+        to.makePrivate();
+      } catch (IOException e) {
+        throw new StorageException("Cannot create " + to, e);
       }
       Contested contested = Requests.contested(arguments);
       TicketRegister register =

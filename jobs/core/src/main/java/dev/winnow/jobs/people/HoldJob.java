@@ -11,7 +11,6 @@ import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.people.Ticket;
 import dev.winnow.core.store.LogFeature;
 import dev.winnow.core.ticket.Contested;
-import dev.winnow.core.ticket.Hit;
 import dev.winnow.core.ticket.Survey;
 import dev.winnow.core.ticket.TableTally;
 import dev.winnow.core.ticket.TicketCounts;
@@ -149,9 +148,9 @@ public final class HoldJob extends Job<HoldJob.Result> {
       }
       if (!lifts) {
         tally.undeclared(index).stream()
-            .map(Hit::place)
+            .map(hit -> requireNonNull(hit.gap()).where())
             .distinct()
-            .forEach(place -> notes.add("Not held: " + place + "."));
+            .forEach(place -> notes.add("The hold may not cover all: " + place + "."));
       }
       TicketCounts counts = tally.counts(index);
       return new Result(

@@ -54,8 +54,19 @@ public final class Requests {
   private static final Pattern ROUNDED =
       Pattern.compile("\\d([.,]\\d+)?(E\\+\\d+)|\\d\\.\\d+E\\d+|=\".*");
 
-  private static final Pattern SEVERAL =
-      Pattern.compile("(?is).*@.*[@\\s<>,;].*|.*[\\s<>,;].*@.*|mailto:.*|.*\\R.*");
+  private static final Pattern NOT_BARE =
+      Pattern.compile(
+          String.join(
+              "|",
+              // Several values, or a name beside an address.
+              "(?is).*@.*[@\\s<>,;].*",
+              ".*[\\s<>,;].*@.*",
+              "mailto:.*",
+              ".*\\R.*",
+              // Quotes, or the punctuation of the sentence that an address was copied from.
+              "['\"\\p{Pi}].*",
+              "[(\\[{*.].*@.*",
+              ".*@.*[^\\p{L}\\p{N}]"));
 
   private final Warehouse warehouse;
   private final DeclaredKinds kinds;
@@ -214,10 +225,11 @@ public final class Requests {
           cell + " is longer than " + TextSearch.MOST_BYTES + " bytes",
           "Give one identifier in each cell");
     }
-    if (SEVERAL.matcher(value).matches()) {
+    if (NOT_BARE.matcher(value).matches()) {
       throw file.refusal(
           cell + " has more than a bare address or value",
-          "Give one in each cell, on several rows of the ticket if need be");
+          "Give one in each cell, without quotes or a full stop, and on several rows of the ticket"
+              + " if need be");
     }
     if (ROUNDED.matcher(value).matches()) {
       throw file.refusal(

@@ -149,6 +149,12 @@ final class RowMatcher {
     return applied;
   }
 
+  boolean hasIdentifier(InternalRow row, String kind) {
+    return identifiers.stream()
+        .anyMatch(
+            place -> place.kind().equals(kind) && !PeopleLayout.valuesAt(place, row).isEmpty());
+  }
+
   long micros(InternalRow row) {
     return times.applyAsLong(row);
   }

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.people;
 
 import dev.winnow.core.model.TableState;
+import dev.winnow.core.ticket.Hit;
 import dev.winnow.jobs.request.FileGroup;
 import dev.winnow.spark.execution.PeopleFiles;
 import dev.winnow.spark.execution.PeopleHistory;
@@ -34,28 +35,43 @@ import org.jspecify.annotations.Nullable;
 record SearchLayout(
     PeopleFiles files, PeopleLayout read, List<Other> others, Set<String> comparable)
     implements Serializable {
+  /** What a place that is not declared is to the table. */
+  enum Standing {
+    UNDECLARED,
+    /** It was once an identifier, and may be all that says whose the older rows are. */
+    FORMER_IDENTIFIER,
+    DROPPED
+  }
+
   /**
    * A place that is searched though it is not declared.
    *
-   * @param kind null to seek every distinctive value in its text; otherwise it may once have been a
-   *     declared column, and whole values of this kind are sought, however short
+   * @param kind null to seek every distinctive value in its text; otherwise it has or may have held
+   *     this kind, whose whole values are sought, however short
    * @param name as the table has it today, or as it last was
    */
-  record Other(ValuePath path, @Nullable String kind, String name, boolean isDropped)
+  record Other(ValuePath path, @Nullable String kind, String name, Standing standing)
       implements Serializable {
-    /** What was found, and what would settle it. */
-    String describe(String found, boolean isWholeValue) {
-      if (isDropped) {
-        return "the ticket's %s is in %s, which the table no longer has. Take it out with winnow strip --permanent, or purge by that column"
-            .formatted(found, name);
-      }
-      String place =
-          "the ticket's %s is in %s, where it is not declared. Add ".formatted(found, name);
-      return isWholeValue
-          ? place
-              + "%s to the table's property mention.%s, or to identifier.%<s if such a row is the person's own"
-                  .formatted(name, found)
-          : place + "%s:* to the table's property mention.%s".formatted(name, found);
+    Hit.Gap gap(String found, boolean isWholeValue) {
+      String where = "the ticket's " + found + " is in " + name;
+      return switch (standing) {
+        case DROPPED ->
+            new Hit.Gap(
+                where + ", which the table no longer has",
+                "Take it out with winnow strip --permanent, or purge by that column");
+        case FORMER_IDENTIFIER ->
+            new Hit.Gap(
+                where + ", which is no longer declared",
+                "Add " + name + " to the table's property identifier." + found);
+        case UNDECLARED ->
+            new Hit.Gap(
+                where
+                    + (isWholeValue
+                        ? ", where it is not declared"
+                        : ", inside text where it is not declared"),
+                "Add %s to the table's property mention.%s, or to identifier.%<s if such a row is the person's own"
+                    .formatted(name + (isWholeValue ? "" : ":*"), found));
+      };
     }
   }
 
@@ -75,12 +91,28 @@ record SearchLayout(
                 .collect(Collectors.joining("."));
         others.add(
             new Other(
-                new ValuePath(Columns.names(path), List.of(), true), null, name, today.isEmpty()));
+                new ValuePath(Columns.names(path), List.of(), true),
+                null,
+                name,
+                today.isEmpty() ? Standing.DROPPED : Standing.UNDECLARED));
       }
     }
     for (Declaration earlier : history.predecessors(incarnation)) {
       String name = FileGroup.describe(Stream.of(earlier.path().resolve(schema).fields()));
-      others.add(new Other(earlier.path(), earlier.kind(), name, true));
+      others.add(new Other(earlier.path(), earlier.kind(), name, Standing.DROPPED));
+    }
+    List<Declaration> declared = files.layout().declarations();
+    for (Declaration former : history.everDeclared(incarnation).layout().declarations()) {
+      if (former.role() == Declaration.Role.IDENTIFIER
+          && declared.stream().noneMatch(each -> each.path().equals(former.path()))
+          && declared.stream().anyMatch(each -> each.kind().equals(former.kind()))) {
+        others.add(
+            new Other(
+                former.path(),
+                former.kind(),
+                former.path().resolve(schema).text(),
+                Standing.FORMER_IDENTIFIER));
+      }
     }
     Set<String> comparable = comparable(state, schema);
     Set<String> needed =

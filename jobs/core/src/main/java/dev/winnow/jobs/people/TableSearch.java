@@ -132,7 +132,7 @@ final class TableSearch {
         layouts.values().stream().anyMatch(layout -> !layout.comparable().isEmpty());
     Set<Long> edits =
         table.log(LogFeature.LEDGER, "search for people").state().history().stream()
-            .filter(commit -> commit.copiesRows() != null)
+            .filter(commit -> commit.by().operation().equals("update"))
             .map(Action.Commit::number)
             .collect(Collectors.toSet());
     TicketFileSearch.Task task =

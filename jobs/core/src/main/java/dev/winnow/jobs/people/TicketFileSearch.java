@@ -22,6 +22,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -50,7 +51,7 @@ final class TicketFileSearch {
    *
    * @param layouts by incarnation
    * @param records by path, and empty if the table keeps only one copy of each row
-   * @param edits the commits that wrote rows which they had read from the table
+   * @param edits the commits of UPDATE statements
    */
   record Task(
       String table,
@@ -122,13 +123,22 @@ final class TicketFileSearch {
     InternalRow left = matcher.takeOwners(row, owners);
     Set<Integer> whose = owners.isEmpty() ? Set.of() : reportOwners(row, position);
     left = matcher.takeMentions(left, entry -> true, found);
-    report(Hit.Role.MENTION, whose, row, position, entry -> "");
+    report(Hit.Role.MENTION, whose, row, position, entry -> Optional.empty());
     for (int i = 0; i < others.size(); i++) {
       SearchLayout.Other other = layout.others().get(i);
       matcher.find(left, others.get(i).values(), other.kind(), found);
+      if (other.standing() == SearchLayout.Standing.FORMER_IDENTIFIER) {
+        // A row that has the kind where it is now declared is decided by that.
+        found.removeIf(entry -> matcher.hasIdentifier(row, entry.identifier().kind()));
+      }
       if (!found.isEmpty()) {
         InternalRow rest = left;
-        report(Hit.Role.UNDECLARED, whose, row, position, entry -> describe(other, entry, rest));
+        report(
+            Hit.Role.UNDECLARED,
+            whose,
+            row,
+            position,
+            entry -> Optional.of(gap(other, entry, rest)));
       }
     }
     if (whose.isEmpty()) {
@@ -152,7 +162,7 @@ final class TicketFileSearch {
                   row,
                   position,
                   stranger,
-                  "");
+                  null);
             });
     return whose;
   }
@@ -163,7 +173,7 @@ final class TicketFileSearch {
       Set<Integer> whose,
       InternalRow row,
       int position,
-      Function<Entry, String> place) {
+      Function<Entry, Optional<Hit.Gap>> gap) {
     if (found.isEmpty()) {
       return;
     }
@@ -173,8 +183,9 @@ final class TicketFileSearch {
         .forEach(
             entries ->
                 entries.stream()
-                    .collect(Collectors.groupingBy(place))
-                    .forEach((where, some) -> add(role, some, row, position, null, where)));
+                    .collect(Collectors.groupingBy(gap))
+                    .forEach(
+                        (where, some) -> add(role, some, row, position, null, where.orElse(null))));
     found.clear();
   }
 
@@ -183,14 +194,13 @@ final class TicketFileSearch {
   }
 
   /** A column's name may itself be somebody's identifier, and no reason repeats one. */
-  private String describe(SearchLayout.Other other, Entry entry, InternalRow row) {
+  private Hit.Gap gap(SearchLayout.Other other, Entry entry, InternalRow row) {
     List<Entry> whole = new ArrayList<>();
     matcher.find(
         row, Redactor.of(layout.read().schema(), ValuePath.of(other.path().names())), null, whole);
-    return task.tickets
-        .value()
-        .lookup()
-        .redact(other.describe(entry.identifier().kind(), whole.contains(entry)));
+    Hit.Gap gap = other.gap(entry.identifier().kind(), whole.contains(entry));
+    TicketIndex.Lookup lookup = task.tickets.value().lookup();
+    return new Hit.Gap(lookup.redact(gap.where()), lookup.redact(gap.remedy()));
   }
 
   private void add(
@@ -199,7 +209,7 @@ final class TicketFileSearch {
       InternalRow row,
       int position,
       @Nullable Identifier subject,
-      String place) {
+      Hit.@Nullable Gap gap) {
     if (held == null) {
       held = task.held.in(item.incarnation(), item.file().content());
     }
@@ -212,7 +222,7 @@ final class TicketFileSearch {
             matcher.micros(row),
             entries.stream().map(Entry::identifier).toList(),
             subject,
-            place,
+            gap,
             held.contains(position),
             version(row, position)));
   }

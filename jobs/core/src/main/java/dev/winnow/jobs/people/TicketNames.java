@@ -23,6 +23,9 @@ final class TicketNames {
 
   private static final Pattern UNSAFE = Pattern.compile("(?s)\\..*|.*[/\\\\:\\p{Cc}\\p{Cf}].*");
 
+  /** As when two cells have been swapped. */
+  private static final Pattern ADDRESS = Pattern.compile("\\S@[^\\s.]+\\.\\S");
+
   private TicketNames() {}
 
   /** Takes, for each name, where it was read. */
@@ -31,7 +34,9 @@ final class TicketNames {
     for (Ticket ticket : index.tickets()) {
       String name = ticket.name();
       String problem = "Cannot use the ticket of " + places.get(name);
-      if (holdsOwn(name, ticket) || !index.lookup().findIn(name).isEmpty()) {
+      if (holdsOwn(name, ticket)
+          || !index.lookup().findIn(name).isEmpty()
+          || ADDRESS.matcher(name).find()) {
         throw new InvalidInputException(
             problem,
             "its name holds an identifier, which the evidence would keep for good",

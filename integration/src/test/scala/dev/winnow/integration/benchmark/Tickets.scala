@@ -25,6 +25,8 @@ object Tickets {
     def report(work: String, own: Double, other: Double, target: String): Unit =
       row(work, f"$own%.2f", f"$other%.2f", f"${own / other}%.1f", target)
     report(s"${rows / 400} tickets on $rows rows, beside a purge of as many keys", erase, purge, "3 or less")
+    val (screened, plain) = bench.loads(rows)
+    report("Load those rows against the tickets' ledger, with `url:*` declared, beside a load with none", screened, plain, "")
     bench.createSmallTables()
     for ((way, run) <- Seq("as a command" -> bench.command _, "in a warm session" -> bench.call _)) {
       val times = (0 to Rounds).map(_ => (run("many"), run("one"))).drop(1)
@@ -69,6 +71,20 @@ object Tickets {
         (erasing, purging)
       }.unzip
       (median(erasures), median(purges))
+    }
+
+    /** The median seconds of a load after the tickets have been erased, and of one before. */
+    def loads(rows: Long): (Double, Double) = {
+      def load(table: String) = seconds(spark.sql(s"CREATE TABLE winnow.db.$table PARTITIONED BY (days(__time)) " +
+        s"TBLPROPERTIES ($Declared, 'mention.email' = 'url:*') AS SELECT * FROM source"))
+      val (after, before) = (1 to Rounds).map { _ =>
+        val before = load("first")
+        spark.sql(s"CALL winnow.system.erase(`all` => true, requests => '${requests(0 until (rows / 400).toInt)}', no_regrets => true)")
+        val after = load("second")
+        FileUtils.deleteDirectory(warehouse.toFile)
+        (after, before)
+      }.unzip
+      (median(after), median(before))
     }
 
     /** Each has 1,000 rows in one file, and every one of its 25 users is in all of them. */

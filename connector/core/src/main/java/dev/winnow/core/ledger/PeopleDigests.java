@@ -82,20 +82,23 @@ public final class PeopleDigests {
   }
 
   /**
-   * The entries that keep erased people out. A shared identifier has only those for single rows,
-   * and one that limits any earlier entry for it to rows with no subject.
+   * The entries that keep erased people out. A shared identifier has only those for single rows.
+   *
+   * @param stillShared those that strangers' rows have now. Each gets an entry that limits all
+   *     others for it to rows with no other subject
    */
-  public Ledger erased(List<Ticket> tickets) {
+  public Ledger erased(List<Ticket> tickets, Set<Identifier> stillShared) {
     List<Ledger.Entry> entries = new ArrayList<>();
     spellings(tickets)
         .forEach(
             spelt -> {
               Ticket ticket = spelt.ticket;
-              entries.add(
-                  ticket.shared().contains(spelt.identifier)
-                      ? new Ledger.Entry(sharing(spelt.digest), 0, "", true)
-                      : new Ledger.Entry(
-                          spelt.digest, ticket.until(), ticket.name(), spelt.isAlias));
+              if (stillShared.contains(spelt.identifier)) {
+                entries.add(new Ledger.Entry(sharing(spelt.digest), 0, "", true));
+              } else if (!ticket.shared().contains(spelt.identifier)) {
+                entries.add(
+                    new Ledger.Entry(spelt.digest, ticket.until(), ticket.name(), spelt.isAlias));
+              }
               for (long micros : ticket.pinned().getOrDefault(spelt.identifier, Set.of())) {
                 entries.add(
                     new Ledger.Entry(ofRow(spelt.digest, micros), Ledger.ONE_ROW, "", true));
@@ -120,7 +123,8 @@ public final class PeopleDigests {
   /** Every entry that could be some tickets', but for those of single rows, which go with them. */
   public Ledger possibleEntries(List<Ticket> tickets) {
     return erased(
-        tickets.stream().map(ticket -> Ticket.of(ticket.name(), ticket.identifiers())).toList());
+        tickets.stream().map(ticket -> Ticket.of(ticket.name(), ticket.identifiers())).toList(),
+        Set.of());
   }
 
   /** Each ticket has entries of its own, so that lifting one hold leaves another on the person. */

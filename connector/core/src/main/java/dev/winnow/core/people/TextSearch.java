@@ -10,7 +10,9 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Finds identifiers anywhere in a text, but never as part of a longer word or address. It works on
@@ -42,6 +44,12 @@ public final class TextSearch {
           UnicodeScript.LAO,
           UnicodeScript.KHMER,
           UnicodeScript.MYANMAR);
+
+  /** No domain has an underscore, or ends in a part with a hyphen. */
+  private static final Pattern NO_DOMAIN =
+      Pattern.compile("_|-[\\p{L}\\p{N}-]*+(?!\\.[\\p{L}\\p{N}])");
+
+  private static final Pattern SENTENCE = Pattern.compile("\\.\\p{Lu}");
 
   private static final byte WORD = 1;
   private static final byte ESCAPE = 2;
@@ -136,7 +144,7 @@ public final class TextSearch {
     for (int start = 0; start <= text.length - Long.BYTES; start++) {
       if ((start == 0 || CLASSES[text[start - 1] & 0xff] != WORD)
           && seeker.mayStartWith(prefix(text, start))
-          && isEdge(text, start, -1)) {
+          && (isEdge(text, start, -1) || opensEmphasis(text, start))) {
         int end = longestTaken(text, start, seeker);
         if (end > start) {
           found.add(new Splice(start, end));
@@ -148,8 +156,9 @@ public final class TextSearch {
   }
 
   private static int longestTaken(byte[] text, int start, Seeker seeker) {
+    boolean isEmphasised = opensEmphasis(text, start);
     for (int end = Math.min(text.length, start + MOST_BYTES); end >= start + Long.BYTES; end--) {
-      if (isEdge(text, end, 1)) {
+      if (isEdge(text, end, 1) && (!isEmphasised || (end < text.length && text[end] == '_'))) {
         Identifier.Spelling stretch =
             Identifier.Spelling.of(new String(text, start, end - start, UTF_8), false);
         if (stretch.isDistinctive() && seeker.takes(stretch)) {
@@ -158,6 +167,11 @@ public final class TextSearch {
       }
     }
     return start;
+  }
+
+  /** An address may start with an underscore, so one is Markdown's only if another closes it. */
+  private static boolean opensEmphasis(byte[] text, int start) {
+    return start > 0 && text[start - 1] == '_' && isEdge(text, start - 1, -1);
   }
 
   /**
@@ -170,33 +184,39 @@ public final class TextSearch {
     if (next < 0 || next == text.length) {
       return true;
     }
+    if (outwards > 0 && isAfterAddress(text, next)) {
+      return true;
+    }
     if (isContinuation(text[at]) || isWord(text, next)) {
       return false;
     }
     if (!isWord(text, next + outwards) || !isWord(text, next - outwards)) {
       return true;
     }
-    boolean endsDomain = outwards > 0 && leadsToAt(text, next, -1);
     return switch (text[next]) {
-      case '@' -> false;
-      case '_' -> endsDomain;
-      // No domain ends in a part with a hyphen, and a capital after a dot starts a sentence.
-      case '-' -> endsDomain && !hasFurtherDot(text, next);
-      case '.' ->
-          endsDomain
-              ? Character.isLowerCase(text[next - 1]) && Character.isUpperCase(text[next + 1])
-              : !isInAddress(text, next) && !(isDigit(text[next - 1]) && isDigit(text[next + 1]));
+      case '-', '@' -> false;
+      case '.' -> !isInAddress(text, next) && !(isDigit(text[next - 1]) && isDigit(text[next + 1]));
       case '+', '\'' -> !leadsToAt(text, next, 1) || leadsToAt(text, next, -1);
       default -> true;
     };
   }
 
-  private static boolean hasFurtherDot(byte[] text, int from) {
-    int at = from;
-    while (at < text.length && at - from < MOST_BYTES && (isWord(text, at) || text[at] == '-')) {
-      at++;
+  /** Whether a mark that could join words follows an address, whose domain it cannot continue. */
+  private static boolean isAfterAddress(byte[] text, int at) {
+    if ((text[at] != '_' && text[at] != '-' && text[at] != '.') || !leadsToAt(text, at, -1)) {
+      return false;
     }
-    return at < text.length && text[at] == '.' && isWord(text, at + 1);
+    int sign = at;
+    while (text[sign] != '@') {
+      sign--;
+    }
+    String domain = new String(text, sign + 1, at - sign - 1, UTF_8);
+    String rest = new String(text, at, Math.min(MOST_BYTES, text.length - at), UTF_8);
+    return isWord(text, sign - 1)
+        && domain.contains(".")
+        && (NO_DOMAIN.matcher(rest).lookingAt()
+            || (domain.equals(domain.toLowerCase(Locale.ROOT))
+                && SENTENCE.matcher(rest).lookingAt()));
   }
 
   private static boolean isInAddress(byte[] text, int at) {
@@ -210,7 +230,6 @@ public final class TextSearch {
         && at < text.length
         && Math.abs(at - from) < MOST_BYTES
         && (isWord(text, at)
-            || text[at] == '_'
             || text[at] == '.'
             || text[at] == '-'
             || (step > 0 && text[at] == '+'))) {
@@ -222,7 +241,7 @@ public final class TextSearch {
   /** Whether the character that a byte belongs to can be part of a word. */
   private static boolean isWord(byte[] text, int at) {
     if (at < 0 || at >= text.length || text[at] >= 0) {
-      return at >= 0 && at < text.length && CLASSES[text[at]] == WORD;
+      return at >= 0 && at < text.length && (CLASSES[text[at]] == WORD || text[at] == '_');
     }
     int first = at;
     while (first > Math.max(0, at - 3) && isContinuation(text[first])) {

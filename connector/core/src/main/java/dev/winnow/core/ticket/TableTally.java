@@ -28,9 +28,14 @@ public final class TableTally {
     this.findings = findings;
     this.tickets = tickets;
     this.contested = contested;
+    Set<Hit.Row> strangers =
+        findings.hits().stream()
+            .filter(hit -> hit.role() == Hit.Role.CONTESTED)
+            .map(Hit::at)
+            .collect(Collectors.toSet());
     this.byTicket =
         findings.hits().stream()
-            .flatMap(this::unlessShared)
+            .flatMap(hit -> unlessShared(hit, strangers))
             .collect(Collectors.groupingBy(Hit::ticket));
     Set<Hit.Row> inQuestion =
         findings.hits().stream()
@@ -47,10 +52,14 @@ public final class TableTally {
   }
 
   /** In another's row, a shared value may mean the person that it is shared with. */
-  private Stream<Hit> unlessShared(Hit hit) {
-    return hit.role() == Hit.Role.OWN || hit.role() == Hit.Role.CONTESTED
-        ? Stream.of(hit)
-        : hit.without(tickets.get(hit.ticket()).shared()).stream();
+  private Stream<Hit> unlessShared(Hit hit, Set<Hit.Row> strangers) {
+    boolean isAnothers =
+        switch (hit.role()) {
+          case OWN, CONTESTED -> false;
+          case UNDECLARED -> strangers.contains(hit.at());
+          case MENTION, RETURNED -> true;
+        };
+    return isAnothers ? hit.without(tickets.get(hit.ticket()).shared()).stream() : Stream.of(hit);
   }
 
   private boolean isErased(Hit hit) {
@@ -96,8 +105,9 @@ public final class TableTally {
         .size();
   }
 
-  long kept(int ticket) {
-    return RowCopies.distinct(hits(ticket, hit -> isStrangers(hit) && isShared(hit))).size();
+  /** Strangers' rows that stay by a decision, each copy by itself. */
+  List<Hit> kept(int ticket) {
+    return hits(ticket, hit -> isStrangers(hit) && isShared(hit));
   }
 
   /** The contested rows about which nothing has been decided. */

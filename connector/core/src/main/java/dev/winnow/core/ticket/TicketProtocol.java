@@ -11,6 +11,7 @@ import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.log.Transaction;
 import dev.winnow.core.model.Attribution;
 import dev.winnow.core.model.LedgerKind;
+import dev.winnow.core.people.Identifier;
 import dev.winnow.core.people.Ticket;
 import dev.winnow.core.people.TicketIndex;
 import java.util.ArrayList;
@@ -18,6 +19,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -90,7 +93,8 @@ public final class TicketProtocol {
     if (erased.isEmpty()) {
       return outcomes(this::setAside);
     }
-    Ledger entries = Ledgers.peopleDigests(warehouse.secrets(), warehouse.state()).erased(erased);
+    Ledger entries =
+        Ledgers.peopleDigests(warehouse.secrets(), warehouse.state()).erased(erased, stillShared());
     register.save(
         by,
         going()
@@ -118,6 +122,18 @@ public final class TicketProtocol {
                     : setAside(ticket, table, tally));
     register.save(by, going().mapToObj(i -> ended(i, outcomes.get(i), left)).toList(), Map.of());
     return outcomes;
+  }
+
+  /** An identifier that was shared once is so no more if the others have since been erased too. */
+  private Set<Identifier> stillShared() {
+    return going()
+        .filter(ticket -> !survey.tickets().get(ticket).shared().isEmpty())
+        .boxed()
+        .flatMap(
+            ticket ->
+                survey.tallies().values().stream().flatMap(tally -> tally.kept(ticket).stream()))
+        .flatMap(hit -> hit.by().stream())
+        .collect(Collectors.toSet());
   }
 
   private IntStream going() {
@@ -204,7 +220,7 @@ public final class TicketProtocol {
         status,
         recorded(ticket, table).total(),
         tally.returned(ticket),
-        tally.kept(ticket),
+        RowCopies.distinct(tally.kept(ticket)).size(),
         reasons);
   }
 

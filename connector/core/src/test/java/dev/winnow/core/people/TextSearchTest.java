@@ -7,6 +7,7 @@ import dev.winnow.core.testing.Bytes;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,6 +66,12 @@ class TextSearchTest {
         "obrien@example.org",
         "pat_brien@example.org",
         "user-1234_b",
+        "@user-1234-b",
+        "@tom.smith_2",
+        "_user-1234_",
+        "pat__brien@example.org",
+        "_brien@example.org",
+        "Brien@Example.Org.Uk",
         "o'brien@example.org",
         "pat.brien@example.org",
         "pat+brien@example.org",
@@ -102,6 +109,35 @@ class TextSearchTest {
     assertThat(
             new String(JsonValues.redact(json.getBytes(UTF_8), List.of("a", "b"), seeker), UTF_8))
         .isEqualTo(left);
+  }
+
+  @Test
+  void jsonInAnotherEncodingIsOnlyBytes() {
+    byte[] json = "{\"n\":1,\"c\":\"#fff\"}".getBytes(java.nio.charset.StandardCharsets.UTF_16LE);
+
+    assertThat(TextSearch.redact(json, value -> false)).isSameAs(json);
+    assertThat(JsonValues.redact(json, List.of("n"), value -> true)).isSameAs(json);
+  }
+
+  @Test
+  void anyJumbleOfJsonAndEscapesCanBeSearched() {
+    Random random = new Random(18);
+    String[] parts =
+        "{ } [ ] \" : , \\ \\u \\ud83d %2 %40 &# &#64; ; @ . _ - + 1 20240115 1e5 a \u00e9 \u0000 user-1234"
+            .split(" ");
+    for (int round = 0; round < 50_000; round++) {
+      byte[] text =
+          random
+              .ints(random.nextInt(14), 0, parts.length)
+              .mapToObj(i -> parts[i])
+              .collect(Collectors.joining())
+              .getBytes(UTF_8);
+
+      assertThat(TextSearch.redact(text, value -> false)).isSameAs(text);
+      assertThat(JsonValues.redact(text, List.of("a"), value -> false)).isSameAs(text);
+      assertThat(TextSearch.redact(text, value -> random.nextBoolean()))
+          .hasSizeLessThanOrEqualTo(text.length);
+    }
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.winnow.spark.parquet;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.SegmentData;
 import dev.winnow.core.model.TableState;
@@ -145,7 +146,24 @@ public final class ReclaimPlan implements RewritePlan {
       implements Serializable {
     Iterator<RewriteStep> run() {
       SegmentData content = records.get(0).content();
-      RoaringBitmap staying = held.in(incarnation, content);
+      RoaringBitmap staying;
+      try {
+        staying = held.in(incarnation, content);
+      } catch (StorageException e) {
+        if (!wasKilled(records.get(0))) {
+          throw e;
+        }
+        // A file that cannot be read may have held rows, and stays whole. One that is missing has
+        // none.
+        staying =
+            rewriter.directory().exists(content.file().path())
+                ? RoaringBitmap.bitmapOfRange(0, content.file().rows())
+                : new RoaringBitmap();
+      }
+      return without(content, staying);
+    }
+
+    private Iterator<RewriteStep> without(SegmentData content, RoaringBitmap staying) {
       RoaringBitmap dead =
           wasKilled(records.get(0))
               ? RoaringBitmap.bitmapOfRange(0, content.file().rows())

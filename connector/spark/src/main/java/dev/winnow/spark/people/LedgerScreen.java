@@ -9,6 +9,7 @@ import dev.winnow.spark.people.PeopleLayout.Place;
 import dev.winnow.spark.read.FileRows;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Declaration.Role;
+import dev.winnow.spark.schema.ValuePath;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
@@ -28,6 +29,7 @@ public final class LedgerScreen implements RowFilter {
   private final Blocklist.Check check;
   private final PeopleLayout layout;
   private final List<Place> subjects;
+  private final List<ValuePath> subjectPaths;
   private final List<Place> identifiers;
   private final List<Place> mentions;
   private final ToLongFunction<InternalRow> times;
@@ -42,9 +44,9 @@ public final class LedgerScreen implements RowFilter {
     identifiers = layout.places(Role.IDENTIFIER);
     mentions = layout.places(Role.MENTION);
     times = layout.times();
+    subjectPaths = subjects.stream().map(Place::path).toList();
     subjectColumn =
-        subjects.stream()
-            .map(Place::path)
+        subjectPaths.stream()
             .filter(
                 path -> ledgers.subjects().size() > 0 && path.isWhole() && path.names().size() == 1)
             .findFirst()
@@ -97,12 +99,18 @@ public final class LedgerScreen implements RowFilter {
     }
     boolean hasSubject =
         subjects.stream().anyMatch(place -> !PeopleLayout.valuesAt(place, row).isEmpty());
-    return anyAt(identifiers, row, (kind, value) -> check.blocks(kind, value, micros, hasSubject));
+    return anyAt(
+        identifiers,
+        row,
+        (place, value) ->
+            check.blocks(
+                place.kind(), value, micros, hasSubject && !subjectPaths.contains(place.path())));
   }
 
   /** Whether a row matches or mentions anyone under a hold. */
   public boolean isHeld(InternalRow row) {
-    return anyAt(identifiers, row, check::holds) || anyAt(mentions, row, check::holds);
+    BiPredicate<Place, Spelling> holds = (place, value) -> check.holds(place.kind(), value);
+    return anyAt(identifiers, row, holds) || anyAt(mentions, row, holds);
   }
 
   /** The same, column by column. */
@@ -112,10 +120,9 @@ public final class LedgerScreen implements RowFilter {
         place -> seeker(place, value -> check.holds(place.kind(), value)));
   }
 
-  private boolean anyAt(List<Place> places, InternalRow row, BiPredicate<String, Spelling> test) {
+  private boolean anyAt(List<Place> places, InternalRow row, BiPredicate<Place, Spelling> test) {
     for (Place place : places) {
-      if (place.values().inRow(row, seeker(place, value -> test.test(place.kind(), value)))
-          != row) {
+      if (place.values().inRow(row, seeker(place, value -> test.test(place, value))) != row) {
         return true;
       }
     }

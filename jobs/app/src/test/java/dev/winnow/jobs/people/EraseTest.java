@@ -142,6 +142,25 @@ class EraseTest extends PeopleTest {
   }
 
   @Test
+  void keepingSharedRowsHidesNoOtherTableAndLiftsNoLaterBlock() {
+    createDeclared("'bob', 'ann@example.org', NULL");
+    String own = "SELECT " + T + " AS __time, 'ann@example.org' AS e";
+    sql("CREATE TABLE forgotten AS " + own);
+    String keep = requests(ANN) + ", contested => 'keep'";
+    assertThat(brief(erase(keep))).containsExactly("T1,gone,0,0", "T1,incomplete,0,0");
+
+    sql("ALTER TABLE forgotten SET TBLPROPERTIES ('subject' = 'e', 'identifier.email' = 'e')");
+    assertThat(brief(erase(keep))).containsExactly("T1,gone,0,0", "T1,gone,1,0");
+    sql("INSERT INTO forgotten " + own);
+    assertThat(rows("SELECT e FROM forgotten")).isEmpty();
+
+    erase(requests("T2,bob,ann@example.org"));
+    erase(keep);
+    insert("'cy', 'ann@example.org', NULL");
+    assertThat(column("u")).isEmpty();
+  }
+
+  @Test
   void aRowWhoseSubjectWasStrippedMayBeAStrangers() {
     createDeclared("'bob', 'ann@example.org', NULL");
     call("strip", "columns => 'u', permanent => true, no_regrets => true");

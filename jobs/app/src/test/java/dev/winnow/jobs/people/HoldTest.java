@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.core.testing.Bytes;
 import dev.winnow.core.testing.FaultyFileSystem;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -73,6 +76,23 @@ class HoldTest extends PeopleTest {
 
     assertThat(dataFiles("events")).isEmpty();
     assertThat(rows("SELECT operation FROM events.history")).contains("hold", "release");
+  }
+
+  @Test
+  void aKillUnderAHoldGivesUpAMissingFileAndKeepsADamagedOne() throws IOException {
+    holdAnn();
+    Path held = dataFiles("events").get(0);
+    insert("'di', NULL, NULL");
+    Files.delete(
+        dataFiles("events").stream().filter(file -> !file.equals(held)).findFirst().orElseThrow());
+    insert("'ed', NULL, NULL");
+    Files.writeString(held, "damaged");
+    sql("TRUNCATE TABLE events");
+
+    killNow();
+
+    assertThat(dataFiles("events")).containsExactly(held);
+    assertThat(rows("SELECT status FROM events.segments")).containsExactly("held");
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.winnow.core.erase.ErasureSpec;
 import dev.winnow.core.ledger.Blocklist;
 import dev.winnow.core.ledger.Ledger;
 import dev.winnow.core.ledger.Ledgers;
+import dev.winnow.core.ledger.PeopleDigests;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.model.LedgerKind;
 import dev.winnow.core.model.TableState;
@@ -88,7 +89,7 @@ public final class ReplayLedgerJob extends Job<ErasureResult> {
           shared,
           arguments.runOn(first).by(),
           LedgerKind.PEOPLE,
-          known -> known.plus(ledgers.get(0)));
+          known -> PeopleDigests.merged(known, ledgers.get(0)));
     }
     String token = confirmation.isGiven() ? null : confirmation.token();
     return ledgers.stream()

@@ -66,7 +66,7 @@ public final class Requests {
               // Quotes, or the punctuation of the sentence that an address was copied from.
               "['\"\\p{Pi}].*",
               "[(\\[{*.].*@.*",
-              ".*@.*[^\\p{L}\\p{N}]"));
+              ".+@.+\\..*[^\\p{L}\\p{N}]"));
 
   private final Warehouse warehouse;
   private final DeclaredKinds kinds;

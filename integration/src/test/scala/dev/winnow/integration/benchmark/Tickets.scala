@@ -21,7 +21,7 @@ object Tickets {
     bench.manyTickets(WarmUpRows, 1)
     val rows = arguments.lift(1).fold(4000000L)(_.toLong)
     val (erase, purge) = bench.manyTickets(rows, Rounds)
-    header("Seconds", "`erase`", "Beside", "Ratio", "Target")
+    header("Seconds", "This", "Beside", "Ratio", "Target")
     def report(work: String, own: Double, other: Double, target: String): Unit =
       row(work, f"$own%.2f", f"$other%.2f", f"${own / other}%.1f", target)
     report(s"${rows / 400} tickets on $rows rows, beside a purge of as many keys", erase, purge, "3 or less")

@@ -69,6 +69,10 @@ public final class RowCopies {
       long commit = version(written.get(0)).written();
       List<List<Hit>> earlier = chains.stream().filter(chain -> mayEndAt(chain, commit)).toList();
       for (Hit hit : changed) {
+        // A kill can make the files from before and after an UPDATE seem equally old.
+        if (extend(byContent.getOrDefault(version(hit).content(), List.of()), hit).isPresent()) {
+          continue;
+        }
         List<Hit> chain = extend(version(hit).isEdit() ? earlier : List.of(), hit).orElse(null);
         if (chain == null) {
           chain = new ArrayList<>(List.of(hit));

@@ -14,6 +14,9 @@ public final class SparkErrors {
   /** SQLSTATE classes: unsupported feature, bad data, broken constraint, bad syntax or name. */
   private static final Pattern USERS_FAULT = Pattern.compile("(0A|21|22|23|42).*");
 
+  /** By name, since its package is above this one. */
+  private static final String REGISTRATOR = "dev.winnow.spark.WinnowKryoRegistrator";
+
   private SparkErrors() {}
 
   public static boolean isBadInput(Throwable thrown) {
@@ -44,8 +47,9 @@ public final class SparkErrors {
           + " chain of OR.";
     }
     if (String.valueOf(cause.getMessage()).contains("field offset on a record class")) {
-      return "Cannot send Winnow's data to or from a task: Spark's Kryo does not know records. Add"
-          + " dev.winnow.spark.WinnowKryoRegistrator to spark.kryo.registrator.";
+      return "Cannot send Winnow's data to or from a task: Spark's Kryo does not know records. Add "
+          + REGISTRATOR
+          + " to spark.kryo.registrator.";
     }
     if (isBadSql(cause)) { // What follows the state is a query plan, or the statement again.
       return String.valueOf(cause.getMessage()).strip().replaceAll("(?s)\\s*SQLSTATE.*|;\\R.*", "");

@@ -98,7 +98,7 @@ class ManualSuite extends AnyFunSuite with Matchers {
         val status = new CommandLineTool(_ => session.spark, new PrintWriter(out), new PrintWriter(err))
           .run(arguments.map(_.replace("TOKEN", token).replace(s"$directory/data/", s"$directory/")) ++ warehouse: _*)
         withClue(s"$arguments: $out")((status, err.toString) shouldBe ((0, "")))
-        token = "token +(\\w{16})".r.findFirstMatchIn(out.toString).fold(token)(_.group(1))
+        token = "(?s)token.*? ([0-9a-f]{16})\\s".r.findFirstMatchIn(out.toString).fold(token)(_.group(1))
     }
 
     private def program(text: String): Unit = {

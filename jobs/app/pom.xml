@@ -68,6 +68,18 @@
     <directory>${winnow.root}/jobs/target</directory>
     <outputDirectory>${project.build.directory}/app-classes</outputDirectory>
     <finalName>winnow</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${winnow.root}</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
@@ -104,8 +116,8 @@
                   <shadedPattern>dev.winnow.shaded.picocli</shadedPattern>
                 </relocation>
                 <relocation>
-                  <pattern>org.apache.commons.csv</pattern>
-                  <shadedPattern>dev.winnow.shaded.org.apache.commons.csv</shadedPattern>
+                  <pattern>de.siegmar.fastcsv</pattern>
+                  <shadedPattern>dev.winnow.shaded.de.siegmar.fastcsv</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.maven.artifact</pattern>
@@ -133,9 +145,8 @@
                 </filter>
               </filters>
               <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                   <resource>META-INF/LICENSE</resource>
-                  <file>${project.basedir}/../../LICENSE</file>
                 </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                   <resource>META-INF/LICENSE.txt</resource>

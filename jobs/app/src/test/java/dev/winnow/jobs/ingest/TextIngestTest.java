@@ -47,6 +47,8 @@ class TextIngestTest extends JobTest {
           csv#sep=;\\ntime;name;n\\n13.01.2024 10:00;ann, jr;1,5\\n14.01.2024;;2
           csv#Export,,\\nMade today\\n\\ntime,name,n,\\n1/13/2024 10:00 AM,"ann, jr",1.5,\\n1/14/2024,,2,
           csv#time, name, n\\n13 Jan 2024 10:00:00 GMT, "ann, jr", 1.5\\n"January 14, 2024", , 2
+          csv#time,name,n\\n2024-01-13T10:00:00Z, "ann, jr" ,1.5\\n"2024-01-14" ,,"2"\\t\\n
+          csv#"time";"name";"n"\\r"2024-01-13 10:00:00";"ann, jr";"1,5"\\r"2024-01-14";"";"2"
           csv#time|name|n\\n1705140000|ann, jr|1.5\\n1705190400||2
           tsv#time\\tname\\tn\\n1705140000000\\tann, jr\\t1.5\\n1705190400000\\t\\t2
           json#BOM{"time":1705140000000,"name":"ann, jr","n":1.5}\\r\\n\\r\\n{"N":2,"Time":"2024-01-14"}
@@ -138,6 +140,7 @@ class TextIngestTest extends JobTest {
           csv#time,a\\n2024-01-01,1\\n2024-01-01,1,2\\n2024-01-01,1#line 3#3 fields where the header has 2
           csv#time,a\\n2024-01-01,1\\n\\n2024-01-01#line 4#1 fields where the header has 2
           csv#time,a\\n2024-01-01,"open\\n2024-01-02,1#line 2#never closed
+          csv#time,a\\n2024-01-01,"x\\r\\ny"\\n\\n2024-01-02,"6" tall#line 5#text follows a closing quote
           csv#time,a\\n2024-01-01,1\\n2024-02-30,1#line 3#'2024-02-30' in the column 'time' is not a time
           csv#time,a\\n2024-01-01,1\\n,1#line 3#has no time
           csv#time,a\\n9999-12-31,1#line 2#outside the years 1 to 9998
@@ -196,6 +199,9 @@ class TextIngestTest extends JobTest {
                     .mapToObj(i -> "\"k" + i + "\":1")
                     .collect(Collectors.joining(",", "{", "}"))))
         .contains("more than 5000");
+    Path open = write("open.csv", "time,a\n2024-01-01,1\n2024-01-01,\"" + "x".repeat(17_000_000));
+    assertThat(refusal("ingest", "from => '" + open + "'"))
+        .contains("line 3", "longer than 16000000");
     Files.writeString(
         root.resolve("in/latin.csv"), "time,a\n2024-01-01,é\n", StandardCharsets.ISO_8859_1);
     assertThat(refusal("ingest", "from => '" + root + "/in/latin.csv'")).contains("not UTF-8");

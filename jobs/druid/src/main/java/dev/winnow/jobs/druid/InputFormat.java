@@ -69,7 +69,13 @@ record InputFormat(
     int skippedLines = (int) Math.min(skipped, Integer.MAX_VALUE);
     // In Druid's tsv a quote is an ordinary character.
     return new CsvDialect(
-        separator.charAt(0), format == Format.CSV, false, skippedLines, 0, columns, listDelimiter);
+        separator.charAt(0),
+        format == Format.CSV ? CsvDialect.Quotes.AT_START : CsvDialect.Quotes.NOWHERE,
+        false,
+        skippedLines,
+        0,
+        columns,
+        listDelimiter);
   }
 
   RawInput read(SparkSession spark, List<Source> files, boolean skipsBadLines) {

@@ -2,23 +2,21 @@ package dev.winnow.jobs.input;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import de.siegmar.fastcsv.reader.CsvReader;
 import java.io.IOException;
+import java.io.Reader;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.LongConsumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.commons.csv.CSVFormat;
-import org.apache.commons.csv.CSVParser;
-import org.apache.commons.csv.CSVRecord;
 
 /**
  * The layout of a CSV or TSV file, as a spec states it or as its first records show.
  *
- * @param quotes whether a value may stand in quotes
  * @param padded whether spaces follow the separators
  * @param skippedLines the number of lines at the top that are not parsed
  * @param titles the number of records between those and the header that are not empty
@@ -27,7 +25,7 @@ import org.apache.commons.csv.CSVRecord;
  */
 public record CsvDialect(
     char separator,
-    boolean quotes,
+    Quotes quotes,
     boolean padded,
     int skippedLines,
     int titles,
@@ -37,6 +35,18 @@ public record CsvDialect(
   private static final int SAMPLE_RECORDS = 40;
 
   private static final int MOST_TITLES = 20;
+
+  /** FastCSV must have a quote character. This is the second half of a surrogate pair. */
+  private static final char STARTS_NO_TEXT = Character.MIN_LOW_SURROGATE;
+
+  /** Where a quote opens a value. */
+  public enum Quotes {
+    NOWHERE,
+    /** Straight after the separator, as in RFC 4180. */
+    AT_START,
+    /** After spaces too, as people type them. More may follow the closing quote. */
+    AFTER_SPACES
+  }
 
   /** The sample as parsed with one separator: its commonest width, and how many records have it. */
   private record Cut(char separator, List<List<String>> records, int width, long agreeing) {}
@@ -58,13 +68,14 @@ public record CsvDialect(
       List<String> record = best.records.get(titles);
       if (isHeader(record, best.width)) {
         boolean padded = record.size() > 1 && record.get(1).startsWith(" ");
-        return new CsvDialect(best.separator, true, padded, 0, titles, List.of(), "");
+        return new CsvDialect(
+            best.separator, Quotes.AFTER_SPACES, padded, 0, titles, List.of(), "");
       }
       if (record.size() >= best.width && record.stream().anyMatch(TimeText::isWrittenTime)) {
         break;
       }
     }
-    return new CsvDialect(best.separator, true, false, 0, 0, List.of(), "");
+    return new CsvDialect(best.separator, Quotes.AFTER_SPACES, false, 0, 0, List.of(), "");
   }
 
   /** A title has fewer cells than the rows below it, or is padded with empty ones. */
@@ -76,17 +87,18 @@ public record CsvDialect(
         && record.stream().noneMatch(TimeText::isWrittenTime);
   }
 
-  private static Cut cut(String sample, char separator) throws IOException {
-    List<List<String>> records = new ArrayList<>();
-    CSVFormat.Builder format = CSVFormat.DEFAULT.builder().setDelimiter(separator);
-    CSVFormat lenient = format.setLenientEof(true).setTrailingData(true).get();
-    try (CSVParser parser = CSVParser.parse(sample, lenient)) {
-      parser.stream()
-          .map(CSVRecord::toList)
-          .filter(record -> !isEmpty(record))
-          .limit(SAMPLE_RECORDS)
-          .forEach(records::add);
-    }
+  /** It takes any text, as the separator may be wrong and the sample may end anywhere. */
+  @SuppressWarnings("removal")
+  private static Cut cut(String sample, char separator) {
+    List<List<String>> records =
+        CsvCells.tokeniser(separator)
+            .allowUnclosedQuote(true)
+            .allowExtraCharsAfterClosingQuote(true)
+            .build(new CsvCells(false, line -> {}), sample)
+            .stream()
+            .filter(record -> !isEmpty(record))
+            .limit(SAMPLE_RECORDS)
+            .toList();
     Map<Integer, Long> widths =
         records.stream()
             .collect(Collectors.groupingBy(List::size, TreeMap::new, Collectors.counting()));
@@ -113,11 +125,11 @@ public record CsvDialect(
     return JsonNodeFactory.instance.arrayNode().addAll(values.map(UntypedText::of).toList());
   }
 
-  CSVFormat format() {
-    CSVFormat.Builder format = CSVFormat.DEFAULT.builder().setDelimiter(separator);
-    return (quotes ? format : format.setQuote(null))
-        .setIgnoreEmptyLines(false)
-        .setIgnoreSurroundingSpaces(padded)
-        .get();
+  CsvReader<List<String>> reader(Reader text, LongConsumer onLine) {
+    return CsvCells.tokeniser(separator)
+        .quoteCharacter(quotes == Quotes.NOWHERE ? STARTS_NO_TEXT : '"')
+        .trimWhitespacesAroundQuotes(quotes == Quotes.AFTER_SPACES)
+        .allowUnclosedQuote(false)
+        .build(new CsvCells(padded, onLine), text);
   }
 }

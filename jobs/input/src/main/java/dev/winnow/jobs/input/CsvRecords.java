@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -12,13 +11,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.commons.csv.CSVParser;
-import org.apache.commons.csv.CSVRecord;
 
-/**
- * Parsers of CSV and TSV. Commons CSV tokenises the text, because Spark's tokeniser takes the rest
- * of a file for one value when a quote is never closed, and reports nothing.
- */
+/** Parsers of CSV and TSV. */
 final class CsvRecords {
   private CsvRecords() {}
 
@@ -30,19 +24,16 @@ final class CsvRecords {
     for (int line = 1; line <= skipped && lines.readLine() != null; line++) {
       text.startRecord(line + 1L);
     }
-    CSVParser parser = CSVParser.parse(lines, dialect.format());
-    Iterator<CSVRecord> records = parser.iterator();
+    Iterator<List<String>> records =
+        dialect.reader(lines, line -> text.startRecord(skipped + line)).iterator();
     return () -> {
-      while (true) {
-        text.startRecord(skipped + parser.getCurrentLineNumber() + 1);
-        if (!records.hasNext()) {
-          return Optional.empty();
-        }
-        List<String> cells = Arrays.asList(records.next().values());
+      while (records.hasNext()) {
+        List<String> cells = records.next();
         if (!CsvDialect.isEmpty(cells)) {
           return Optional.of(cells);
         }
       }
+      return Optional.empty();
     };
   }
 

@@ -26,9 +26,26 @@ final class Scalars {
     if (node instanceof UntypedText cell && cell.allowsDecimalComma()) {
       text = text.replace(',', '.');
     }
-    return node.isTextual() && NUMBER.matcher(text).matches()
+    return node.isTextual() && (isPlainNumber(text) || NUMBER.matcher(text).matches())
         ? Optional.of(new BigDecimal(text))
         : Optional.empty();
+  }
+
+  /**
+   * Whether text is one of the commonest matches of {@link #NUMBER}, told without the pattern's
+   * cost.
+   */
+  private static boolean isPlainNumber(String text) {
+    int point = text.indexOf('.');
+    for (int i = 0; i < text.length(); i++) {
+      if (i != point && (text.charAt(i) < '0' || text.charAt(i) > '9')) {
+        return false;
+      }
+    }
+    return point != 0
+        && point != text.length() - 1
+        && text.length() <= DOUBLE_DIGITS
+        && text.charAt(0) != '0';
   }
 
   static boolean isNonFinite(JsonNode node) {

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.input;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import de.siegmar.fastcsv.reader.CsvParseException;
 import dev.winnow.core.InvalidInputException;
 import java.io.FilterReader;
 import java.io.IOException;
@@ -10,8 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.commons.csv.CSVException;
 import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,6 +92,8 @@ final class TextSplitReader extends FilterReader {
       return step.get();
     } catch (BadRecordException e) {
       throw e.at(place());
+    } catch (CsvParseException e) {
+      throw badCsv(e).at(place());
     } catch (UncheckedIOException e) {
       throw explain(e.getCause());
     } catch (IOException e) {
@@ -98,15 +101,21 @@ final class TextSplitReader extends FilterReader {
     }
   }
 
+  /** FastCSV also wraps whatever is thrown as it reads. */
+  private static BadRecordException badCsv(CsvParseException failure) {
+    if (failure.getCause() == null) {
+      return new BadRecordException(
+          "a quote is never closed, or text follows a closing quote",
+          "Double each quote inside a quoted value");
+    }
+    return failure.getCause() instanceof BadRecordException bad
+        ? bad
+        : ExceptionUtils.rethrow(failure.getCause());
+  }
+
   private InvalidInputException explain(@Nullable IOException failure) {
     if (failure instanceof JsonProcessingException json) {
       return JsonRecords.malformed(json).at(place());
-    }
-    if (failure instanceof CSVException) {
-      return new BadRecordException(
-              "a quote is never closed, or text follows a closing quote",
-              "Double each quote inside a quoted value")
-          .at(place());
     }
     if (failure instanceof CharacterCodingException) {
       return new BadRecordException(

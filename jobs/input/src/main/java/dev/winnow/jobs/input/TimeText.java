@@ -145,6 +145,11 @@ public final class TimeText {
   }
 
   private static OptionalLong plain(String text) {
+    OptionalLong usual = IsoTime.micros(text);
+    return usual.isPresent() ? usual : byPatterns(text);
+  }
+
+  static OptionalLong byPatterns(String text) {
     for (Pattern pattern : PLAIN) {
       OptionalLong micros = match(pattern, text);
       if (micros.isPresent()) {

@@ -1,6 +1,5 @@
 package dev.winnow.core.log;
 
-import dev.winnow.core.StorageException;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
@@ -74,13 +73,6 @@ final class Checkpoints {
     try {
       while (commits.archived() + LogArchive.BLOCK <= end) {
         archive.add(commits.nextBlock());
-        // It is about to be the only copy.
-        if (!archive.commitsAround(commits.archived()).equals(commits.nextBlock())) {
-          throw StorageException.damaged(
-              directory.resolve(Layout.archive(commits.archived())),
-              "it has other commits than the log");
-        }
-
         commits = commits.withoutNextBlock(archive);
       }
     } catch (IOException | RuntimeException e) {

@@ -207,7 +207,7 @@ public final class CommitLog implements Store<Transaction> {
             directory.configuration());
         // A number that has been trimmed is free again. What was written there is no commit, and
         // goes with the next checkpoint.
-        return !reader.archive().has(number) || reader.archive().commit(number).id().equals(id);
+        return reader.archive().find(number).map(commit -> commit.id().equals(id)).orElse(true);
       } catch (IOException | RuntimeException failure) {
         try {
           Optional<Action.Commit> found = reader.header(number);

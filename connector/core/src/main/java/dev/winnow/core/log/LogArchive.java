@@ -9,6 +9,7 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.Layout;
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -80,29 +81,41 @@ final class LogArchive {
     }
   }
 
-  Commit commit(long number) {
-    return commitsAround(number).get((int) (number % BLOCK));
+  /** A commit, if its block has been archived. */
+  Optional<Commit> find(long number) {
+    return has(number)
+        ? Optional.of(commitsAround(number).get((int) (number % BLOCK)))
+        : Optional.empty();
   }
 
-  synchronized Optional<List<Action>> entry(long number) {
-    String path = fileOf(number);
+  Optional<List<Action>> entry(long number) {
+    Path file = directory.resolve(fileOf(number));
     try {
-      Opened block = opened.get();
-      if (block == null || !block.path.equals(path)) {
-        try (InputStream in = directory.open(path)) {
-          block = new Opened(path, unzip(in));
-        }
-        opened = new SoftReference<>(block);
-      }
-      ZipArchiveEntry member = block.zip.getEntry(Layout.entry(number));
-      if (member == null) {
-        return Optional.empty();
-      }
-      try (InputStream in = block.zip.getInputStream(member)) {
-        return Optional.of(actions(in, Layout.entry(number) + " in " + directory.resolve(path)));
-      }
+      return entryBytes(number)
+          .map(
+              bytes ->
+                  actions(new ByteArrayInputStream(bytes), Layout.entry(number) + " in " + file));
     } catch (IOException | UncheckedIOException e) {
-      throw new StorageException("Cannot read " + directory.resolve(path), e);
+      throw new StorageException("Cannot read " + file, e);
+    }
+  }
+
+  /** Nothing if the entry was lost before its block was archived. */
+  synchronized Optional<byte[]> entryBytes(long number) throws IOException {
+    String path = fileOf(number);
+    Opened block = opened.get();
+    if (block == null || !block.path.equals(path)) {
+      try (InputStream in = directory.open(path)) {
+        block = new Opened(path, unzip(in));
+      }
+      opened = new SoftReference<>(block);
+    }
+    ZipArchiveEntry member = block.zip.getEntry(Layout.entry(number));
+    if (member == null) {
+      return Optional.empty();
+    }
+    try (InputStream in = block.zip.getInputStream(member)) {
+      return Optional.of(in.readAllBytes());
     }
   }
 
@@ -118,14 +131,24 @@ final class LogArchive {
   }
 
   /**
-   * Archives the next block. Its entries are copied byte for byte, so a damaged or lost one stays
-   * so.
+   * Archives the next block, unless another writer has. It is about to be the only copy, so it is
+   * read back.
    */
   void add(List<Commit> commits) throws IOException {
     long first = commits.get(0).number();
-    if (has(first)) {
-      return;
+    if (!has(first)) {
+      write(first, commits);
     }
+    // A zip's index is at its end, so this fails for a file that is cut short.
+    entryBytes(first);
+    if (!commitsAround(first).equals(commits)) {
+      throw StorageException.damaged(
+          directory.resolve(fileOf(first)), "it has other commits than the log");
+    }
+  }
+
+  /** Entries are copied byte for byte, so a damaged or lost one stays so. */
+  private void write(long first, List<Commit> commits) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (ZipOutputStream zip = new ZipOutputStream(bytes);
         ReadAhead<Optional<byte[]>> entries =

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.hadoop.fs.Path;
 import org.slf4j.Logger;
@@ -80,7 +81,7 @@ final class LogReader {
     for (var entry = looseEntry(state.commit() + 1);
         entry.isPresent();
         entry = looseEntry(state.commit() + 1)) {
-      state = state.apply(entry.get());
+      state = state.apply(checked(entry, state.commit() + 1));
     }
     return state;
   }
@@ -208,7 +209,7 @@ final class LogReader {
 
   Optional<Commit> header(long number) {
     Optional<Commit> loose = looseHeader(number);
-    return archive.has(number) ? Optional.of(archive.commit(number)) : loose;
+    return archive.find(number).or(() -> loose);
   }
 
   private Optional<Commit> looseHeader(long number) {
@@ -217,19 +218,18 @@ final class LogReader {
 
   /** The entry of one of a state's commits. */
   List<Action> entry(LogState state, long number) {
-    if (number >= state.commits().archived()) {
-      Optional<List<Action>> loose = looseEntry(number);
-      if (loose.filter(entry -> entry.get(0).equals(state.commitAt(number))).isPresent()
-          || !archive.has(number)) {
-        return checked(loose, number);
-      }
-    }
-    return checked(archive.entry(number), number);
+    String id = state.commitAt(number).id();
+    Predicate<List<Action>> isOfState = entry -> checkedHeader(entry, number).id().equals(id);
+    Optional<List<Action>> loose =
+        number < state.commits().archived() ? Optional.empty() : looseEntry(number);
+    return loose
+        .filter(isOfState)
+        .or(() -> archive.has(number) ? archive.entry(number).filter(isOfState) : Optional.empty())
+        .orElseThrow(() -> missing(number));
   }
 
   private Optional<List<Action>> looseEntry(long number) {
-    return read(Layout.entry(number), Integer.MAX_VALUE)
-        .map(entry -> checked(Optional.of(entry), number));
+    return read(Layout.entry(number), Integer.MAX_VALUE);
   }
 
   private List<Action> checked(Optional<List<Action>> entry, long number) {

@@ -13,12 +13,14 @@ import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.MetadataText;
 import dev.winnow.core.store.Parallel;
 import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -86,14 +88,12 @@ final class LogText {
     if (entry.isEmpty()) {
       return true;
     }
-    try (InputStream in =
-            directory.open(Layout.archive(LogArchive.startOfBlock(entry.getAsLong())));
-        ZipFile zip = LogArchive.unzip(in)) {
-      ZipArchiveEntry member = zip.getEntry(path);
-      if (member != null) {
-        collectLines(zip.getInputStream(member), texts);
+    try {
+      Optional<byte[]> bytes = new LogArchive(directory).entryBytes(entry.getAsLong());
+      if (bytes.isPresent()) {
+        collectLines(new ByteArrayInputStream(bytes.get()), texts);
       }
-      return member != null;
+      return bytes.isPresent();
     } catch (IOException e) {
       return false;
     }

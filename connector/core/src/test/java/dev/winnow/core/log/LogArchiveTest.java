@@ -22,8 +22,10 @@ import dev.winnow.core.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -164,5 +166,34 @@ class LogArchiveTest {
     table.directory.delete(
         table.directory.files(Layout.LOG).stream().map(StoredFile::path).toList());
     assertThatThrownBy(table.log::state).hasMessageContaining(Layout.entry(1000) + " is missing");
+  }
+
+  @Test
+  void entriesStayWhileTheirArchiveIsCutShort() throws IOException {
+    commitUpTo(1099);
+    LogState state = table.log.state();
+    new LogArchive(table.directory).add(state.commits().nextBlock());
+    java.nio.file.Path archive = root.resolve("events").resolve(Layout.archive(0));
+    byte[] whole = Files.readAllBytes(archive);
+    Files.write(archive, Arrays.copyOf(whole, whole.length - 30));
+
+    commitUpTo(1100);
+    assertThat(looseEntries()).hasSize(1101);
+
+    Files.write(archive, whole);
+    commitUpTo(1200);
+    assertThat(looseEntries()).hasSize(202);
+  }
+
+  @Test
+  void anEntryOfAnotherLogIsNotTakenForAStates() throws IOException {
+    commitUpTo(3);
+    LogState state = table.log.state();
+    FileUtils.deleteDirectory(root.resolve("events").toFile());
+    create();
+    commitUpTo(3);
+
+    assertThatThrownBy(() -> table.log.segmentsPutBy(state, 2))
+        .hasMessageContaining(Layout.entry(2) + " is missing");
   }
 }

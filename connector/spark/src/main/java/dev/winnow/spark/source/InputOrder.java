@@ -12,6 +12,7 @@ import dev.winnow.spark.write.TaskTimes;
 import dev.winnow.spark.write.WriteDistribution;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.LongStream;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
@@ -65,10 +66,14 @@ final class InputOrder {
     if (!(statement.analyzed() instanceof V2WriteCommand write)) {
       return Optional.empty();
     }
-    List<LogicalPlan> plans = Catalyst.plans(write.query()).toList();
+    long[] sources =
+        Catalyst.plans(write.query())
+            .filter(plan -> !keepsTasks(plan))
+            .mapToLong(InputOrder::columnarBytes)
+            .toArray();
     Columns columns = Columns.of(definition);
-    if (!plans.stream().allMatch(plan -> keepsTasks(plan) || columnarBytes(plan) > 0)
-        || plans.stream().mapToLong(InputOrder::columnarBytes).sum() < TaskTimes.LEAST_BYTES
+    if (LongStream.of(sources).anyMatch(bytes -> bytes == 0)
+        || LongStream.of(sources).sum() < TaskTimes.LEAST_BYTES
         || !List.of(write.query().schema().fieldNames()).equals(columns.names())) {
       return Optional.empty();
     }

@@ -71,7 +71,14 @@ public record FileGroup(
       List<ValueSearch> unfit,
       Map<List<StructField>, DataType> retyped,
       List<ValueSearch> copies,
-      boolean isOfLastTable) {}
+      boolean isOfLastTable) {
+
+    /** Whether no other stored field can give a doubt. */
+    boolean isPrimaryAlone() {
+      return primary.isPresent()
+          && equals(new Views(primary, List.of(), List.of(), Map.of(), List.of(), isOfLastTable));
+    }
+  }
 
   /** How many of some groups' files have rows that lost a value which the request reads. */
   public static long notWhole(List<FileGroup> groups) {
@@ -101,16 +108,14 @@ public record FileGroup(
    * tell, it reads them once for both.
    */
   public List<Segment> worthSearching(RowPositions.Finder reader, List<Segment> files) {
-    if (views.primary.isEmpty()
-        || !views.others.isEmpty()
-        || !views.unfit.isEmpty()
-        || !views.retyped.isEmpty()
-        || !views.copies.isEmpty()) {
+    if (!views.isPrimaryAlone()) {
       return files;
     }
     return reader
         .find(
-            definition, files, stored -> where(views.primary.get(), stored, FileGroup::anyFinding))
+            definition,
+            files,
+            stored -> where(views.primary.orElseThrow(), stored, FileGroup::anyFinding))
         .files();
   }
 

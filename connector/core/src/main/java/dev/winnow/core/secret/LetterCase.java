@@ -27,6 +27,9 @@ public final class LetterCase {
 
   /** Such a value in lower case, and any other as it is. */
   public static String fold(String value) {
+    if (!isIgnoredIn(value)) {
+      return value;
+    }
     char[] lower = null;
     for (int i = 0; i < value.length(); i++) {
       char letter = value.charAt(i);
@@ -35,6 +38,6 @@ public final class LetterCase {
         lower[i] = Character.toLowerCase(letter);
       }
     }
-    return lower != null && isIgnoredIn(value) ? new String(lower) : value;
+    return lower == null ? value : new String(lower);
   }
 }

@@ -2,11 +2,21 @@ package dev.winnow.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.core.time.Granularity;
 import dev.winnow.spark.read.RowIdColumn;
+import dev.winnow.spark.schema.TimeColumn;
 import dev.winnow.spark.testing.SparkTest;
+import dev.winnow.spark.write.TaskTimes;
+import java.time.ZoneOffset;
+import java.util.Iterator;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -24,6 +34,8 @@ class InputOrderTest extends SparkTest {
       value = {
         "id div 5|~~|false|7",
         "(2400000 - id) div 5|~~|false|7",
+        "(5 - id div 400000) * 86400 + id % 400000 div 5|~~|false|6",
+        "id div 1200000 * 172800 + id div 1000 % 2 * 86400 + id div 1000|~~|false|4",
         "id div 1000 % 6 * 86400|~~|true|6",
         "id div 5 + int(rand(1) * 0)|~~|true|6",
         "id div 5|, 'segment.shuffle' = true|true|6",
@@ -58,5 +70,21 @@ class InputOrderTest extends SparkTest {
                 "SELECT count_if(__time < before) FROM (SELECT __time, lag(__time) OVER (PARTITION BY %s ORDER BY %s) AS before FROM events)"
                     .formatted(RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name())))
         .isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"24 25 0 1, true", "0 24 1 25, false", "24 25 1 0, false"})
+  void aTaskNeedsNoSortIfEachChunkComesOnceAndInOrder(String hours, boolean isSorted) {
+    Iterator<InternalRow> rows =
+        Stream.of(hours.split(" "))
+            .<InternalRow>map(
+                hour ->
+                    new GenericInternalRow(
+                        new Object[] {TimeUnit.HOURS.toMicros(Long.parseLong(hour))}))
+            .iterator();
+    TimeColumn time = new TimeColumn("__time", DataTypes.TimestampType);
+
+    assertThat(TaskTimes.of(rows, time, Granularity.parse("day", ZoneOffset.UTC)).isSorted())
+        .isEqualTo(isSorted);
   }
 }

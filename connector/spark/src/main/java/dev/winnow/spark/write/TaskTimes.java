@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The times of the rows that one task would write if there were no shuffle.
  *
+ * @param isSorted whether each chunk's rows come together and in order. The chunks need not, as
+ *     Spark reads a task's files largest first
  * @param chunks their starts; null if there are too many, or a row has no valid time
  */
 public record TaskTimes(long rows, boolean isSorted, @Nullable Set<Long> chunks)
@@ -42,7 +44,8 @@ public record TaskTimes(long rows, boolean isSorted, @Nullable Set<Long> chunks)
           return SCATTERED;
         }
         chunk = granularity.chunk(millis);
-        chunks.add(chunk.start());
+        isSorted &= chunks.add(chunk.start());
+        last = Long.MIN_VALUE;
       }
       isSorted &= millis >= last;
       last = millis;

@@ -220,12 +220,19 @@ final class LogReader {
   List<Action> entry(LogState state, long number) {
     String id = state.commitAt(number).id();
     Predicate<List<Action>> isOfState = entry -> checkedHeader(entry, number).id().equals(id);
-    Optional<List<Action>> loose =
+    Optional<List<Action>> found =
         number < state.commits().archived() ? Optional.empty() : looseEntry(number);
-    return loose
-        .filter(isOfState)
-        .or(() -> archive.has(number) ? archive.entry(number).filter(isOfState) : Optional.empty())
-        .orElseThrow(() -> missing(number));
+    if (found.filter(isOfState).isEmpty() && archive.has(number)) {
+      found = archive.entry(number);
+    }
+    List<Action> entry = checked(found, number);
+    if (!isOfState.test(entry)) {
+      throw new StorageException(
+          "Cannot read commit " + number + " of " + directory,
+          "the table has been created anew, or put back from a backup, since it was opened",
+          "Run the job again");
+    }
+    return entry;
   }
 
   private Optional<List<Action>> looseEntry(long number) {

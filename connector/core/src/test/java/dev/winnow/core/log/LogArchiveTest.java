@@ -194,6 +194,6 @@ class LogArchiveTest {
     commitUpTo(3);
 
     assertThatThrownBy(() -> table.log.segmentsPutBy(state, 2))
-        .hasMessageContaining(Layout.entry(2) + " is missing");
+        .hasMessageContaining("created anew");
   }
 }

@@ -82,6 +82,61 @@ class TextIngestTest extends JobTest {
             "12,15551234,1,1,0.5,-2,false, padded");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          id,name\\n1, "Smith, J"\\n2, "Doe, K"\\n3, ann#[Smith, J]|[Doe, K]|[ann]
+          id, name\\n1, "Smith, J"\\n2, "Doe, K"\\n3, "Roe, L"\\n4, ann#[Smith, J]|[Doe, K]|[Roe, L]|[ann]
+          id,name\\n1, "\\n2,b\\n3, "\\n#[ "]|[b]|[ "]
+          id,name\\n1, "Big" Al#[ "Big" Al]
+          """)
+  void aQuoteAfterASpaceOpensAValueOnlyInAFileThatIsTypedSo(String text, String names) {
+    ingest(write("events.csv", unescape(text)), ", no_time => true");
+
+    assertThat(rows("SELECT '[' || name || ']' FROM events"))
+        .containsExactlyInAnyOrder(names.split("\\|"));
+  }
+
+  /** Each case has two rows of the columns n and price, between semicolons. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "1.200;1,5|7;2|string|1.200",
+        "1.200;1|7;2|string|1.200",
+        "1,200;1|7;2|string|1,200",
+        "1,200;1.5|7;2|string|1,200",
+        "1.200;1|0.5;2|double|1.2",
+        "1,200;1|0,5;2|double|1.2"
+      })
+  void aMarkThatMayGroupThousandsIsNotTakenForADecimalOne(
+      String first, String second, String type, String value) {
+    ingest(write("events.csv", "time;n;price\n2024-01-01;" + first + "\n2024-01-02;" + second), "");
+
+    assertThat(rows("SELECT typeof(n), n FROM events WHERE day(time) = 1"))
+        .containsExactly(type + "," + value);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"BIGINT|1.000;1", "DECIMAL(9)|1,000;1", "DOUBLE|1.200;1,5", "DOUBLE|1,200;1.5"})
+  void groupedThousandsDoNotShrinkToFitAColumn(String type, String row) {
+    sql(
+        "CREATE TABLE events (time TIMESTAMP, n "
+            + type
+            + ", price DOUBLE) PARTITIONED BY (days(time))");
+
+    assertThat(
+            refusal(
+                "ingest",
+                "from => '" + write("events.csv", "time;n;price\n2024-01-01;" + row) + "'"))
+        .contains("line 2", "may group thousands");
+  }
+
   @Test
   void readsNestedCompressedJsonUnderPartitionDirectories() throws IOException {
     write("lake/_SUCCESS", "x");
@@ -140,7 +195,7 @@ class TextIngestTest extends JobTest {
           csv#time,a\\n2024-01-01,1\\n2024-01-01,1,2\\n2024-01-01,1#line 3#3 fields where the header has 2
           csv#time,a\\n2024-01-01,1\\n\\n2024-01-01#line 4#1 fields where the header has 2
           csv#time,a\\n2024-01-01,"open\\n2024-01-02,1#line 2#never closed
-          csv#time,a\\n2024-01-01,"x\\r\\ny"\\n\\n2024-01-02,"6" tall#line 5#text follows a closing quote
+          csv#time,a\\n2024-01-01,"x\\r\\ny"\\n\\n2024-01-02,"6" tall#line 5#follows a closing quote
           csv#time,a\\n2024-01-01,1\\n2024-02-30,1#line 3#'2024-02-30' in the column 'time' is not a time
           csv#time,a\\n2024-01-01,1\\n,1#line 3#has no time
           csv#time,a\\n9999-12-31,1#line 2#outside the years 1 to 9998

@@ -4,6 +4,7 @@ import dev.winnow.core.json.JsonSpec;
 import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.expression.FlattenSpec;
 import dev.winnow.jobs.input.CsvDialect;
+import dev.winnow.jobs.input.DecimalMark;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.RawInput;
 import dev.winnow.jobs.input.Source;
@@ -70,8 +71,9 @@ record InputFormat(
     // In Druid's tsv a quote is an ordinary character.
     return new CsvDialect(
         separator.charAt(0),
-        format == Format.CSV ? CsvDialect.Quotes.AT_START : CsvDialect.Quotes.NOWHERE,
+        format == Format.CSV,
         false,
+        DecimalMark.POINT,
         skippedLines,
         0,
         columns,

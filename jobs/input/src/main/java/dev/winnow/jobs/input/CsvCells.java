@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.function.LongConsumer;
 
 /**
- * Gathers each record's cells from FastCSV. That tokenises the text because Spark's tokeniser takes
- * the rest of a file for one value when a quote is never closed, and reports nothing.
+ * Gathers each record's cells from FastCSV. FastCSV is used because Spark's tokeniser takes the
+ * rest of a file for one value when a quote is never closed, and reports nothing.
  */
 final class CsvCells extends AbstractBaseCsvCallbackHandler<List<String>> {
   private final boolean padded;

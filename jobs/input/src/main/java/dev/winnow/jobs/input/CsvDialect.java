@@ -2,14 +2,17 @@ package dev.winnow.jobs.input;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.LongConsumer;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,7 +20,9 @@ import java.util.stream.Stream;
 /**
  * The layout of a CSV or TSV file, as a spec states it or as its first records show.
  *
- * @param padded whether spaces follow the separators
+ * @param quotes whether a value may stand in quotes
+ * @param padded whether spaces beside the separators are no part of a value, nor keep a quote from
+ *     opening one
  * @param skippedLines the number of lines at the top that are not parsed
  * @param titles the number of records between those and the header that are not empty
  * @param columns empty if a header names them
@@ -25,8 +30,9 @@ import java.util.stream.Stream;
  */
 public record CsvDialect(
     char separator,
-    Quotes quotes,
+    boolean quotes,
     boolean padded,
+    DecimalMark decimalMark,
     int skippedLines,
     int titles,
     List<String> columns,
@@ -36,26 +42,44 @@ public record CsvDialect(
 
   private static final int MOST_TITLES = 20;
 
-  /** FastCSV must have a quote character. This is the second half of a surrogate pair. */
+  /**
+   * FastCSV must have a quote character. No value starts with the second half of a surrogate pair,
+   * so none is quoted by it.
+   */
   private static final char STARTS_NO_TEXT = Character.MIN_LOW_SURROGATE;
-
-  /** Where a quote opens a value. */
-  public enum Quotes {
-    NOWHERE,
-    /** Straight after the separator, as in RFC 4180. */
-    AT_START,
-    /** After spaces too, as people type them. More may follow the closing quote. */
-    AFTER_SPACES
-  }
 
   /** The sample as parsed with one separator: its commonest width, and how many records have it. */
   private record Cut(char separator, List<List<String>> records, int width, long agreeing) {}
 
   static CsvDialect detect(Source file) throws IOException {
     String sample = TextSplit.sample(file);
-    Cut best = cut(sample, file.format() == Format.TSV ? '\t' : ',');
+    Cut plain = bySeparator(sample, file.format() == Format.TSV ? '\t' : ',');
+    char separator = plain.separator;
+    Cut spaced = cut(sample, separator, tokeniser -> tokeniser.trimWhitespacesAroundQuotes(true));
+    boolean padsQuotes = spaced.agreeing > cut(sample, separator, strict -> strict).agreeing;
+    Cut best = padsQuotes ? spaced : plain;
+    DecimalMark mark = DecimalMark.of(separator, best.records);
+    for (int titles = 0; titles < Math.min(best.records.size(), MOST_TITLES); titles++) {
+      List<String> record = best.records.get(titles);
+      if (isHeader(record, best.width)) {
+        boolean padded = padsQuotes || (record.size() > 1 && record.get(1).startsWith(" "));
+        return new CsvDialect(separator, true, padded, mark, 0, titles, List.of(), "");
+      }
+      if (record.size() >= best.width && record.stream().anyMatch(TimeText::isWrittenTime)) {
+        break;
+      }
+    }
+    return new CsvDialect(separator, true, padsQuotes, mark, 0, 0, List.of(), "");
+  }
+
+  /** The cut by the likeliest separator. It passes over bad quotes, which say nothing of that. */
+  @SuppressWarnings("removal")
+  private static Cut bySeparator(String sample, char usual) {
+    UnaryOperator<CsvReader.CsvReaderBuilder> lenient =
+        tokeniser -> tokeniser.allowExtraCharsAfterClosingQuote(true);
+    Cut best = cut(sample, usual, lenient);
     for (char separator : ",;\t|".toCharArray()) {
-      Cut other = cut(sample, separator);
+      Cut other = cut(sample, separator, lenient);
       // A separator that is really text, like a decimal comma, does not cut the header alike.
       if (other.width > 1
           && (best.width < 2
@@ -64,18 +88,7 @@ public record CsvDialect(
         best = other;
       }
     }
-    for (int titles = 0; titles < Math.min(best.records.size(), MOST_TITLES); titles++) {
-      List<String> record = best.records.get(titles);
-      if (isHeader(record, best.width)) {
-        boolean padded = record.size() > 1 && record.get(1).startsWith(" ");
-        return new CsvDialect(
-            best.separator, Quotes.AFTER_SPACES, padded, 0, titles, List.of(), "");
-      }
-      if (record.size() >= best.width && record.stream().anyMatch(TimeText::isWrittenTime)) {
-        break;
-      }
-    }
-    return new CsvDialect(best.separator, Quotes.AFTER_SPACES, false, 0, 0, List.of(), "");
+    return best;
   }
 
   /** A title has fewer cells than the rows below it, or is padded with empty ones. */
@@ -87,18 +100,20 @@ public record CsvDialect(
         && record.stream().noneMatch(TimeText::isWrittenTime);
   }
 
-  /** It takes any text, as the separator may be wrong and the sample may end anywhere. */
-  @SuppressWarnings("removal")
-  private static Cut cut(String sample, char separator) {
-    List<List<String>> records =
-        CsvCells.tokeniser(separator)
-            .allowUnclosedQuote(true)
-            .allowExtraCharsAfterClosingQuote(true)
-            .build(new CsvCells(false, line -> {}), sample)
-            .stream()
-            .filter(record -> !isEmpty(record))
-            .limit(SAMPLE_RECORDS)
-            .toList();
+  private static Cut cut(
+      String sample, char separator, UnaryOperator<CsvReader.CsvReaderBuilder> options) {
+    List<List<String>> records = new ArrayList<>();
+    // The sample may end inside a value.
+    CsvReader.CsvReaderBuilder tokeniser =
+        options.apply(CsvCells.tokeniser(separator).allowUnclosedQuote(true));
+    try {
+      tokeniser.build(new CsvCells(false, line -> {}), sample).stream()
+          .filter(record -> !isEmpty(record))
+          .limit(SAMPLE_RECORDS)
+          .forEach(records::add);
+    } catch (CsvParseException badQuote) {
+      // The records before it count, and the load reports it.
+    }
     Map<Integer, Long> widths =
         records.stream()
             .collect(Collectors.groupingBy(List::size, TreeMap::new, Collectors.counting()));
@@ -119,7 +134,7 @@ public record CsvDialect(
   /** A cell's value, which is null if it is empty. */
   JsonNode value(String cell) {
     if (listDelimiter.isEmpty() || !cell.contains(listDelimiter)) {
-      return UntypedText.of(cell, separator == ';');
+      return UntypedText.of(cell, decimalMark);
     }
     Stream<String> values = Stream.of(cell.split(Pattern.quote(listDelimiter), -1));
     return JsonNodeFactory.instance.arrayNode().addAll(values.map(UntypedText::of).toList());
@@ -127,8 +142,8 @@ public record CsvDialect(
 
   CsvReader<List<String>> reader(Reader text, LongConsumer onLine) {
     return CsvCells.tokeniser(separator)
-        .quoteCharacter(quotes == Quotes.NOWHERE ? STARTS_NO_TEXT : '"')
-        .trimWhitespacesAroundQuotes(quotes == Quotes.AFTER_SPACES)
+        .quoteCharacter(quotes ? '"' : STARTS_NO_TEXT)
+        .trimWhitespacesAroundQuotes(padded)
         .allowUnclosedQuote(false)
         .build(new CsvCells(padded, onLine), text);
   }

@@ -36,6 +36,8 @@ final class InferredType implements Serializable {
     NON_FINITE,
     DOUBTFUL_COMMA,
     DECIMAL_COMMA,
+    DOUBTFUL_POINT,
+    DECIMAL_POINT,
     TWO_SPELLINGS,
     /** A value that a record itself holds, unlike one from a partition directory. */
     OWN_VALUE
@@ -98,8 +100,13 @@ final class InferredType implements Serializable {
     if (!Scalars.fitsDouble(number)) {
       seen.add(Seen.BEYOND_DOUBLE);
     }
-    if (written.isTextual() && written.asText().contains(",")) {
-      seen.add(Scalars.mayGroupThousands(written) ? Seen.DOUBTFUL_COMMA : Seen.DECIMAL_COMMA);
+    if (number.scale() != 0) {
+      boolean hasComma = written.isTextual() && written.asText().contains(",");
+      if (Scalars.mayGroupThousands(written)) {
+        seen.add(hasComma ? Seen.DOUBTFUL_COMMA : Seen.DOUBTFUL_POINT);
+      } else {
+        seen.add(hasComma ? Seen.DECIMAL_COMMA : Seen.DECIMAL_POINT);
+      }
     }
     wholeDigits = Math.max(wholeDigits, number.precision() - number.scale());
     scale = Math.max(scale, number.scale());
@@ -213,7 +220,8 @@ final class InferredType implements Serializable {
   }
 
   private DataType numberType() {
-    if (seen.contains(Seen.DOUBTFUL_COMMA) && !seen.contains(Seen.DECIMAL_COMMA)) {
+    if ((seen.contains(Seen.DOUBTFUL_COMMA) && !seen.contains(Seen.DECIMAL_COMMA))
+        || (seen.contains(Seen.DOUBTFUL_POINT) && !seen.contains(Seen.DECIMAL_POINT))) {
       return DataTypes.StringType;
     }
     if (!seen.contains(Seen.FRACTION) && !seen.contains(Seen.BEYOND_LONG)) {

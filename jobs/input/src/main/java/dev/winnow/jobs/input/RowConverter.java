@@ -31,6 +31,7 @@ import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.types.IntegerType;
+import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NumericType;
@@ -128,7 +129,9 @@ final class RowConverter implements Serializable {
       String quoted = BadRecordException.quote(text(node));
       throw new BadRecordException(
           quoted + " does not fit the column '" + column + "', which is " + type.sql(),
-          "Mend the value, or load into a table whose column can hold it");
+          Scalars.mayGroupThousands(node)
+              ? "Its mark may group thousands; save the numbers without grouping"
+              : "Mend the value, or load into a table whose column can hold it");
     }
     return value.get();
   }
@@ -162,11 +165,19 @@ final class RowConverter implements Serializable {
           ? Optional.of(node.doubleValue())
           : Optional.of(node.floatValue()).filter(value -> type instanceof FloatType);
     }
+    if (Scalars.mayGroupThousands(node) && holdsWholeNumbers(type)) {
+      return Optional.empty();
+    }
     try {
       return Scalars.number(node).map(number -> exactly(number, type));
     } catch (ArithmeticException lossy) {
       return Optional.empty();
     }
+  }
+
+  private static boolean holdsWholeNumbers(DataType type) {
+    return type instanceof IntegralType
+        || (type instanceof DecimalType decimal && decimal.scale() == 0);
   }
 
   private static @Nullable Object exactly(BigDecimal number, DataType type) {

@@ -13,7 +13,6 @@ final class Scalars {
   private static final Pattern NUMBER =
       Pattern.compile("-?(0|[1-9]\\d{0,60})(\\.\\d{1,60}([eE][+-]?\\d{1,3})?|[eE][+-]\\d{1,3})?");
 
-  private static final Pattern THOUSANDS = Pattern.compile("-?[1-9]\\d{0,2},\\d{3}");
   private static final int DOUBLE_DIGITS = 15;
 
   private Scalars() {}
@@ -22,10 +21,7 @@ final class Scalars {
     if (node.isNumber()) {
       return isNonFinite(node) ? Optional.empty() : Optional.of(node.decimalValue());
     }
-    String text = node.asText();
-    if (node instanceof UntypedText cell && cell.allowsDecimalComma()) {
-      text = text.replace(',', '.');
-    }
+    String text = UntypedText.markOf(node).withPoint(node.asText());
     return node.isTextual() && (isPlainNumber(text) || NUMBER.matcher(text).matches())
         ? Optional.of(new BigDecimal(text))
         : Optional.empty();
@@ -52,9 +48,9 @@ final class Scalars {
     return node instanceof NumericNode number && number.isNaN();
   }
 
-  /** Whether a number with a comma might as well be a thousand times larger. */
+  /** Whether a number might as well be a thousand times larger. */
   static boolean mayGroupThousands(JsonNode node) {
-    return THOUSANDS.matcher(node.asText()).matches();
+    return node instanceof UntypedText && UntypedText.markOf(node).mayGroupThousands(node.asText());
   }
 
   static Optional<Boolean> truth(JsonNode node) {

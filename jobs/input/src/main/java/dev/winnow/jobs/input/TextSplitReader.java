@@ -101,12 +101,15 @@ final class TextSplitReader extends FilterReader {
     }
   }
 
-  /** FastCSV also wraps whatever is thrown as it reads. */
+  /**
+   * FastCSV also wraps whatever is thrown as it reads. This throws that again, unless it is about
+   * the record.
+   */
   private static BadRecordException badCsv(CsvParseException failure) {
     if (failure.getCause() == null) {
       return new BadRecordException(
-          "a quote is never closed, or text follows a closing quote",
-          "Double each quote inside a quoted value");
+          "a quote is never closed, or text or a space follows a closing quote",
+          "Double each quote inside a quoted value, and put nothing after the last");
     }
     return failure.getCause() instanceof BadRecordException bad
         ? bad

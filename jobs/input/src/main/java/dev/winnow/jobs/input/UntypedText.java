@@ -11,23 +11,22 @@ import com.fasterxml.jackson.databind.node.TextNode;
 sealed class UntypedText extends TextNode permits PartitionText {
   private static final long serialVersionUID = 1;
 
-  private final boolean decimalComma;
+  private final DecimalMark mark;
 
-  UntypedText(String text, boolean decimalComma) {
+  UntypedText(String text, DecimalMark mark) {
     super(text);
-    this.decimalComma = decimalComma;
+    this.mark = mark;
   }
 
   static JsonNode of(String text) {
-    return of(text, false);
+    return of(text, DecimalMark.POINT);
   }
 
-  static JsonNode of(String text, boolean decimalComma) {
-    return text.isEmpty() ? NullNode.getInstance() : new UntypedText(text, decimalComma);
+  static JsonNode of(String text, DecimalMark mark) {
+    return text.isEmpty() ? NullNode.getInstance() : new UntypedText(text, mark);
   }
 
-  /** Whether the file is one in which a comma may stand for the decimal point. */
-  boolean allowsDecimalComma() {
-    return decimalComma;
+  static DecimalMark markOf(JsonNode value) {
+    return value instanceof UntypedText cell ? cell.mark : DecimalMark.POINT;
   }
 }

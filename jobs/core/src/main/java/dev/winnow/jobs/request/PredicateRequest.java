@@ -42,6 +42,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A request by predicate. Spark evaluates the predicate as it was written, as in a query. */
@@ -54,6 +55,7 @@ public final class PredicateRequest implements Request {
       new IdentityHashMap<>();
   private final IdentityHashMap<Expression, Optional<Equality>> equalities =
       new IdentityHashMap<>();
+  private final Set<StructType> checked = new HashSet<>();
   private @Nullable Expression fixed;
 
   public PredicateRequest(SparkSession spark, String text) {
@@ -102,12 +104,17 @@ public final class PredicateRequest implements Request {
 
   @Override
   public void check(TableMetadata definition) {
-    Predicates.parse(spark, text, Columns.of(definition));
+    Columns columns = Columns.of(definition);
+    if (!checked.contains(columns.annotated())) {
+      Predicates.parse(spark, text, columns);
+      checked.add(columns.annotated());
+    }
   }
 
   /** Only a subquery that refers to the row is still run anew for each search. */
   @Override
   public void requireStable(StoredTable table, TableMetadata definition) {
+
     Expression analysed =
         Catalyst.analyse(spark, Columns.of(definition).schema(), Catalyst.column(fixed()))
             .condition();

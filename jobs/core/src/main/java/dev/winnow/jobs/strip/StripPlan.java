@@ -44,7 +44,9 @@ final class StripPlan implements RewritePlan {
     this.request = request;
     this.targets = request.targets(table, Columns.of(snapshot.definition()));
     Request condition = request.predicate(table.spark());
-    condition.check(snapshot.definition());
+    if (request.where() != null) {
+      condition.check(snapshot.definition());
+    }
     this.where = request.where() == null ? rows -> rows : condition.selection(table, snapshot);
     if (request.method() == StripMethod.DROP) {
       StripTargets.dropAll(snapshot.state(), targets);

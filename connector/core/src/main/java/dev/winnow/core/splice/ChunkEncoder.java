@@ -103,9 +103,7 @@ final class ChunkEncoder {
     for (int left = rows; left > 0; left -= SegmentEncoding.PAGE_ROWS) {
       int count = Math.min(left, SegmentEncoding.PAGE_ROWS);
       if (page == null || page.rows() != count) {
-        page =
-            EncodedPage.of(
-                Page.ofNulls(format.column(), count), Bounds.ofNulls(count), format.codec());
+        page = EncodedPage.of(Page.ofNulls(format.column(), count), Bounds.ofNulls(count), format);
       }
       writer.add(page);
     }

@@ -137,7 +137,7 @@ final class ChunkSplicer {
           rebuilt != null && page.usesDictionary()
               ? page.renumbered(rebuilt.dictionary, rebuilt.ids)
               : page;
-      writer.add(EncodedPage.of(written, bounds.bounds(), format.codec()));
+      writer.add(EncodedPage.of(written, bounds.bounds(), format));
     }
   }
 

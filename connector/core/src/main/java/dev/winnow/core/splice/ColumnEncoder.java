@@ -135,7 +135,7 @@ public final class ColumnEncoder implements ColumnWriter {
   }
 
   private void add(Page page) {
-    EncodedPage encoded = EncodedPage.of(page, page.bounds(format), format.codec());
+    EncodedPage encoded = EncodedPage.of(page, page.bounds(format), format);
     pages.add(encoded);
     encodedBytes += encoded.stored().length();
     if (!page.usesDictionary()) {

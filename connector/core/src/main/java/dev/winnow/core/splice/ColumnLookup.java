@@ -3,8 +3,10 @@ package dev.winnow.core.splice;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.IntBuffer;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
@@ -18,11 +20,18 @@ public final class ColumnLookup {
   private ColumnLookup() {}
 
   /**
-   * The positions of the matching rows. Empty if the file lacks the column, if a value is not a
-   * string, long or int of the column's type, or as soon as more than {@code limit} rows match.
+   * The matching rows.
+   *
+   * @param values for each of them in turn, the index of its value among those sought
    */
-  public static Optional<RoaringBitmap> rows(
-      SourceFile file, String name, List<Object> values, long limit) throws IOException {
+  public record Found(RoaringBitmap rows, IntBuffer values) {}
+
+  /**
+   * Empty if the file lacks the column, if a value is not a string, long or int of the column's
+   * type, or as soon as more than {@code limit} rows match.
+   */
+  public static Optional<Found> find(SourceFile file, String name, List<Object> values, long limit)
+      throws IOException {
     MessageType schema = file.schema();
     if (!schema.containsField(name) || !schema.getType(name).isPrimitive()) {
       return Optional.empty();
@@ -41,7 +50,12 @@ public final class ColumnLookup {
       }
     }
     ValueBuffer wanted = new ValueBuffer(column.getPrimitiveType());
-    given.values().internInto(wanted);
+    int[] interned = given.values().internInto(wanted);
+    int[] indexes = new int[wanted.size()];
+    for (int index = 0; index < interned.length; index++) {
+      indexes[interned[index]] = index;
+    }
+    IntStream.Builder found = IntStream.builder();
     RoaringBitmap rows = new RoaringBitmap();
     Window window = file.newWindow();
     try (PageCodecs codecs = new PageCodecs()) {
@@ -64,7 +78,12 @@ public final class ColumnLookup {
             Page page = pages.decoded();
             int firstRow = (int) rowGroup.getRowIndexOffset() + pages.firstRow();
             boolean[] matching = page.usesDictionary() ? ids : page.values().among(wanted);
-            page.forEachAt(matching, entry -> rows.add(firstRow + entry));
+            page.forEachAt(
+                matching,
+                (entry, position) -> {
+                  rows.add(firstRow + entry);
+                  found.add(indexes[page.values().positionIn(wanted, position)]);
+                });
             if (rows.getLongCardinality() > limit) {
               return Optional.empty();
             }
@@ -72,6 +91,6 @@ public final class ColumnLookup {
         }
       }
     }
-    return Optional.of(rows);
+    return Optional.of(new Found(rows, IntBuffer.wrap(found.build().toArray())));
   }
 }

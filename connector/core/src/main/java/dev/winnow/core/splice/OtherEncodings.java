@@ -15,9 +15,9 @@ import org.apache.parquet.format.Encoding;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has parquet-java decode what the splicer never writes: the delta encodings, BYTE_STREAM_SPLIT and
- * BIT_PACKED levels. Its readers allocate whatever a page asks for, so those sizes are checked
- * first.
+ * Has parquet-java decode what the splicer never writes: the delta encodings of strings and of
+ * 32-bit integers, BYTE_STREAM_SPLIT and BIT_PACKED levels. Its readers allocate whatever a page
+ * asks for, so those sizes are checked first.
  */
 final class OtherEncodings {
   /** Far above the 128 to 2,048 values that writers put in a block of deltas. */

@@ -3,6 +3,7 @@ package dev.winnow.core.splice;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
 import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.format.Encoding;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
 /** One decoded data page: its levels, and the position of each value in a table of values. */
@@ -35,7 +36,7 @@ final class Page {
     this.valueCount = valueCount;
   }
 
-  /** The same page, to be written in plain encoding. */
+  /** The same page, to be written without its dictionary. */
   Page asPlain() {
     return new Page(column, levels(), values, positions, valueCount, false);
   }
@@ -123,8 +124,13 @@ final class Page {
     }
   }
 
+  /** Is given an entry of a page, and the position of its value. */
+  interface Visitor {
+    void visit(int entry, int position);
+  }
+
   /** Calls back with each entry of a flat column whose value's position is {@code wanted}. */
-  void forEachAt(boolean[] wanted, IntConsumer entryFound) {
+  void forEachAt(boolean[] wanted, Visitor found) {
     for (int value = 0, entry = 0, passed = 0; value < valueCount; value++) {
       if (wanted[positions[value]]) {
         // Each entry has one value at the most.
@@ -133,7 +139,7 @@ final class Page {
           passed += valuesIn(entry, end);
           entry = end;
         }
-        entryFound.accept(entry - 1);
+        found.visit(entry - 1, positions[value]);
       }
     }
   }
@@ -193,11 +199,14 @@ final class Page {
   }
 
   /** An upper bound on the bytes that {@link #encode} writes. */
-  int mostBytes() {
+  int mostBytes(Encoding encoding) {
     int levelWidth = RleBitPacking.widthOf(column.getMaxDefinitionLevel());
     long bytes = 1 + 2L * (Integer.BYTES + RleBitPacking.bound(entries, levelWidth));
     if (dictionary || isBoolean()) {
       return Math.toIntExact(bytes + RleBitPacking.bound(valueCount, idWidth()));
+    }
+    if (encoding == Encoding.DELTA_BINARY_PACKED) {
+      return Math.toIntExact(bytes + DeltaPacking.bound(valueCount));
     }
     for (int i = 0; i < valueCount; i++) {
       bytes += values.length(positions[i]);
@@ -206,7 +215,7 @@ final class Page {
   }
 
   /** Writes the uncompressed page, and returns its length. */
-  int encode(byte[] out) {
+  int encode(Encoding encoding, byte[] out) {
     int idWidth = idWidth();
     int at = writeLevels(repetitions, 0, column.getMaxRepetitionLevel(), out, 0);
     int defined = column.getMaxDefinitionLevel();
@@ -214,6 +223,8 @@ final class Page {
     if (dictionary) {
       out[at] = (byte) idWidth;
       at = RleBitPacking.encode(positions, valueCount, idWidth, out, at + 1);
+    } else if (encoding == Encoding.DELTA_BINARY_PACKED) {
+      at = DeltaPacking.encode(values, positions, valueCount, out, at);
     } else if (isBoolean()) {
       at = RleBitPacking.pack(positions, 0, valueCount, 1, out, at);
     } else {

@@ -91,9 +91,14 @@ final class PlainValues {
   boolean[] among(ValueBuffer wanted) {
     boolean[] found = new boolean[size];
     for (int position = 0; position < size; position++) {
-      found[position] = wanted.has(bytes, starts[position], length(position));
+      found[position] = positionIn(wanted, position) >= 0;
     }
     return found;
+  }
+
+  /** Where a dictionary has the value at a position; negative if nowhere. */
+  int positionIn(ValueBuffer dictionary, int position) {
+    return dictionary.positionOf(bytes, starts[position], length(position));
   }
 
   /** For a table that starts at the start of its array. */
@@ -181,6 +186,10 @@ final class PlainValues {
     return valueLength(position) == value.length
         && (value.length == 0 || bytes[starts[position + 1] - 1] == value[value.length - 1])
         && Arrays.equals(bytes, start(position), starts[position + 1], value, 0, value.length);
+  }
+
+  long longAt(int position) {
+    return RleBitPacking.longAt(bytes, starts[position]);
   }
 
   Binary binary(int position) {

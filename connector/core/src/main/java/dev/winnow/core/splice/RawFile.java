@@ -1,5 +1,6 @@
 package dev.winnow.core.splice;
 
+import dev.winnow.core.storage.ParquetFiles;
 import java.io.IOException;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
@@ -57,6 +58,17 @@ final class RawFile {
 
   PageReader pages(ColumnDescriptor column, ColumnChunk chunk) {
     return new PageReader(column, ChunkExtent.of(chunk.getMeta_data()), pages);
+  }
+
+  /**
+   * Whether it is known to be as Winnow wrote it, so that a chunk is exactly where the footer says.
+   */
+  boolean isSealed() {
+    return origin == Origin.WINNOW && ParquetFiles.isSealed(stream);
+  }
+
+  void copy(ChunkExtent chunk, ParquetOutput out) throws IOException {
+    pages.copy(chunk.start(), chunk.end(), out);
   }
 
   /** For a chunk that is to be edited. It is valid until the next is asked for. */

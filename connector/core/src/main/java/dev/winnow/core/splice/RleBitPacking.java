@@ -150,7 +150,7 @@ final class RleBitPacking {
     if (count == 0) {
       return offset;
     }
-    int at = varint(count << 1, out, offset);
+    int at = varint((long) count << 1, out, offset);
     putInt(out, at, value);
     return at + (width + 7) / 8;
   }
@@ -166,7 +166,7 @@ final class RleBitPacking {
       return offset;
     }
     int groups = (to - from + GROUP - 1) / GROUP;
-    int start = varint(groups << 1 | 1, out, offset);
+    int start = varint((long) groups << 1 | 1, out, offset);
     int end = start + groups * width;
     Arrays.fill(out, pack(values, from, to, width, out, start), end, (byte) 0);
     return end;
@@ -191,10 +191,11 @@ final class RleBitPacking {
     return at + (bits + 7) / 8;
   }
 
-  private static int varint(int value, byte[] out, int offset) {
+  /** Writes an unsigned number seven bits at a time, and returns the offset after it. */
+  static int varint(long value, byte[] out, int offset) {
     int at = offset;
-    int rest = value;
-    for (; rest > 0x7f; rest >>>= 7) {
+    long rest = value;
+    for (; rest >>> 7 != 0; rest >>>= 7) {
       out[at++] = (byte) (rest | 0x80);
     }
     out[at] = (byte) rest;

@@ -193,7 +193,7 @@ final class RowGroupSplicer {
   }
 
   private ChunkFormat formatOf(ColumnDescriptor column, ColumnChunk chunk) {
-    return ChunkFormat.of(column, chunk, source.footer(), codecs);
+    return ChunkFormat.of(column, chunk, source, codecs);
   }
 
   /** The rows stay sorted by the columns before the first one that changes or goes. */

@@ -4,7 +4,10 @@ import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
-/** How segment files are encoded: version 1 pages, of plain values or of a dictionary's ids. */
+/**
+ * How segment files are encoded: version 1 pages, of plain values, of deltas or of a dictionary's
+ * ids.
+ */
 public final class SegmentEncoding {
   static final CompressionCodecName CODEC = CompressionCodecName.ZSTD;
 

@@ -6,11 +6,15 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.ToIntFunction;
 import org.apache.parquet.ParquetReadOptions;
+import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.filter2.bloomfilterlevel.BloomFilterImpl;
 import org.apache.parquet.filter2.predicate.FilterPredicate;
@@ -113,6 +117,26 @@ public final class SourceFile implements Closeable {
     return rowGroups().stream().filter(group -> !canDrop(group, withoutNot)).toList();
   }
 
+  /** False if the statistics of a top-level column of strings show that none has a prefix. */
+  public boolean mayHavePrefix(String column, String prefix) {
+    byte[] start = prefix.getBytes(StandardCharsets.UTF_8);
+    ToIntFunction<byte[]> order =
+        bound ->
+            Arrays.compareUnsigned(
+                bound, 0, Math.min(bound.length, start.length), start, 0, start.length);
+    return !schema().containsField(column)
+        || rowGroups().stream()
+            .map(group -> chunk(group, column))
+            .anyMatch(
+                chunk -> {
+                  Statistics<?> values = chunk.getStatistics();
+                  return values.hasNonNullValue()
+                      ? order.applyAsInt(values.getMinBytes()) <= 0
+                          && order.applyAsInt(values.getMaxBytes()) >= 0
+                      : values.getNumNulls() != chunk.getValueCount();
+                });
+  }
+
   private boolean canDrop(BlockMetaData group, FilterPredicate test) {
     return StatisticsFilter.canDrop(test, group.getColumns())
         || BloomFilterImpl.canDrop(
@@ -128,7 +152,7 @@ public final class SourceFile implements Closeable {
   }
 
   Window newWindow() throws IOException {
-    return new Window(stream, file.getLength(), Window.PAGES);
+    return new Window(stream, file.getLength(), Window.reachIn(file));
   }
 
   @Override

@@ -15,9 +15,10 @@ record StoredPage(PageHeader header, byte[] bytes, int offset) {
   static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
 
   /** A version 1 page, which every reader knows, and which may lie between pages of version 2. */
-  static StoredPage ofData(Page page, PageCodec codec) {
-    int size = page.encode(codec.input(page.mostBytes()));
-    Encoding encoding = page.usesDictionary() ? DICTIONARY : Encoding.PLAIN;
+  static StoredPage ofData(Page page, ChunkFormat format) {
+    PageCodec codec = format.codec();
+    Encoding encoding = format.encodingOf(page);
+    int size = page.encode(encoding, codec.input(page.mostBytes(encoding)));
     StoredPage stored = compress(PageType.DATA_PAGE, codec.input(size), size, codec);
     stored.header.setData_page_header(
         new DataPageHeader(page.entries(), encoding, Encoding.RLE, Encoding.RLE));

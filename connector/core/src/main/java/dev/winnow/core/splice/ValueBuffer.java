@@ -94,9 +94,11 @@ final class ValueBuffer {
     return size - 1;
   }
 
-  /** Whether a plain-encoded value was interned. Its array needs {@link RleBitPacking#SLACK}. */
-  boolean has(byte[] source, int offset, int length) {
-    return slots[slotOf(source, offset, length, hash(source, offset, length))] != 0;
+  /**
+   * Of an interned, plain-encoded value, or negative. Its array needs {@link RleBitPacking#SLACK}.
+   */
+  int positionOf(byte[] source, int offset, int length) {
+    return (int) slots[slotOf(source, offset, length, hash(source, offset, length))] - 1;
   }
 
   private int slotOf(byte[] source, int offset, int length, int hash) {

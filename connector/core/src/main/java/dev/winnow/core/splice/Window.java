@@ -71,6 +71,14 @@ final class Window {
     return Arrays.copyOfRange(bytes, at, at + (int) count);
   }
 
+  void copy(long from, long to, ParquetOutput out) throws IOException {
+    for (long offset = from; offset < to; offset += reach) {
+      int count = (int) Math.min(reach, to - offset);
+      int at = load(offset, count, to);
+      out.write(bytes, at, count);
+    }
+  }
+
   Range range(long offset, long limit) {
     return new Range(offset, limit);
   }

@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.winnow.core.storage.SealedOutput;
 import dev.winnow.core.testing.Bytes;
 import java.io.IOException;
+import java.nio.IntBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -47,6 +49,8 @@ import org.apache.parquet.schema.MessageTypeParser;
 import org.apache.parquet.schema.Type;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Holds the splicer against a plain rewrite, which edits row objects and writes them again. */
@@ -300,6 +304,84 @@ class SplicerTest {
   }
 
   @Test
+  void storesManyLongsAsDeltasInItsOwnFilesAlone(@TempDir Path directory) throws Exception {
+    MessageType schema =
+        MessageTypeParser.parseMessageType(
+            "message m { required int32 row; optional int64 time; repeated int64 ids; }");
+    Random random = new Random(1);
+    List<Group> rows = new ArrayList<>();
+    for (int row = 0; row < 20_500; row++) {
+      Group group = new SimpleGroup(schema).append("row", row);
+      random.longs(row % 3).forEach(id -> group.append("ids", id));
+      rows.add(row % 10 == 0 ? group : group.append("time", 1_700_000_000_000L + row));
+    }
+    Path source = encode(directory.resolve("source"), schema, rows, rows.size());
+    FileEdit edit =
+        new FileEdit(
+            RoaringBitmap.bitmapOf(1, 9_999, 20_499),
+            Set.of(),
+            List.of(new FileEdit.Blank(List.of("time"), RoaringBitmap.bitmapOf(2, 10_001))));
+    Path own = splice(source, edit, directory.resolve("own"));
+    Path foreign = directory.resolve("foreign");
+    try (var out = Files.newOutputStream(foreign)) {
+      Splicer.spliceForeign(new LocalInputFile(source), edit, out);
+    }
+
+    for (Path file : List.of(own, foreign)) {
+      assertThat(read(file).toString()).isEqualTo(rewrite(rows, edit).toString());
+      TrueIndexes.check(file);
+      try (DuckDb duckDb = new DuckDb()) {
+        assertThat(
+                duckDb.rows(
+                    "SELECT count(*), min(time - row), max(time - row) FROM read_parquet('"
+                        + file
+                        + "') WHERE time > 0"))
+            .containsExactly(List.of("18445", "1700000000000", "1700000000000"));
+      }
+      try (ParquetFileReader reader = open(file)) {
+        assertThat(
+                reader
+                    .getRowGroups()
+                    .get(0)
+                    .getColumns()
+                    .get(1)
+                    .getEncodings()
+                    .contains(org.apache.parquet.column.Encoding.DELTA_BINARY_PACKED))
+            .isEqualTo(file.equals(own));
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "a hmac, false",
+    "a hmac:, true",
+    "a z, true",
+    "hmac:1 hmac:2, true",
+    "hmac:é z, true",
+    "hmac; z, false",
+    "é ü, false",
+    "HMAC:1, false",
+    "'', false"
+  })
+  void tellsFromItsFooterWhetherAStringMayHaveAPrefix(
+      String values, boolean may, @TempDir Path directory) throws IOException {
+    MessageType schema =
+        MessageTypeParser.parseMessageType("message m { optional binary text (STRING); }");
+    List<Group> rows = new ArrayList<>(List.of(new SimpleGroup(schema), new SimpleGroup(schema)));
+    Pattern.compile("\\S+")
+        .matcher(values)
+        .results()
+        .forEach(value -> rows.add(new SimpleGroup(schema).append("text", value.group())));
+
+    try (SourceFile source =
+        SourceFile.open(new LocalInputFile(encode(directory.resolve("file"), schema, rows, 2)))) {
+      assertThat(source.mayHavePrefix("text", "hmac:")).isEqualTo(may);
+      assertThat(source.mayHavePrefix("unknown", "hmac:")).isTrue();
+    }
+  }
+
+  @Test
   void keepsADictionaryOnlyWhereItPays(@TempDir Path directory) throws IOException {
     MessageType schema =
         MessageTypeParser.parseMessageType(
@@ -332,12 +414,16 @@ class SplicerTest {
           .containsExactly(
               "false true", "true true", "false true", "true false", "true false", "false true");
       assertThat(
-              ColumnLookup.rows(source, "outgrown", List.of(1 + padding, 14_900 + padding, "1"), 6))
-          .contains(RoaringBitmap.bitmapOf(3, 4, 5, 44_700, 44_701, 44_702));
-      assertThat(ColumnLookup.rows(source, "row", List.of(7, -1), 1))
-          .contains(RoaringBitmap.bitmapOf(7));
-      assertThat(ColumnLookup.rows(source, "row", List.of("7"), 1)).isEmpty();
-      assertThat(ColumnLookup.rows(source, "row", List.of(7, 8), 1)).isEmpty();
+              ColumnLookup.find(
+                  source, "outgrown", List.of("1", 14_900 + padding, "1", 1 + padding), 6))
+          .contains(
+              new ColumnLookup.Found(
+                  RoaringBitmap.bitmapOf(3, 4, 5, 44_700, 44_701, 44_702),
+                  IntBuffer.wrap(new int[] {3, 3, 3, 1, 1, 1})));
+      assertThat(ColumnLookup.find(source, "row", List.of(7, -1), 1).orElseThrow().rows())
+          .containsExactly(7);
+      assertThat(ColumnLookup.find(source, "row", List.of("7"), 1)).isEmpty();
+      assertThat(ColumnLookup.find(source, "row", List.of(7, 8), 1)).isEmpty();
     }
   }
 

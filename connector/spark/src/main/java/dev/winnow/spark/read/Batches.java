@@ -7,7 +7,10 @@ import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
-/** The rows of an open file, in batches that each lie within one row group. */
+/**
+ * The rows of an open file, in batches. Where rows are read from it, each lies within one row
+ * group.
+ */
 interface Batches extends Closeable {
   int ROWS = 4096;
   long BYTES = 16 << 20;

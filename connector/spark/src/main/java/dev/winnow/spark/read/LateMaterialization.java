@@ -38,13 +38,15 @@ import org.roaringbitmap.RoaringBitmap;
  * @param pages true for at least the pages that have a match. The reader takes no list of pages, so
  *     they are named by their bounds in the time column, by which most segments are sorted
  * @param filters those of the scan's by which the reader may yet skip pages
+ * @param whole the matching rows, if the scan needs no more of them than has been found
  */
 record LateMaterialization(
     ParquetMetadata footer,
     RoaringBitmap skipped,
     StructType columns,
     Optional<FilterPredicate> pages,
-    List<Filter> filters) {
+    List<Filter> filters,
+    Optional<Batches> whole) {
   /** If more rows match than one in this many, reading them all is as quick. */
   private static final int SELECTIVE = 16;
 
@@ -71,10 +73,15 @@ record LateMaterialization(
     }
     SourceFile file = SourceFile.of(input, stream, footer, options);
     for (Filter filter : filters) {
-      RoaringBitmap rows = fewMatches(file, filter).orElse(null);
-      if (rows == null) {
+      Map<String, List<Object>> sought = new HashMap<>();
+      collect(filter, sought);
+      List<ColumnLookup.Found> found = fewMatches(file, sought).orElse(null);
+      if (found == null) {
         continue;
       }
+      RoaringBitmap rows =
+          RoaringBitmap.or(found.stream().map(ColumnLookup.Found::rows).iterator());
+      Optional<Batches> whole = whole(scan.stored(), sought, found);
       List<BlockMetaData> groups = new ArrayList<>(file.rowGroups());
       groups.removeIf(group -> !rows.intersects(group.getRowIndexOffset(), end(group)));
       long end = groups.stream().mapToLong(LateMaterialization::end).max().orElse(0);
@@ -82,7 +89,7 @@ record LateMaterialization(
       StructType stored = scan.stored();
       boolean isEverywhere = isInMostPages(rows, groups);
       Optional<FilterPredicate> pages =
-          isEverywhere
+          isEverywhere || whole.isPresent()
               ? Optional.empty()
               : file.boundsOfPages(time, groups, rows).flatMap(bounds -> within(time, bounds));
       List<Filter> useful =
@@ -99,7 +106,8 @@ record LateMaterialization(
                   ? stored.add(timeField)
                   : stored,
               pages,
-              useful));
+              useful,
+              whole));
     }
     return Optional.empty();
   }
@@ -127,24 +135,36 @@ record LateMaterialization(
         || (filter instanceof Or or && isEquality(or.left()) && isEquality(or.right()));
   }
 
-  private static Optional<RoaringBitmap> fewMatches(SourceFile file, Filter filter)
-      throws IOException {
-    long limit = file.rowGroups().stream().mapToLong(BlockMetaData::getRowCount).sum() / SELECTIVE;
-    Map<String, List<Object>> wanted = new HashMap<>();
-    collect(filter, wanted);
-    RoaringBitmap rows = new RoaringBitmap();
-    for (Map.Entry<String, List<Object>> column : wanted.entrySet()) {
+  private static Optional<List<ColumnLookup.Found>> fewMatches(
+      SourceFile file, Map<String, List<Object>> sought) throws IOException {
+    long left = file.rowGroups().stream().mapToLong(BlockMetaData::getRowCount).sum() / SELECTIVE;
+    List<ColumnLookup.Found> all = new ArrayList<>();
+    for (Map.Entry<String, List<Object>> column : sought.entrySet()) {
       List<String> path = Catalyst.nameParts(column.getKey());
-      Optional<RoaringBitmap> found =
+      Optional<ColumnLookup.Found> found =
           path.size() == 1
-              ? ColumnLookup.rows(file, path.get(0), column.getValue(), limit)
+              ? ColumnLookup.find(file, path.get(0), column.getValue(), left)
               : Optional.empty();
-      found.ifPresent(rows::or);
-      if (found.isEmpty() || rows.getLongCardinality() > limit) {
+      if (found.isEmpty()) {
         return Optional.empty();
       }
+      all.add(found.get());
+      left -= found.get().rows().getLongCardinality();
     }
-    return Optional.of(rows);
+    return Optional.of(all);
+  }
+
+  private static Optional<Batches> whole(
+      StructType read, Map<String, List<Object>> sought, List<ColumnLookup.Found> found) {
+    if (read.size() != 1 || sought.size() != 1) {
+      return Optional.empty();
+    }
+    StructField column = read.apply(0);
+    Map.Entry<String, List<Object>> only = sought.entrySet().iterator().next();
+    return Catalyst.nameParts(only.getKey()).equals(List.of(column.name()))
+            && RedactedInSet.takes(column.dataType())
+        ? Optional.of(new FoundBatches(found.get(0), only.getValue(), column.dataType()))
+        : Optional.empty();
   }
 
   private static void collect(Filter filter, Map<String, List<Object>> wanted) {

@@ -58,7 +58,7 @@ final class SplitReader implements Closeable {
   private final Batches parquet;
   private final RoaringBitmap skipped;
 
-  /** Null if no positions are needed, or if Spark's reader gives them in its last column. */
+  /** Null if no positions are needed, or if the batches have them in their last column. */
   private final @Nullable RowCounter counter;
 
   private final byte[] window = new byte[BATCH_ROWS];
@@ -116,6 +116,10 @@ final class SplitReader implements Closeable {
       StructType stored = view.readAs(scan.stored());
       Optional<LateMaterialization> late =
           LateMaterialization.of(scan, input, stream, footer, filtered);
+      Optional<Batches> found = late.flatMap(LateMaterialization::whole);
+      if (found.isPresent()) {
+        return new Open(found.get(), view, null);
+      }
       if (late.isPresent()) {
         // Each row group that is left has a match, so Bloom filters would rule out no more.
         settings.setBoolean(ParquetInputFormat.BLOOM_FILTERING_ENABLED, false);

@@ -131,11 +131,32 @@ public final class RowPositions {
   public interface Finder {
     RowPositions find(
         TableMetadata definition, List<Segment> files, UnaryOperator<Dataset<Row>> query);
+
+    /**
+     * Leaves out files that it can tell, with no query, to have no string with a prefix in a
+     * top-level column.
+     */
+    default List<Segment> mayHavePrefix(
+        TableMetadata definition, List<Segment> files, StructField column, String prefix) {
+      return files;
+    }
   }
 
   /** Reads as scans do. */
   public static Finder scanning(StoredTable table) {
-    return (definition, files, query) -> amongStored(table, definition, files, List.of(), query);
+    return new Finder() {
+      @Override
+      public RowPositions find(
+          TableMetadata definition, List<Segment> files, UnaryOperator<Dataset<Row>> query) {
+        return amongStored(table, definition, files, List.of(), query);
+      }
+
+      @Override
+      public List<Segment> mayHavePrefix(
+          TableMetadata definition, List<Segment> files, StructField column, String prefix) {
+        return table.format().mayHavePrefix(definition, files, column, prefix);
+      }
+    };
   }
 
   /** Reads through the format's {@link Inspector}, which skips nothing. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.rewrite.FileOutline;
 import dev.winnow.core.secret.LetterCase;
+import dev.winnow.core.splice.SourceFile;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.ParquetFiles;
 import dev.winnow.core.storage.StoredFile;
@@ -82,6 +83,20 @@ public record ParquetProbe(Directory directory) implements Inspector.Probe {
         file,
         column -> !values.isEmpty() && isSearched(column, numericColumns),
         text -> values.contains(text) || values.contains(LetterCase.fold(text)));
+  }
+
+  /**
+   * False only if the footer shows that no string of a top-level column has a prefix. It is left to
+   * the search to report a file that cannot be read.
+   */
+  boolean mayHavePrefix(DataFile file, String column, String prefix) {
+
+    try (SourceFile source =
+        SourceFile.open(ParquetFiles.input(directory, file.path(), file.bytes()))) {
+      return source.mayHavePrefix(column, prefix);
+    } catch (IOException | RuntimeException unreadable) {
+      return true;
+    }
   }
 
   /** Whether the dictionary of any of some top-level columns has a string that no row there has. */

@@ -25,10 +25,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 
 /** Winnow's own format: Parquet files and masks in the table's directory. */
 public record ParquetSegments(StoredTable table, Directory directory) implements SegmentFormat {
@@ -42,6 +45,20 @@ public record ParquetSegments(StoredTable table, Directory directory) implements
   @Override
   public ScanBuilder scan(Columns columns, List<Segment> segments) {
     return new SegmentScanBuilder(directory, FileDialect.OWN, columns, segments);
+  }
+
+  @Override
+  public List<Segment> mayHavePrefix(
+      TableMetadata definition, List<Segment> files, StructField column, String prefix) {
+    String name =
+        Columns.of(definition)
+            .stored(new StructType().add(column.name(), column.dataType()))
+            .apply(0)
+            .name();
+    ParquetProbe probe = new ParquetProbe(directory);
+    List<Boolean> may =
+        forEachSegment(files, file -> probe.mayHavePrefix(file.content().file(), name, prefix));
+    return IntStream.range(0, files.size()).filter(may::get).mapToObj(files::get).toList();
   }
 
   @Override

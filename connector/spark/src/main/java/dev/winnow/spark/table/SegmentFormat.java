@@ -43,6 +43,12 @@ public interface SegmentFormat {
   /** A scan of some segments' live rows, which can also give the {@link RowIdColumn}s. */
   ScanBuilder scan(Columns columns, List<Segment> segments);
 
+  /** Leaves out files whose statistics show that no string of a top-level column has a prefix. */
+  default List<Segment> mayHavePrefix(
+      TableMetadata definition, List<Segment> files, StructField column, String prefix) {
+    return files;
+  }
+
   /** For the search for people, which only a table with properties can declare. */
   default FileRows fileRows(Columns columns) {
     throw LogFeature.POLICY.missingIn(table().store().name(), "search for people");

@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
+import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.read.RowIdColumn;
@@ -29,6 +30,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
@@ -141,16 +143,27 @@ public record FileGroup(
   public List<Doubt> doubts(
       RowPositions.Finder reader, List<Segment> files, UnaryOperator<Dataset<Row>> scope) {
     List<Doubt> doubts = new ArrayList<>();
-    DoubtCounter counter =
-        (kind, fields, query) -> {
-          String names = describe(fields);
-          RowPositions rows =
-              reader.find(definition, files, stored -> query.apply(scope.apply(stored)));
-          doubts.addAll(rows.doubts(kind, names));
-        };
+    Function<List<Segment>, DoubtCounter> among =
+        some ->
+            (kind, fields, query) -> {
+              String names = describe(fields);
+              RowPositions rows =
+                  reader.find(definition, some, stored -> query.apply(scope.apply(stored)));
+              doubts.addAll(rows.doubts(kind, names));
+            };
+    DoubtCounter counter = among.apply(files);
     Dataset<Row> sample = reader.find(definition, files, stored -> stored).rows();
     for (View view : all()) {
-      countLostAndHashed(counter, view, project(view.mapping, sample));
+      MatchConditions test = test(view, project(view.mapping, sample));
+      countLost(counter, view, test);
+      test.opaque()
+          .forEach(
+              (path, hashed) ->
+                  countHashed(
+                      among.apply(mayBeHashed(reader, files, view, path, hashed)),
+                      view,
+                      path,
+                      hashed));
     }
     if (!includesUncertain && !views.others.isEmpty()) {
       List<View> primary = views.primary.stream().toList();
@@ -179,30 +192,49 @@ public record FileGroup(
     return doubts;
   }
 
-  private void countLostAndHashed(DoubtCounter counter, View view, Dataset<Row> projected) {
-    MatchConditions test = test(view, projected);
-    boolean isPrimary = view.earlier.isEmpty();
-    if (!includesUncertain && isPrimary && test.ifTrusted().isPresent()) {
+  private void countLost(DoubtCounter counter, View view, MatchConditions test) {
+    if (!includesUncertain && view.earlier.isEmpty() && test.ifTrusted().isPresent()) {
       counter.count(
           Doubt.Kind.LOST_VALUE,
           request.fields(asked).stream()
               .filter(path -> view.lost.affects(path) || view.lost.isForeign()),
           stored -> where(view, stored, MatchConditions::uncertain));
     }
+  }
+
+  private void countHashed(DoubtCounter counter, View view, List<String> path, Column hashed) {
+    boolean isPrimary = view.earlier.isEmpty();
     Doubt.Kind hashKind = hashSecret == null ? Doubt.Kind.NO_SECRET : Doubt.Kind.HASHED;
-    test.opaque()
-        .forEach(
-            (path, hashed) -> {
-              // The test for a hash stands by itself too, so that Parquet's statistics can skip
-              // files.
-              Function<MatchConditions, Column> behindHash =
-                  some ->
-                      hashed.and(some.possible()).and(MatchConditions.isNotTrue(some.plausible()));
-              counter.count(
-                  isPrimary ? hashKind : unfitKind(),
-                  isPrimary ? Stream.of(Columns.of(asked).follow(path)) : view.earlier.stream(),
-                  stored -> where(view, stored, behindHash));
-            });
+    // The test for a hash stands by itself too, so that Parquet's statistics can skip pages.
+    Function<MatchConditions, Column> behindHash =
+        some -> hashed.and(some.possible()).and(MatchConditions.isNotTrue(some.plausible()));
+    counter.count(
+        isPrimary ? hashKind : unfitKind(),
+        isPrimary ? Stream.of(Columns.of(asked).follow(path)) : view.earlier.stream(),
+        stored -> where(view, stored, behindHash));
+  }
+
+  /**
+   * Most tables have no hash, and their footers say so in less time than it takes to plan a query.
+   */
+  private List<Segment> mayBeHashed(
+      RowPositions.Finder reader,
+      List<Segment> files,
+      View view,
+      List<String> path,
+      Column hashed) {
+    StructField field = Columns.of(asked).follow(path).get(0);
+    Column isItselfAHash =
+        LostValues.isHash(Catalyst.column(field.name()).cast(DataTypes.StringType));
+    return view.mapping
+        .source(field)
+        .filter(
+            stored ->
+                hashed.equals(isItselfAHash)
+                    && stored.size() == 1
+                    && stored.get(0).dataType().equals(DataTypes.StringType))
+        .map(stored -> reader.mayHavePrefix(definition, files, stored.get(0), KeyedHash.PREFIX))
+        .orElse(files);
   }
 
   private Doubt.Kind unfitKind() {

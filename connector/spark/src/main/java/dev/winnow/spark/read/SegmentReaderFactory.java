@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param stored the same without the position columns, by the names in the files
  * @param time the time column, by its name in the files; null unless pages can be chosen by it
  * @param keys filters whose values no log may show
+ * @param aggregate what is made of those columns; null to give their rows
  */
 record SegmentReaderFactory(
     Directory directory,
@@ -37,7 +38,8 @@ record SegmentReaderFactory(
     StructType stored,
     @Nullable StructField time,
     List<Filter> filters,
-    List<Filter> keys)
+    List<Filter> keys,
+    @Nullable PartialAggregate aggregate)
     implements PartitionReaderFactory {
 
   @Override
@@ -68,7 +70,12 @@ record SegmentReaderFactory(
         all.stored(new StructType(data)),
         time,
         List.copyOf(filters),
-        List.copyOf(keys));
+        List.copyOf(keys),
+        null);
+  }
+
+  SegmentReaderFactory with(@Nullable PartialAggregate other) {
+    return new SegmentReaderFactory(directory, dialect, schema, stored, time, filters, keys, other);
   }
 
   List<Filter> allFilters() {
@@ -83,11 +90,13 @@ record SegmentReaderFactory(
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
     Iterator<Split> splits = ((SegmentScan.Task) partition).splits().iterator();
-    return inTurn(
-        () ->
-            splits.hasNext()
-                ? Optional.of(new SplitReader(this, splits.next()))
-                : Optional.empty());
+    PartitionReader<ColumnarBatch> rows =
+        inTurn(
+            () ->
+                splits.hasNext()
+                    ? Optional.of(new SplitReader(this, splits.next()))
+                    : Optional.empty());
+    return aggregate == null ? rows : new GroupedBatches(rows, aggregate);
   }
 
   /** Takes what opens the next reader, if there is one. */

@@ -84,7 +84,8 @@ public final class SegmentScan
 
   @Override
   public StructType readSchema() {
-    return readers.schema();
+    PartialAggregate aggregate = readers.aggregate();
+    return aggregate == null ? readers.schema() : aggregate.output();
   }
 
   @Override
@@ -94,8 +95,12 @@ public final class SegmentScan
             .flatMap(filter -> Stream.of(filter.references()))
             .distinct()
             .toList();
-    return "segments: %d of %d, filters pushed on: %s"
-        .formatted(choice.chosen().size(), choice.all().size(), filtered);
+    return "segments: %d of %d, filters pushed on: %s%s"
+        .formatted(
+            choice.chosen().size(),
+            choice.all().size(),
+            filtered,
+            readers.aggregate() == null ? "" : ", aggregated in part");
   }
 
   @Override
@@ -123,7 +128,9 @@ public final class SegmentScan
   @Override
   public NamedReference[] filterAttributes() {
     List<String> read = List.of(readSchema().fieldNames());
-    if (readers.time() == null || read.stream().anyMatch(RowIdColumn::isOne)) {
+    if (readers.time() == null
+        || readers.aggregate() != null
+        || read.stream().anyMatch(RowIdColumn::isOne)) {
       return new NamedReference[0];
     }
     return Stream.concat(

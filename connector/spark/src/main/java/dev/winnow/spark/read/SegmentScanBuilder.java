@@ -21,6 +21,7 @@ import org.apache.spark.sql.connector.expressions.SortDirection;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.aggregate.AggregateFunc;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
+import org.apache.spark.sql.connector.expressions.aggregate.Avg;
 import org.apache.spark.sql.connector.expressions.aggregate.CountStar;
 import org.apache.spark.sql.connector.expressions.aggregate.Max;
 import org.apache.spark.sql.connector.expressions.aggregate.Min;
@@ -46,8 +47,9 @@ import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.OptionConverters;
 
 /**
- * Pushes down filters, column pruning and {@code COUNT(*)}. A limit, an order by time, and the
- * least or greatest time rule out segments, and Spark still applies them to the rest.
+ * Pushes down filters, column pruning, {@code COUNT(*)} and a {@link PartialAggregate}. A limit, an
+ * order by time, and the least or greatest time rule out segments, and Spark still applies them to
+ * the rest.
  */
 public final class SegmentScanBuilder
     implements SupportsPushDownCatalystFilters,
@@ -65,6 +67,14 @@ public final class SegmentScanBuilder
   private SegmentChoice choice;
   private StructType requested;
   private int counts;
+  private @Nullable PartialAggregate partial;
+
+  /**
+   * Spark offers an average again as a sum and a count, and that sum may overflow where the average
+   * does not.
+   */
+  private boolean hasAverage;
+
   private @Nullable AppendScan stream;
 
   public SegmentScanBuilder(
@@ -153,6 +163,7 @@ public final class SegmentScanBuilder
 
   @Override
   public boolean supportCompletePushDown(Aggregation aggregation) {
+    hasAverage |= Stream.of(aggregation.aggregateExpressions()).anyMatch(Avg.class::isInstance);
     return aggregation.groupByExpressions().length == 0
         && Stream.of(aggregation.aggregateExpressions()).allMatch(CountStar.class::isInstance);
   }
@@ -163,7 +174,8 @@ public final class SegmentScanBuilder
     if (aggregation.groupByExpressions().length == 0) {
       chooseForBounds(List.of(aggregation.aggregateExpressions()));
     }
-    return counts > 0;
+    partial = hasAverage ? null : PartialAggregate.of(aggregation, columns).orElse(null);
+    return counts > 0 || partial != null;
   }
 
   private void chooseForBounds(List<AggregateFunc> functions) {
@@ -185,7 +197,7 @@ public final class SegmentScanBuilder
   /** Spark offers a limit only if it has no filter left to apply. */
   @Override
   public boolean pushLimit(int limit) {
-    if (counts > 0 || !dialect.equals(FileDialect.OWN)) {
+    if (counts > 0 || partial != null || !dialect.equals(FileDialect.OWN)) {
       return false;
     }
     choice = choice.first(limit);
@@ -194,7 +206,7 @@ public final class SegmentScanBuilder
 
   @Override
   public boolean pushTopN(SortOrder[] orders, int limit) {
-    if (counts > 0 || orders.length == 0 || !isTime(orders[0].expression())) {
+    if (counts > 0 || partial != null || orders.length == 0 || !isTime(orders[0].expression())) {
       return false;
     }
     choice =
@@ -225,7 +237,14 @@ public final class SegmentScanBuilder
 
   private Scan scanOfFiles() {
     SegmentReaderFactory readers =
-        SegmentReaderFactory.of(directory, dialect, columns, requested, fileFilters, keyFilters);
+        SegmentReaderFactory.of(
+                directory,
+                dialect,
+                columns,
+                partial == null ? requested : partial.input(),
+                fileFilters,
+                keyFilters)
+            .with(partial);
     return new SegmentScan(readers, choice, columns, conditions, stream);
   }
 

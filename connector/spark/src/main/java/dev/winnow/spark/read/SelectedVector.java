@@ -21,6 +21,14 @@ final class SelectedVector extends ColumnVector {
     this.rows = rows;
   }
 
+  ColumnVector source() {
+    return source;
+  }
+
+  int sourceRow(int row) {
+    return rows[row];
+  }
+
   @Override
   public void close() {
     // The reader owns the source.

@@ -79,7 +79,14 @@ class DamageTest extends SparkTest {
     try (SplitReader reader =
         new SplitReader(
             new SegmentReaderFactory(
-                directory, FileDialect.OWN, SCHEMA, SCHEMA, SCHEMA.apply(0), filters, List.of()),
+                directory,
+                FileDialect.OWN,
+                SCHEMA,
+                SCHEMA,
+                SCHEMA.apply(0),
+                filters,
+                List.of(),
+                null),
             Split.whole(0, content))) {
       while (reader.next()) {
         reader.batch().rowIterator().forEachRemaining(row -> rows.add(row.copy().toString()));

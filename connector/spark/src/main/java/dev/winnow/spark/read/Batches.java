@@ -8,8 +8,8 @@ import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
- * The rows of an open file, in batches. Where rows are read from it, each lies within one row
- * group.
+ * The rows of an open file, in batches. Each lies within one row group, except in {@link
+ * FoundBatches}.
  */
 interface Batches extends Closeable {
   int ROWS = 4096;

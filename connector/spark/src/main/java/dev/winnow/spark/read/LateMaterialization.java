@@ -38,7 +38,7 @@ import org.roaringbitmap.RoaringBitmap;
  * @param pages true for at least the pages that have a match. The reader takes no list of pages, so
  *     they are named by their bounds in the time column, by which most segments are sorted
  * @param filters those of the scan's by which the reader may yet skip pages
- * @param whole the matching rows, if the scan needs no more of them than has been found
+ * @param matches the matching rows, if the scan needs no more of them than has been found
  */
 record LateMaterialization(
     ParquetMetadata footer,
@@ -46,7 +46,7 @@ record LateMaterialization(
     StructType columns,
     Optional<FilterPredicate> pages,
     List<Filter> filters,
-    Optional<Batches> whole) {
+    Optional<Batches> matches) {
   /** If more rows match than one in this many, reading them all is as quick. */
   private static final int SELECTIVE = 16;
 
@@ -81,7 +81,7 @@ record LateMaterialization(
       }
       RoaringBitmap rows =
           RoaringBitmap.or(found.stream().map(ColumnLookup.Found::rows).iterator());
-      Optional<Batches> whole = whole(scan.stored(), sought, found);
+      Optional<Batches> matches = matches(scan.stored(), sought, found);
       List<BlockMetaData> groups = new ArrayList<>(file.rowGroups());
       groups.removeIf(group -> !rows.intersects(group.getRowIndexOffset(), end(group)));
       long end = groups.stream().mapToLong(LateMaterialization::end).max().orElse(0);
@@ -89,7 +89,7 @@ record LateMaterialization(
       StructType stored = scan.stored();
       boolean isEverywhere = isInMostPages(rows, groups);
       Optional<FilterPredicate> pages =
-          isEverywhere || whole.isPresent()
+          isEverywhere || matches.isPresent()
               ? Optional.empty()
               : file.boundsOfPages(time, groups, rows).flatMap(bounds -> within(time, bounds));
       List<Filter> useful =
@@ -107,7 +107,7 @@ record LateMaterialization(
                   : stored,
               pages,
               useful,
-              whole));
+              matches));
     }
     return Optional.empty();
   }
@@ -154,7 +154,7 @@ record LateMaterialization(
     return Optional.of(all);
   }
 
-  private static Optional<Batches> whole(
+  private static Optional<Batches> matches(
       StructType read, Map<String, List<Object>> sought, List<ColumnLookup.Found> found) {
     if (read.size() != 1 || sought.size() != 1) {
       return Optional.empty();

@@ -102,6 +102,8 @@ final class SplitReader implements Closeable {
       FileDialect.View view =
           scan.dialect().view(file.path(), ParquetFileReader.readFooter(input, range, stream));
       ParquetMetadata footer = view.footer();
+      settings.setBoolean(
+          ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, canSkipPages(stream, footer));
       Calendars calendars = Calendars.of(view);
       footer.getBlocks().forEach(group -> rowGroupStarts.add((int) group.getRowIndexOffset()));
       Optional<FilterPredicate> predicate =
@@ -116,7 +118,7 @@ final class SplitReader implements Closeable {
       StructType stored = view.readAs(scan.stored());
       Optional<LateMaterialization> late =
           LateMaterialization.of(scan, input, stream, footer, filtered);
-      Optional<Batches> found = late.flatMap(LateMaterialization::whole);
+      Optional<Batches> found = late.flatMap(LateMaterialization::matches);
       if (found.isPresent()) {
         return new Open(found.get(), view, null);
       }
@@ -161,6 +163,18 @@ final class SplitReader implements Closeable {
         stream.close();
       }
     }
+  }
+
+  /**
+   * Spark 4.1 misreads a page of deltas that it skips into, which Winnow's own files never have it
+   * do.
+   */
+  private static boolean canSkipPages(SeekableInputStream stream, ParquetMetadata footer) {
+    return ParquetFiles.isSealed(stream)
+        || footer.getBlocks().stream()
+            .flatMap(group -> group.getColumns().stream())
+            .flatMap(chunk -> chunk.getEncodings().stream())
+            .noneMatch(encoding -> encoding.name().startsWith("DELTA_"));
   }
 
   private static ParquetReadOptions options(
@@ -286,7 +300,7 @@ final class SplitReader implements Closeable {
     return visible;
   }
 
-  /** No batch has rows of two row groups. */
+  /** In a scan without filters, no batch has rows of two row groups. */
   boolean startsRowGroup(int position) {
     return position == 0 || rowGroupStarts.contains(position);
   }

@@ -103,6 +103,23 @@ class OtherWritersFilesTest extends LakeTest {
   }
 
   @Test
+  void aFilterThatLeadsIntoAPageOfDeltasTakesTheRightRow() {
+    sql("SELECT id, lpad(id, 5, '0') || repeat('x', 300 * int(id < 4096)) AS body FROM range(0,"
+            + " 20000, 1, 1)")
+        .write()
+        .option("parquet.writer.version", "v2")
+        .option("parquet.enable.dictionary", false)
+        .option("parquet.page.size", 4096 * 300)
+        .option("parquet.page.size.row.check.min", 4096)
+        .option("parquet.page.size.row.check.max", 4096)
+        .parquet(lake().toString());
+
+    assertThat(confirmed("purge", where("body >= '05000' AND body < '06000' AND id % 1000 = 904")))
+        .containsEntry("rows_matched", 1L);
+    assertThat(read("id")).hasSize(19_999).contains("5000").doesNotContain("5904");
+  }
+
+  @Test
   void typesThatSparkLacksAreSearchedAsPeopleWriteThem() throws IOException {
     UUID id = UUID.fromString(ID);
     Binary uuid =

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -49,6 +50,8 @@ public record NamedInput(Warehouse warehouse) {
             .read()
             .option("ignoreCorruptFiles", false)
             .option(DataSource.GLOB_PATHS_KEY(), false)
+            // Spark 4.1 misreads a page of deltas that a filter has it skip into.
+            .option(ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, false)
             .option("mergeSchema", true)
             .parquet(files.stream().map(file -> file.path().toString()).toArray(String[]::new)));
   }

@@ -42,6 +42,8 @@ final class ParquetReader {
     return spark
         .read()
         .option(DataSource.GLOB_PATHS_KEY(), false)
+        // Spark 4.1 misreads a page of deltas that a filter has it skip into.
+        .option(ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, false)
         .option(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true);
   }
 }

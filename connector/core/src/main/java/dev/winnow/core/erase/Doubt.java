@@ -50,8 +50,8 @@ public record Doubt(Kind kind, String about, String file, long rows) implements 
             + " column too: winnow {erasure} {table} --where ..."),
     HASHED(
         "In {rows}, {about} is hashed, and the request cannot see into a hash. Ask by keys, = or"
-            + " IN, which can; or null that column in every row of the table: winnow strip "
-            + "{table} --columns {'about'} --permanent"),
+            + " IN, which can unless the column has a collation; or null that column in every row"
+            + " of the table: winnow strip {table} --columns {'about'} --permanent"),
     NO_SECRET(
         "In {rows}, {about} is hashed, and the warehouse has no hash secret. Supply the secret that"
             + " it was hashed with; or null that column in every row of the table: winnow strip"

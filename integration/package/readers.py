@@ -27,6 +27,8 @@ QUERIES = {
     "customers": "SELECT * FROM {}",
     "released": "SELECT id, address FROM {}",
     "compacted": "SELECT * FROM {}",
+    "deltas": "SELECT id, n, d, minute(__time) FROM {}",
+    "deltas-pages": "SELECT id, n, d FROM {} WHERE name = 'n15000'",
     "ntz": "SELECT id, hour(__time) FROM {}",
 }
 # An engine may lack these types, and must then fail.
@@ -85,6 +87,10 @@ def others() -> list[str]:
         "INSERT INTO customers VALUES ('bob', 3)",
         call("sweep", "released"),
         "CREATE TABLE ntz AS SELECT TIMESTAMP_NTZ '2024-01-01 05:00:00' AS __time, 1 AS id",
+        "CREATE TABLE deltas AS SELECT timestamp_seconds(1704067200 + id) AS __time, id,"
+        " if(id % 7 = 0, NULL, xxhash64(id)) AS n, cast(id / 8 AS decimal(18, 3)) AS d,"
+        " concat('n', id) AS name FROM range(0, 25000, 1, 1)",
+        call("reindex", "deltas", "remove => 'id % 1000 = 1'"),
         "CREATE TABLE variant AS SELECT 1 AS id, parse_json('[2]') AS v",
         "CREATE TABLE span AS SELECT 1 AS id, INTERVAL '2' DAY AS v",
     ]

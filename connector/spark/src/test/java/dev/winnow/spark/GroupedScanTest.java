@@ -52,6 +52,8 @@ class GroupedScanTest extends SparkTest {
             "SELECT kind, count(bytes) FROM %s GROUP BY kind",
             "SELECT kind, count(*) FROM %s WHERE id > 5 GROUP BY kind",
             "SELECT kind, count(*) FROM %s GROUP BY ROLLUP(kind)",
+            "SELECT (SELECT count(*) FROM %s WHERE kind = o.kind) FROM VALUES ('kind1'), ('none')"
+                + " AS o(kind)",
             "SELECT count(*), sum(id) FROM %s WHERE __time >= '2030-01-01'",
             "SELECT visit FROM %s WHERE visit IN ('v1', 'v13', 'v29999', 'none', NULL)",
             "SELECT shop FROM %s WHERE shop = 'shop1' OR shop = 'shop0'",

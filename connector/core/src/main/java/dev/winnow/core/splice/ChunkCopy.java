@@ -33,7 +33,6 @@ final class ChunkCopy {
     meta.setTotal_compressed_size(out.position() - start);
     OffsetIndex offsets = source.offsetIndex(chunk);
     if (offsets != null) {
-
       offsets.getPage_locations().forEach(page -> page.setOffset(page.getOffset() + shift));
     }
     return new WrittenChunk(meta, source.columnIndex(chunk), offsets, source.bloomFilter(chunk));

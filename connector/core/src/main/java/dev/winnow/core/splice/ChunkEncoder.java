@@ -17,7 +17,7 @@ final class ChunkEncoder {
   /** Takes an empty Bloom filter if the chunk is to have one. */
   ChunkEncoder(ChunkFormat format, @Nullable BloomFilter bloomFilter, ParquetOutput out) {
     this.column = format.column();
-    this.values = new ColumnEncoder(format, BloomBuilder.of(bloomFilter));
+    this.values = new ColumnEncoder(format, BloomBuilder.of(bloomFilter), DeltaPolicy.never());
     this.writer = new ChunkWriter(out, format);
   }
 
@@ -103,7 +103,9 @@ final class ChunkEncoder {
     for (int left = rows; left > 0; left -= SegmentEncoding.PAGE_ROWS) {
       int count = Math.min(left, SegmentEncoding.PAGE_ROWS);
       if (page == null || page.rows() != count) {
-        page = EncodedPage.of(Page.ofNulls(format.column(), count), Bounds.ofNulls(count), format);
+        page =
+            EncodedPage.of(
+                Page.ofNulls(format.column(), count), Bounds.ofNulls(count), format.codec(), false);
       }
       writer.add(page);
     }

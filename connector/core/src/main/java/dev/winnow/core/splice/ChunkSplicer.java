@@ -6,6 +6,7 @@ import java.util.Optional;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.schema.LogicalTypeAnnotation.StringLogicalTypeAnnotation;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -137,7 +138,12 @@ final class ChunkSplicer {
           rebuilt != null && page.usesDictionary()
               ? page.renumbered(rebuilt.dictionary, rebuilt.ids)
               : page;
-      writer.add(EncodedPage.of(written, bounds.bounds(), format));
+      boolean keepsDeltas =
+          origin == Origin.WINNOW
+              && pages.stored().encoding() == Encoding.DELTA_BINARY_PACKED
+              && format.type().getPrimitiveTypeName() == PrimitiveTypeName.INT64
+              && page.valueCount() > 0;
+      writer.add(EncodedPage.of(written, bounds.bounds(), format.codec(), keepsDeltas));
     }
   }
 

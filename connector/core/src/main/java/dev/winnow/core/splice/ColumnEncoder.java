@@ -26,6 +26,7 @@ public final class ColumnEncoder implements ColumnWriter {
   private final ColumnDescriptor column;
   private final ChunkFormat format;
   private final BloomBuilder bloomFilter;
+  private final DeltaPolicy deltas;
   private final List<EncodedPage> pages = new ArrayList<>();
   private final LevelBuffer levels;
   private final ValueBuffer plain;
@@ -40,7 +41,8 @@ public final class ColumnEncoder implements ColumnWriter {
 
   private int rows;
 
-  ColumnEncoder(ChunkFormat format, BloomBuilder bloomFilter) {
+  ColumnEncoder(ChunkFormat format, BloomBuilder bloomFilter, DeltaPolicy deltas) {
+    this.deltas = deltas;
     this.column = format.column();
     this.format = format;
     this.bloomFilter = bloomFilter;
@@ -57,8 +59,10 @@ public final class ColumnEncoder implements ColumnWriter {
   @Override
   public void writeNull(int repetition, int definition) {
     if (repetition == 0) {
-      if (rows == SegmentEncoding.PAGE_ROWS
-          || plain.bytes() + levels.entries() >= SegmentEncoding.PAGE_BYTES) {
+      if (rows == SegmentEncoding.PAGE_ROWS) {
+        endPage();
+      } else if (plain.bytes() + levels.entries() >= SegmentEncoding.PAGE_BYTES) {
+        deltas.noteShortPage();
         endPage();
       }
       rows++;
@@ -135,7 +139,8 @@ public final class ColumnEncoder implements ColumnWriter {
   }
 
   private void add(Page page) {
-    EncodedPage encoded = EncodedPage.of(page, page.bounds(format), format);
+    EncodedPage encoded =
+        EncodedPage.of(page, page.bounds(format), format.codec(), deltas.takes(column, page));
     pages.add(encoded);
     encodedBytes += encoded.stored().length();
     if (!page.usesDictionary()) {

@@ -7,7 +7,8 @@ package dev.winnow.core.splice;
  * @param startsRow false if it goes on with a row of the page before
  */
 record EncodedPage(StoredPage stored, int rows, boolean startsRow, Bounds bounds) {
-  static EncodedPage of(Page page, Bounds bounds, ChunkFormat format) {
-    return new EncodedPage(StoredPage.ofData(page, format), page.rows(), page.startsRow(), bounds);
+  static EncodedPage of(Page page, Bounds bounds, PageCodec codec, boolean asDeltas) {
+    return new EncodedPage(
+        StoredPage.ofData(page, codec, asDeltas), page.rows(), page.startsRow(), bounds);
   }
 }

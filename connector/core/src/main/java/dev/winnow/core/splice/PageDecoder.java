@@ -157,7 +157,9 @@ final class PageDecoder {
       return new Page(
           column, levels, PlainValues.booleans(), booleans(encoding, rest, count), count, false);
     }
-    if (encoding == Encoding.DELTA_BINARY_PACKED && format.isInt64() && count > 0) {
+    if (encoding == Encoding.DELTA_BINARY_PACKED
+        && format.type().getPrimitiveTypeName() == PrimitiveTypeName.INT64
+        && count > 0) {
       PlainValues values = DeltaPacking.decode(rest, count);
       return new Page(column, levels, values, values.inOrder(), count, false);
     }

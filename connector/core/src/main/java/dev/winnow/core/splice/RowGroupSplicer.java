@@ -82,7 +82,10 @@ final class RowGroupSplicer {
         written.add(copy);
       }
     }
-    out.endRowGroup(written, edit.keptRows(), sortOrder());
+    out.endRowGroup(
+        source.origin() == Origin.WINNOW ? DeltaPolicy.withSafeIndexes(written) : written,
+        edit.keptRows(),
+        sortOrder());
   }
 
   private WrittenChunk numbered(
@@ -193,7 +196,7 @@ final class RowGroupSplicer {
   }
 
   private ChunkFormat formatOf(ColumnDescriptor column, ColumnChunk chunk) {
-    return ChunkFormat.of(column, chunk, source, codecs);
+    return ChunkFormat.of(column, chunk, source.footer(), codecs);
   }
 
   /** The rows stay sorted by the columns before the first one that changes or goes. */

@@ -18,13 +18,15 @@ public final class RowGroupWriter implements ColumnWriteStore {
   private long rows;
 
   RowGroupWriter(MessageType schema, Set<String> bloomFiltered, PageCodec codec) {
+    DeltaPolicy deltas = DeltaPolicy.ofNewRows();
     for (ColumnDescriptor column : schema.getColumns()) {
       boolean hasBloomFilter = bloomFiltered.contains(column.getPath()[0]);
       columns.put(
           column,
           new ColumnEncoder(
               ChunkFormat.ofSegment(column, codec),
-              hasBloomFilter ? BloomBuilder.sizedToFit() : BloomBuilder.of(null)));
+              hasBloomFilter ? BloomBuilder.sizedToFit() : BloomBuilder.of(null),
+              deltas));
     }
   }
 
@@ -37,7 +39,7 @@ public final class RowGroupWriter implements ColumnWriteStore {
     for (ColumnEncoder column : columns.values()) {
       chunks.add(column.finish(new ChunkWriter(out, column.format())));
     }
-    out.endRowGroup(chunks, rows, List.of());
+    out.endRowGroup(DeltaPolicy.withSafeIndexes(chunks), rows, List.of());
   }
 
   @Override

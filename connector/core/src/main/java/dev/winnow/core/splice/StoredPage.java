@@ -15,9 +15,11 @@ record StoredPage(PageHeader header, byte[] bytes, int offset) {
   static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
 
   /** A version 1 page, which every reader knows, and which may lie between pages of version 2. */
-  static StoredPage ofData(Page page, ChunkFormat format) {
-    PageCodec codec = format.codec();
-    Encoding encoding = format.encodingOf(page);
+  static StoredPage ofData(Page page, PageCodec codec, boolean asDeltas) {
+    Encoding encoding =
+        page.usesDictionary()
+            ? DICTIONARY
+            : asDeltas ? Encoding.DELTA_BINARY_PACKED : Encoding.PLAIN;
     int size = page.encode(encoding, codec.input(page.mostBytes(encoding)));
     StoredPage stored = compress(PageType.DATA_PAGE, codec.input(size), size, codec);
     stored.header.setData_page_header(

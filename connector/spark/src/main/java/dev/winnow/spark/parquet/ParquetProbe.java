@@ -90,7 +90,6 @@ public record ParquetProbe(Directory directory) implements Inspector.Probe {
    * the search to report a file that cannot be read.
    */
   boolean mayHavePrefix(DataFile file, String column, String prefix) {
-
     try (SourceFile source =
         SourceFile.open(ParquetFiles.input(directory, file.path(), file.bytes()))) {
       return source.mayHavePrefix(column, prefix);

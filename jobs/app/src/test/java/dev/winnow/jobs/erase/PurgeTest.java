@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -435,5 +436,31 @@ class PurgeTest extends JobTest {
     assertThat(rows("SELECT status, finished FROM events.erasures"))
         .containsExactly("refused,false");
     assertThat(call("audit", "")).containsEntry("passed", true);
+  }
+
+  @Test
+  void runsNoQueryForHashesThatStatisticsRuleOut() throws Exception {
+    List<Integer> jobs = new ArrayList<>();
+    for (String other : List.of("ann", "vic")) {
+      sql(
+          "CREATE TABLE %1$s AS SELECT /*+ COALESCE(1) */ * FROM VALUES ('tom'), ('%1$s') AS t(name)"
+              .formatted(other));
+      spark.sparkContext().setJobGroup(root + other, "purge", false);
+      try {
+        assertThat(
+                first(
+                    "CALL system.purge(table => '"
+                        + other
+                        + "', where => \"name = 'tom'\", no_regrets => true)"))
+            .containsEntry("status", "gone");
+      } finally {
+        spark.sparkContext().clearJobGroup();
+      }
+      spark.sparkContext().listenerBus().waitUntilEmpty();
+      jobs.add(spark.sparkContext().statusTracker().getJobIdsForGroup(root + other).length);
+    }
+
+    // Only between "ann" and "tom" can there be a value that starts with "hmac:".
+    assertThat(jobs.get(0)).isEqualTo(jobs.get(1) + 1);
   }
 }

@@ -224,6 +224,7 @@ public record FileGroup(
       List<String> path,
       Column hashed) {
     StructField field = Columns.of(asked).follow(path).get(0);
+    // Any other test, as of a nested value or of JSON, may find a hash that statistics do not show.
     Column isItselfAHash =
         LostValues.isHash(Catalyst.column(field.name()).cast(DataTypes.StringType));
     return view.mapping

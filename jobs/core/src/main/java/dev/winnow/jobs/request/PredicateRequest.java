@@ -114,7 +114,6 @@ public final class PredicateRequest implements Request {
   /** Only a subquery that refers to the row is still run anew for each search. */
   @Override
   public void requireStable(StoredTable table, TableMetadata definition) {
-
     Expression analysed =
         Catalyst.analyse(spark, Columns.of(definition).schema(), Catalyst.column(fixed()))
             .condition();

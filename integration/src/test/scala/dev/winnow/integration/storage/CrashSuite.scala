@@ -8,6 +8,7 @@ import scala.jdk.CollectionConverters._
 import scala.util.{Random, Try}
 
 import dev.winnow.core.log.CommitLog
+import dev.winnow.core.storage.Layout
 import dev.winnow.core.testing.{Bytes, TestTable, ViewReader}
 import dev.winnow.integration.Launch
 import dev.winnow.spark.WinnowCatalog
@@ -93,8 +94,11 @@ class CrashSuite extends AnyFunSuite with Matchers {
       val rows = lake.rows("SELECT * FROM events").sorted
       lake.spark.conf.set("spark.sql.catalog.later", classOf[LaterCatalog].getName)
       lake.spark.conf.set("spark.sql.catalog.later.warehouse", lake.table.stripSuffix("/default/events"))
+      val before = lake.files
       lake.sql("CALL later.system.maintain('events')").collect()
-      val kept = lake.files.partition(_.matches("data/deletion_vector_.*|_ledger/.*\\.ledger"))
+      // If one of its own commits is a checkpoint of the view, a bucket keeps the pointer that it overwrites until the next sweep.
+      val overwritten = (lake.files -- before).filter(_.startsWith(Layout.DELTA_LAST_CHECKPOINT))
+      val kept = (lake.files -- overwritten).partition(_.matches("data/deletion_vector_.*|_ledger/.*\\.ledger"))
       kept._2 shouldBe lake.usedFiles
       kept._1.size shouldBe 1 + lake.number("SELECT count_if(deleted_rows > 0) FROM events.segments")
       lake.rows("SELECT * FROM events").sorted shouldBe rows

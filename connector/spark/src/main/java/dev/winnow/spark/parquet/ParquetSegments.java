@@ -31,7 +31,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
 
 /** Winnow's own format: Parquet files and masks in the table's directory. */
 public record ParquetSegments(StoredTable table, Directory directory) implements SegmentFormat {
@@ -50,11 +49,7 @@ public record ParquetSegments(StoredTable table, Directory directory) implements
   @Override
   public List<Segment> mayHavePrefix(
       TableMetadata definition, List<Segment> files, StructField column, String prefix) {
-    String name =
-        Columns.of(definition)
-            .stored(new StructType().add(column.name(), column.dataType()))
-            .apply(0)
-            .name();
+    String name = Columns.of(definition).stored(column.name(), column.dataType()).name();
     ParquetProbe probe = new ParquetProbe(directory);
     List<Boolean> may =
         forEachSegment(files, file -> probe.mayHavePrefix(file.content().file(), name, prefix));

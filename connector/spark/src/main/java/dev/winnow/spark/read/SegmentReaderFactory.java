@@ -61,7 +61,7 @@ record SegmentReaderFactory(
             .toArray(StructField[]::new);
     StructField time =
         dialect.equals(FileDialect.OWN) && all.time().exists()
-            ? all.stored(new StructType().add(all.time().name(), all.time().type())).apply(0)
+            ? all.stored(all.time().name(), all.time().type())
             : null;
     return new SegmentReaderFactory(
         directory,

@@ -35,7 +35,6 @@ import org.apache.spark.sql.execution.datasources.DataSourceStrategy$;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters;
 import org.apache.spark.sql.sources.Filter;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
@@ -144,7 +143,7 @@ public final class SegmentScanBuilder
 
   private Expression withStoredNames(Expression expression) {
     if (expression instanceof AttributeReference column) {
-      StructField stored = storedField(column.name(), column.dataType());
+      StructField stored = columns.stored(column.name(), column.dataType());
       return column.withName(stored.name()).withDataType(stored.dataType());
     }
     return expression.mapChildren(this::withStoredNames);
@@ -255,9 +254,5 @@ public final class SegmentScanBuilder
     Arrays.setAll(fields, i -> DataTypes.createStructField("count" + i, DataTypes.LongType, false));
     return new LocalRowsScan(
         new StructType(fields), new InternalRow[] {new GenericInternalRow(row)});
-  }
-
-  private StructField storedField(String name, DataType type) {
-    return columns.stored(new StructType().add(name, type)).apply(0);
   }
 }

@@ -244,6 +244,11 @@ public final class Columns implements Serializable {
     return (StructType) stored(requested, annotated);
   }
 
+  /** One column, perhaps with only some of its fields, as files hold it. */
+  public StructField stored(String name, DataType type) {
+    return stored(new StructType().add(name, type)).apply(0);
+  }
+
   /** Everything is optional in a file, so that any value can be stripped. */
   private static DataType stored(DataType requested, DataType whole) {
     if (requested instanceof StructType struct) {

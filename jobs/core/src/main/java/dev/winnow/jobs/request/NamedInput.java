@@ -2,6 +2,7 @@ package dev.winnow.jobs.request;
 
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.jobs.input.Format;
+import dev.winnow.jobs.input.ParquetReader;
 import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.spark.catalog.Warehouse;
@@ -11,13 +12,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
-import org.apache.spark.sql.execution.datasources.DataSource;
 import scala.collection.immutable.Seq;
 
 /** Finds the files, the table or the view that an argument names. */
@@ -45,13 +44,7 @@ public record NamedInput(Warehouse warehouse) {
       return Optional.empty();
     }
     return Optional.of(
-        warehouse
-            .spark()
-            .read()
-            .option("ignoreCorruptFiles", false)
-            .option(DataSource.GLOB_PATHS_KEY(), false)
-            // Spark 4.1 misreads a page of deltas that a filter has it skip into.
-            .option(ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, false)
+        ParquetReader.of(warehouse.spark())
             .option("mergeSchema", true)
             .parquet(files.stream().map(file -> file.path().toString()).toArray(String[]::new)));
   }

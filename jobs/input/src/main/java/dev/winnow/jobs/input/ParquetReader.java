@@ -11,7 +11,7 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 
 /** Spark's Parquet reader, with the settings under which it reads other writers' files. */
-final class ParquetReader {
+public final class ParquetReader {
   private final SparkSession spark;
 
   /** The reader is chosen for a session, so one file that is not vectorizable decides for all. */
@@ -29,19 +29,21 @@ final class ParquetReader {
 
   /** The rows of files that have one schema. */
   Dataset<Row> read(List<Source> alike) {
-    return reader()
+    return of(spark)
         .parquet(alike.stream().map(file -> file.path().toString()).toArray(String[]::new));
   }
 
   /** Some of a file's columns. */
   Dataset<Row> read(Source file, StructType columns) {
-    return reader().schema(columns).parquet(file.path().toString());
+    return of(spark).schema(columns).parquet(file.path().toString());
   }
 
-  private DataFrameReader reader() {
+  /** A reader that takes paths as they are, and gives right values or an error. */
+  public static DataFrameReader of(SparkSession spark) {
     return spark
         .read()
         .option(DataSource.GLOB_PATHS_KEY(), false)
+        .option("ignoreCorruptFiles", false)
         // Spark 4.1 misreads a page of deltas that a filter has it skip into.
         .option(ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, false)
         .option(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true);

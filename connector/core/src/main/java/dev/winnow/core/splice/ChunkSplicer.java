@@ -6,7 +6,6 @@ import java.util.Optional;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.schema.LogicalTypeAnnotation.StringLogicalTypeAnnotation;
-import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,10 +138,7 @@ final class ChunkSplicer {
               ? page.renumbered(rebuilt.dictionary, rebuilt.ids)
               : page;
       boolean keepsDeltas =
-          origin == Origin.WINNOW
-              && pages.stored().encoding() == Encoding.DELTA_BINARY_PACKED
-              && format.type().getPrimitiveTypeName() == PrimitiveTypeName.INT64
-              && page.valueCount() > 0;
+          DeltaPolicy.keeps(origin, pages.stored().encoding(), format.type(), page);
       writer.add(EncodedPage.of(written, bounds.bounds(), format.codec(), keepsDeltas));
     }
   }

@@ -5,6 +5,7 @@ import static dev.winnow.core.splice.RleBitPacking.putLong;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
 /**
@@ -22,6 +23,11 @@ final class DeltaPacking {
   private static final int MOST_VARINT_BYTES = 10;
 
   private DeltaPacking() {}
+
+  /** Whether it can encode and decode a page with some number of values. */
+  static boolean takes(PrimitiveType type, int count) {
+    return type.getPrimitiveTypeName() == PrimitiveTypeName.INT64 && count > 0;
+  }
 
   /** The most bytes that {@link #encode} needs for a number of values. */
   static long bound(int count) {
@@ -83,7 +89,7 @@ final class DeltaPacking {
   }
 
   /** Decodes one or more values of any writer. The array needs {@link RleBitPacking#SLACK}. */
-  static PlainValues decode(ByteBuffer page, int count) {
+  static PlainValues decode(PrimitiveType type, ByteBuffer page, int count) {
     long block = varint(page);
     long miniblocks = varint(page);
     Damage.require(
@@ -114,9 +120,7 @@ final class DeltaPacking {
         done += size;
       }
     }
-    int[] starts = new int[count + 1];
-    Arrays.setAll(starts, position -> position * Long.BYTES);
-    return new PlainValues(PrimitiveTypeName.INT64, plain, starts, count);
+    return PlainValues.read(type, plain, 0, count * Long.BYTES, count);
   }
 
   private static void unpack(

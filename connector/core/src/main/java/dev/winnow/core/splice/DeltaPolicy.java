@@ -6,7 +6,7 @@ import java.util.stream.Collectors;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.PageLocation;
-import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.parquet.schema.PrimitiveType;
 
 /**
  * Which new pages of one row group hold deltas. Times and other longs are smaller that way, and
@@ -43,9 +43,16 @@ final class DeltaPolicy {
 
   boolean takes(ColumnDescriptor column, Page page) {
     return arePagesAligned
-        && column.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.INT64
+        && DeltaPacking.takes(column.getPrimitiveType(), page.valueCount())
         && column.getMaxRepetitionLevel() == 0
         && page.valueCount() >= LEAST_VALUES;
+  }
+
+  /** Whether an edited page holds deltas, given how it was encoded. */
+  static boolean keeps(Origin origin, Encoding before, PrimitiveType type, Page page) {
+    return origin == Origin.WINNOW
+        && before == Encoding.DELTA_BINARY_PACKED
+        && DeltaPacking.takes(type, page.valueCount());
   }
 
   /** A row group's chunks, without any column index that could lead into a page of deltas. */

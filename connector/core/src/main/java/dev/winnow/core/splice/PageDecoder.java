@@ -157,22 +157,20 @@ final class PageDecoder {
       return new Page(
           column, levels, PlainValues.booleans(), booleans(encoding, rest, count), count, false);
     }
-    if (encoding == Encoding.DELTA_BINARY_PACKED
-        && format.type().getPrimitiveTypeName() == PrimitiveTypeName.INT64
-        && count > 0) {
-      PlainValues values = DeltaPacking.decode(rest, count);
-      return new Page(column, levels, values, values.inOrder(), count, false);
-    }
-    PlainValues values =
-        encoding == Encoding.PLAIN
-            ? PlainValues.read(
-                format.type(),
-                rest.array(),
-                rest.arrayOffset() + rest.position(),
-                rest.arrayOffset() + rest.limit(),
-                count)
-            : others.values(encoding, rest, count, levels.entries());
+    PlainValues values = plainValues(encoding, rest, count, levels.entries());
     return new Page(column, levels, values, values.inOrder(), count, false);
+  }
+
+  private PlainValues plainValues(Encoding encoding, ByteBuffer rest, int count, int entries)
+      throws IOException {
+    if (encoding == Encoding.PLAIN) {
+      int start = rest.arrayOffset();
+      return PlainValues.read(
+          format.type(), rest.array(), start + rest.position(), start + rest.limit(), count);
+    }
+    return encoding == Encoding.DELTA_BINARY_PACKED && DeltaPacking.takes(format.type(), count)
+        ? DeltaPacking.decode(format.type(), rest, count)
+        : others.values(encoding, rest, count, entries);
   }
 
   private static int[] booleans(Encoding encoding, ByteBuffer rest, int count) {

@@ -15,6 +15,7 @@ import org.apache.parquet.bytes.ByteBufferInputStream;
 import org.apache.parquet.bytes.HeapByteBufferAllocator;
 import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesReader;
 import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesWriterForLong;
+import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Types;
 import org.junit.jupiter.api.Test;
@@ -23,6 +24,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Against parquet-java's reader and writer, for every bit width. */
 class DeltaPackingTest {
+  private static final PrimitiveType LONGS = Types.required(PrimitiveTypeName.INT64).named("n");
+
   private static List<long[]> pages() {
     Random random = new Random(1);
     List<long[]> pages = new ArrayList<>();
@@ -40,7 +43,7 @@ class DeltaPackingTest {
   }
 
   private static byte[] encoded(long[] values, int stale) {
-    ValueBuffer buffer = new ValueBuffer(Types.required(PrimitiveTypeName.INT64).named("n"));
+    ValueBuffer buffer = new ValueBuffer(LONGS);
     LongStream.of(values).forEach(buffer::add);
     byte[] out = new byte[(int) DeltaPacking.bound(values.length)];
     Arrays.fill(out, (byte) stale);
@@ -52,6 +55,7 @@ class DeltaPackingTest {
   private static long[] decoded(byte[] page, int count) {
     PlainValues values =
         DeltaPacking.decode(
+            LONGS,
             ByteBuffer.wrap(Arrays.copyOf(page, page.length + RleBitPacking.SLACK), 0, page.length),
             count);
     return IntStream.range(0, count).mapToLong(values::longAt).toArray();

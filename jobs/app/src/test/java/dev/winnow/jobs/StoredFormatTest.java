@@ -156,4 +156,19 @@ class StoredFormatTest extends JobTest {
     assertThat(purge("keys => array('user4')")).containsEntry("status", "incomplete");
     assertThat(number("SELECT count(id) FROM events WHERE user = 'user4'")).isEqualTo(13);
   }
+
+  /**
+   * The ids below 12,000, in pages of deltas. Each has n = id * id - 5000, but for every seventh.
+   */
+  @Test
+  void version2PagesOfDeltasAreReadAndEdited() throws Exception {
+    unpack("format-2-deltas");
+    String totals =
+        "SELECT count(id), sum(id), count(n), sum(n), unix_seconds(max(__time)) FROM events";
+    assertThat(rows(totals)).containsExactly("12000,71994000,10285,493560008715,1704079199");
+
+    purge("where => 'id = 5001'");
+
+    assertThat(rows(totals)).containsExactly("11999,71988999,10284,493535003714,1704079199");
+  }
 }

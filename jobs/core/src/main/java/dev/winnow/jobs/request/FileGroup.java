@@ -5,7 +5,6 @@ import static org.apache.spark.sql.functions.lit;
 import dev.winnow.core.erase.Doubt;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
-import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.Secret;
 import dev.winnow.spark.execution.RowPositions;
 import dev.winnow.spark.read.RowIdColumn;
@@ -30,7 +29,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
@@ -142,145 +140,14 @@ public record FileGroup(
   /** Counts the other rows that the request may mean, in those that a filter leaves. */
   public List<Doubt> doubts(
       RowPositions.Finder reader, List<Segment> files, UnaryOperator<Dataset<Row>> scope) {
-    List<Doubt> doubts = new ArrayList<>();
-    Function<List<Segment>, DoubtCounter> among =
-        some ->
-            (kind, fields, query) -> {
-              String names = describe(fields);
-              RowPositions rows =
-                  reader.find(definition, some, stored -> query.apply(scope.apply(stored)));
-              doubts.addAll(rows.doubts(kind, names));
-            };
-    DoubtCounter counter = among.apply(files);
-    Dataset<Row> sample = reader.find(definition, files, stored -> stored).rows();
-    for (View view : all()) {
-      MatchConditions test = test(view, project(view.mapping, sample));
-      countLost(counter, view, test);
-      test.opaque()
-          .forEach(
-              (path, hashed) ->
-                  countHashed(
-                      among.apply(mayBeHashed(reader, files, view, path, hashed)),
-                      view,
-                      path,
-                      hashed));
-    }
-    if (!includesUncertain && !views.others.isEmpty()) {
-      List<View> primary = views.primary.stream().toList();
-      counter.count(
-          Doubt.Kind.EARLIER_COLUMN,
-          views.others.stream().flatMap(view -> view.earlier.stream()),
-          stored -> except(plausibleIn(views.others, stored), plausibleIn(primary, stored)));
-    }
-    countUnmatched(
-        counter,
-        unfitKind(),
-        views.unfit.stream().map(ValueSearch::stored),
-        views.unfit.stream()
-            .map(field -> foundIn(field).or(() -> Optional.of(hasValue(field.stored())))));
-    countUnmatched(
-        counter,
-        unfitKind(),
-        views.retyped.keySet().stream(),
-        views.retyped.entrySet().stream()
-            .map(field -> unconverted(field.getKey(), field.getValue())));
-    countUnmatched(
-        counter,
-        Doubt.Kind.EARLIER_COPY,
-        views.copies.stream().map(ValueSearch::stored),
-        views.copies.stream().map(this::foundIn));
-    return doubts;
+    return new DoubtSearch(this, reader, files, scope).run();
   }
 
-  private void countLost(DoubtCounter counter, View view, MatchConditions test) {
-    if (!includesUncertain && view.earlier.isEmpty() && test.ifTrusted().isPresent()) {
-      counter.count(
-          Doubt.Kind.LOST_VALUE,
-          request.fields(asked).stream()
-              .filter(path -> view.lost.affects(path) || view.lost.isForeign()),
-          stored -> where(view, stored, MatchConditions::uncertain));
-    }
-  }
-
-  private void countHashed(DoubtCounter counter, View view, List<String> path, Column hashed) {
-    boolean isPrimary = view.earlier.isEmpty();
-    Doubt.Kind hashKind = hashSecret == null ? Doubt.Kind.NO_SECRET : Doubt.Kind.HASHED;
-    // The test for a hash stands by itself too, so that Parquet's statistics can skip pages.
-    Function<MatchConditions, Column> behindHash =
-        some -> hashed.and(some.possible()).and(MatchConditions.isNotTrue(some.plausible()));
-    counter.count(
-        isPrimary ? hashKind : unfitKind(),
-        isPrimary ? Stream.of(Columns.of(asked).follow(path)) : view.earlier.stream(),
-        stored -> where(view, stored, behindHash));
-  }
-
-  /**
-   * Most tables have no hash, and their footers say so in less time than it takes to plan a query.
-   */
-  private List<Segment> mayBeHashed(
-      RowPositions.Finder reader,
-      List<Segment> files,
-      View view,
-      List<String> path,
-      Column hashed) {
-    StructField field = Columns.of(asked).follow(path).get(0);
-    // Any other test, as of a nested value or of JSON, may find a hash that statistics do not show.
-    Column isItselfAHash =
-        LostValues.isHash(Catalyst.column(field.name()).cast(DataTypes.StringType));
-    return view.mapping
-        .source(field)
-        .filter(
-            stored ->
-                hashed.equals(isItselfAHash)
-                    && stored.size() == 1
-                    && stored.get(0).dataType().equals(DataTypes.StringType))
-        .map(stored -> reader.mayHavePrefix(definition, files, stored.get(0), KeyedHash.PREFIX))
-        .orElse(files);
-  }
-
-  private Doubt.Kind unfitKind() {
-    return views.isOfLastTable ? Doubt.Kind.DROPPED_COLUMN : Doubt.Kind.EARLIER_TABLE;
-  }
-
-  /** True where a stored value cannot be cast to the asked type, so its conversion is unknown. */
-  private static Optional<Column> unconverted(List<StructField> stored, DataType asked) {
-    return NestedValues.along(
-        stored,
-        (value, type) ->
-            Optional.of(
-                KeyTypes.isConvertible(type, asked)
-                    ? value.isNotNull().and(value.try_cast(asked).isNull())
-                    : value.isNotNull()));
-  }
-
-  /** Counts the rows that meet any of the conditions, and are not among those to erase. */
-  private void countUnmatched(
-      DoubtCounter counter,
-      Doubt.Kind kind,
-      Stream<List<StructField>> fields,
-      Stream<Optional<Column>> conditions) {
-    Optional<Column> any = NestedValues.anyOf(conditions);
-    if (any.isPresent()) {
-      counter.count(
-          kind, fields, stored -> except(positionsOf(stored.filter(any.get())), positions(stored)));
-    }
-  }
-
-  private Optional<Column> foundIn(ValueSearch field) {
-    return field.foundIn(request, asked, hashSecret);
-  }
-
-  /** Runs a query, and records its rows as doubts about some fields. */
-  private interface DoubtCounter {
-    void count(
-        Doubt.Kind kind, Stream<List<StructField>> fields, UnaryOperator<Dataset<Row>> query);
-  }
-
-  private List<View> all() {
+  List<View> all() {
     return Stream.concat(views.primary.stream(), views.others.stream()).toList();
   }
 
-  private MatchConditions test(View view, Dataset<Row> projected) {
+  MatchConditions test(View view, Dataset<Row> projected) {
     return request.test(asked, projected, view.lost);
   }
 
@@ -291,15 +158,14 @@ public record FileGroup(
   }
 
   /** A NULL in an earlier column holds nothing that the request could mean. */
-  private Dataset<Row> where(
-      View view, Dataset<Row> stored, Function<MatchConditions, Column> condition) {
+  Dataset<Row> where(View view, Dataset<Row> stored, Function<MatchConditions, Column> condition) {
     List<Column> filled = view.earlier.stream().map(FileGroup::hasValue).toList();
     Dataset<Row> projected =
         project(view.mapping, filled.isEmpty() ? stored : stored.filter(Catalyst.anyOf(filled)));
     return projected.filter(condition.apply(test(view, projected)));
   }
 
-  private Dataset<Row> project(SchemaMapping mapping, Dataset<Row> stored) {
+  Dataset<Row> project(SchemaMapping mapping, Dataset<Row> stored) {
     Set<StructField> fields = new LinkedHashSet<>();
     request.fields(asked).forEach(path -> fields.add(path.get(0)));
     Declarations.subjectColumn(asked).map(Columns.of(asked)::require).ifPresent(fields::add);
@@ -310,20 +176,15 @@ public record FileGroup(
     return stored.select(columns.toArray(Column[]::new));
   }
 
-  private Dataset<Row> plausibleIn(List<View> some, Dataset<Row> stored) {
+  Dataset<Row> plausibleIn(List<View> some, Dataset<Row> stored) {
     return some.stream()
         .map(view -> positionsOf(where(view, stored, MatchConditions::plausible)))
         .reduce(Dataset::union)
         .orElseGet(() -> positionsOf(stored).filter(lit(false)));
   }
 
-  private static Dataset<Row> positionsOf(Dataset<Row> rows) {
+  static Dataset<Row> positionsOf(Dataset<Row> rows) {
     return rows.select(RowIdColumn.SEGMENT.column(), RowIdColumn.ROW.column());
-  }
-
-  private static Dataset<Row> except(Dataset<Row> positions, Dataset<Row> others) {
-    return positions.join(
-        others, new String[] {RowIdColumn.SEGMENT.name(), RowIdColumn.ROW.name()}, "left_anti");
   }
 
   /** True where a stored field, or the array that it is in, is not null. */

@@ -44,10 +44,12 @@ final class StripPlan implements RewritePlan {
     this.request = request;
     this.targets = request.targets(table, Columns.of(snapshot.definition()));
     Request condition = request.predicate(table.spark());
-    if (request.where() != null) {
+    if (request.where() == null) {
+      this.where = rows -> rows;
+    } else {
       condition.check(snapshot.definition());
+      this.where = condition.selection(table, snapshot);
     }
-    this.where = request.where() == null ? rows -> rows : condition.selection(table, snapshot);
     if (request.method() == StripMethod.DROP) {
       StripTargets.dropAll(snapshot.state(), targets);
     }

@@ -114,6 +114,9 @@ public final class PredicateRequest implements Request {
   /** Only a subquery that refers to the row is still run anew for each search. */
   @Override
   public void requireStable(StoredTable table, TableMetadata definition) {
+    if (Catalyst.nodes(fixed()).noneMatch(SubqueryExpression.class::isInstance)) {
+      return;
+    }
     Expression analysed =
         Catalyst.analyse(spark, Columns.of(definition).schema(), Catalyst.column(fixed()))
             .condition();
@@ -232,9 +235,15 @@ public final class PredicateRequest implements Request {
           && areTexts(equality);
     }
 
+    /** A whole column's type is known without Spark's analyser, which takes milliseconds. */
     private StructField operand(Equality equality) {
-      return operands.computeIfAbsent(
-          equality.operand(), operand -> rows.select(Catalyst.column(operand)).schema().apply(0));
+      return Columns.find(rows.schema(), equality.column())
+          .filter(column -> equality.isOf(column.name()))
+          .orElseGet(
+              () ->
+                  operands.computeIfAbsent(
+                      equality.operand(),
+                      operand -> rows.select(Catalyst.column(operand)).schema().apply(0)));
     }
   }
 

@@ -8,13 +8,11 @@ import dev.winnow.lake.format.NamedFile;
 import dev.winnow.lake.format.Note;
 import dev.winnow.lake.format.Removal;
 import dev.winnow.lake.format.Sought;
-import dev.winnow.lake.format.TablePaths;
 import dev.winnow.lake.format.TableSchema;
 import dev.winnow.lake.format.TableVersion;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -106,7 +104,7 @@ final class IcebergVersion implements TableVersion {
   }
 
   /** The entries of the manifests that some snapshot names. */
-  private Stream<AvroMetadata.Entry> reachable() {
+  Stream<AvroMetadata.Entry> reachable() {
     return avro.entrySet().stream()
         .filter(each -> snapshots.manifest(each.getKey()).isPresent())
         .flatMap(each -> each.getValue().entries().stream());
@@ -283,95 +281,22 @@ final class IcebergVersion implements TableVersion {
 
   @Override
   public Set<String> missingFiles(Sought sought) {
-    Set<String> partitions =
-        reachable()
-            .filter(entry -> live.containsKey(entry.path()))
-            .map(AvroMetadata.Entry::partition)
-            .collect(Collectors.toSet());
-    Stream<String> described =
-        avro.values().stream()
-            .flatMap(file -> file.entries().stream())
-            .filter(
-                entry ->
-                    entry.hasBounds()
-                        || !(entry.partition().isEmpty() || partitions.contains(entry.partition())))
-            .map(AvroMetadata.Entry::path);
-    Stream<String> summarised =
-        avro.values().stream()
-            .filter(AvroMetadata::hasSummaries)
-            .flatMap(list -> list.manifests().stream());
-    return Stream.concat(described, summarised)
-        .filter(
-            path ->
-                !listing.containsKey(path) && !live.containsKey(path) && !avro.containsKey(path))
-        .collect(Collectors.toSet());
+    return new MetadataTraces(this).missingFiles();
   }
 
-  /** Position deletes that repeat their rows, unless those are still in a file that is searched. */
   @Override
   public Set<String> unsearchedFiles() {
-    return reachable()
-        .filter(entry -> entry.content() == FileContent.POSITION_DELETES.id() && entry.hasBounds())
-        .filter(entry -> entry.referenced() == null || !listing.containsKey(entry.referenced()))
-        .map(AvroMetadata.Entry::path)
-        .collect(Collectors.toSet());
+    return new MetadataTraces(this).unsearchedFiles();
   }
 
   @Override
   public List<FileBounds> boundsOf(Set<String> missing) {
-    List<StoredFile> places =
-        avro.entrySet().stream()
-            .filter(
-                each ->
-                    Stream.concat(
-                            each.getValue().entries().stream().map(AvroMetadata.Entry::path),
-                            each.getValue().manifests().stream())
-                        .anyMatch(missing::contains))
-            .map(each -> listing.get(each.getKey()))
-            .filter(Objects::nonNull)
-            .toList();
-    Map<Integer, String> names = IcebergSchemas.columnsById(metadata.schema());
-    TablePaths paths = format.paths;
-    return format.tasks.map(
-        places,
-        place -> {
-          Map<String, Set<String>> values = new HashMap<>();
-          AvroMetadata.valuesOf(paths, place, missing)
-              .forEach(
-                  (id, some) ->
-                      values
-                          .computeIfAbsent(
-                              names.getOrDefault(id, "a column"), same -> new HashSet<>())
-                          .addAll(some));
-          return new FileBounds(place.path(), values);
-        });
+    return new MetadataTraces(this).boundsOf(missing);
   }
 
-  /** A deletion vector that some snapshot has goes with its data file. */
   @Override
   public Set<String> statisticsWith(Sought sought) {
-    Set<String> vectors =
-        reachable()
-            .map(AvroMetadata.Entry::path)
-            .filter(StatisticsFiles::isOne)
-            .collect(Collectors.toSet());
-    Set<String> named = statistics().keySet();
-    Map<Integer, String> columns = IcebergSchemas.columnsById(metadata.schema());
-    return listing.values().stream()
-        .filter(
-            file ->
-                !sought.values().isEmpty()
-                    && file.bytes() > 0
-                    && format.isMetadata(file.path())
-                    && StatisticsFiles.isOne(file.path())
-                    && !vectors.contains(file.path()))
-        .filter(
-            file ->
-                named.contains(file.path())
-                    || (!sharesDirectory && TablePaths.isInside(file.path())))
-        .filter(file -> StatisticsFiles.has(format, columns, file, sought))
-        .map(StoredFile::path)
-        .collect(Collectors.toSet());
+    return new MetadataTraces(this).statisticsWith(sought);
   }
 
   /** The snapshot of each file of statistics. */

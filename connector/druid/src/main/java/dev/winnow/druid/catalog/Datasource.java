@@ -3,7 +3,6 @@ package dev.winnow.druid.catalog;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.log.CommitLog;
 import dev.winnow.core.model.Attribution;
-import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableState;
 import dev.winnow.core.secret.Secrets;
 import dev.winnow.core.storage.Directory;
@@ -25,7 +24,6 @@ import dev.winnow.spark.link.LinkHost;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import java.time.Clock;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,7 +35,6 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -183,32 +180,12 @@ public final class Datasource implements Store<DruidTransaction> {
 
   @Override
   public Set<String> redundantAmong(Set<String> ids) {
-    RedundantSegments redundant = new RedundantSegments(listing(), name);
-    return ids.stream()
-        .filter(id -> timeline().find(id).filter(redundant::contains).isPresent())
-        .collect(Collectors.toSet());
+    return new RedundantSegments(listing(), name).among(ids);
   }
 
-  /** An old segment with an exact copy in use has no row of its own to lose. */
   @Override
   public Set<String> filesWithUneditableHistory() {
-    Map<String, List<Segment>> outOfView = new HashMap<>(state().byFile());
-    outOfView
-        .values()
-        .removeIf(
-            records ->
-                records.stream()
-                    .anyMatch(record -> record.isUsed() && record.content().mask() == null));
-    Set<String> redundant =
-        redundantAmong(
-            outOfView.values().stream()
-                .flatMap(List::stream)
-                .map(Segment::id)
-                .collect(Collectors.toSet()));
-    outOfView
-        .values()
-        .removeIf(records -> records.stream().map(Segment::id).anyMatch(redundant::contains));
-    return outOfView.keySet();
+    return new RedundantSegments(listing(), name).filesWithRowsToLose(state());
   }
 
   private Backlinks backlinks() {
@@ -324,14 +301,7 @@ public final class Datasource implements Store<DruidTransaction> {
   }
 
   private FormerStorages formerStorages() {
-    return new FormerStorages(
-        directory(),
-        name,
-        listing()
-            .paths()
-            .filter(DeepStorage::isOutside)
-            .flatMap(path -> StorageLocation.rootOf(path, name).stream())
-            .collect(Collectors.toSet()));
+    return FormerStorages.of(directory(), name, listing());
   }
 
   /**

@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -19,6 +20,17 @@ import java.util.stream.Stream;
  */
 record FormerStorages(Directory own, String datasource, Set<String> recorded) {
   private static final LocationMarkers MARKERS = new LocationMarkers(DeepStorage.FORMER_STORAGES);
+
+  static FormerStorages of(Directory own, String datasource, Listing listing) {
+    return new FormerStorages(
+        own,
+        datasource,
+        listing
+            .paths()
+            .filter(DeepStorage::isOutside)
+            .flatMap(path -> StorageLocation.rootOf(path, datasource).stream())
+            .collect(Collectors.toSet()));
+  }
 
   /** The other directories that may hold the datasource's rows. */
   List<Directory> elsewhere() {

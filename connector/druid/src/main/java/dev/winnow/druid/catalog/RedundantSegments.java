@@ -1,10 +1,16 @@
 package dev.winnow.druid.catalog;
 
+import dev.winnow.core.model.Segment;
+import dev.winnow.core.model.TableState;
 import dev.winnow.druid.cluster.SegmentRecord;
 import dev.winnow.druid.format.DeepStorage;
 import dev.winnow.druid.segment.SegmentHeader;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Tells whether an old segment can be killed without the loss of a row. A newer version alone does
@@ -12,7 +18,35 @@ import java.util.Optional;
  * partition that a job has copied into a new version untouched.
  */
 record RedundantSegments(Listing listing, String datasource) {
-  boolean contains(SegmentRecord record) {
+  /** Those of some segments' ids that can be. */
+  Set<String> among(Set<String> ids) {
+    return ids.stream()
+        .filter(id -> listing.timeline().find(id).filter(this::contains).isPresent())
+        .collect(Collectors.toSet());
+  }
+
+  /** The files that are not wholly in view, but for those with an exact copy in use. */
+  Set<String> filesWithRowsToLose(TableState state) {
+    Map<String, List<Segment>> outOfView = new HashMap<>(state.byFile());
+    outOfView
+        .values()
+        .removeIf(
+            records ->
+                records.stream()
+                    .anyMatch(record -> record.isUsed() && record.content().mask() == null));
+    Set<String> redundant =
+        among(
+            outOfView.values().stream()
+                .flatMap(List::stream)
+                .map(Segment::id)
+                .collect(Collectors.toSet()));
+    outOfView
+        .values()
+        .removeIf(records -> records.stream().map(Segment::id).anyMatch(redundant::contains));
+    return outOfView.keySet();
+  }
+
+  private boolean contains(SegmentRecord record) {
     List<String> candidates =
         listing.timeline().overlapping(record.interval()).stream()
             .filter(other -> other.hasFile() && showsAllOf(other, record))

@@ -45,8 +45,9 @@ object Limits {
         val keys = Files.write(directory.resolve("keys.txt"), (0 until count).view.map(i => f"u${i * 20}%09d").asJava)
         measure("As loaded")
         measure(s"Purge $count keys", s"purge('db.t', keys => '$keys', no_regrets => true)")
-        val verdict = spark.sql(s"CALL winnow.system.verify('db.t', keys => '$keys')").first()
+        val (verdict, time) = timed(spark.sql(s"CALL winnow.system.verify('db.t', keys => '$keys')").first())
         require(verdict.getAs[Boolean]("clean"), s"After the purge: $verdict")
+        row("Verify them", f"$time%.1f", "", "")
     }
   }
 }

@@ -1,8 +1,13 @@
 package dev.winnow.jobs.request;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.jobs.JobTest;
+import dev.winnow.jobs.ingest.ExampleParquet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -47,6 +52,26 @@ class KeysTest extends JobTest {
     sql("UPDATE events SET user = 'Zo\u00eb' WHERE id = 1");
 
     assertThat(matched(file("keys.txt", "Zoe\u0308"))).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      value = {"purge|key_columns => 'user', keys", "erase|requests"})
+  void aDamagedParquetFileDoesNotNameSomeoneElse(String job, String parameter) throws IOException {
+    createEvents("'subject' = 'user', 'identifier.user' = 'user'");
+    Path file =
+        ExampleParquet.write(
+            root.resolve("the keys.parquet"),
+            "required binary ticket (STRING); required binary user (STRING);",
+            row -> row.append("ticket", "T1").append("user", "user1"));
+    Files.writeString(
+        file, Files.readString(file, ISO_8859_1).replaceFirst("user1", "user3"), ISO_8859_1);
+
+    assertThat(refusal(job, parameter + " => '" + file + "', no_regrets => true"))
+        .contains("the keys.parquet", "its column 'user'", "checksum");
+    assertThat(number("SELECT count(id) FROM events")).isEqualTo(72);
   }
 
   @Test

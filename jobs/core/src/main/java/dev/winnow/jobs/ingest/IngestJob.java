@@ -1,6 +1,5 @@
 package dev.winnow.jobs.ingest;
 
-import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.change.TableLifecycle;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.model.TableProperties;
@@ -17,6 +16,7 @@ import dev.winnow.jobs.ingest.TableLoader.ReplaceScope;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.Input;
 import dev.winnow.jobs.input.InputOptions;
+import dev.winnow.jobs.input.ParquetReadFailure;
 import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.jobs.input.TimeFormat;
 import dev.winnow.spark.catalog.Warehouse;
@@ -146,16 +146,8 @@ public final class IngestJob extends Job<IngestJob.Result> {
     Format format = arguments.find(FORMAT).map(Format::of).orElse(null);
     SourceFiles files = SourceFiles.list(warehouse.directory(), arguments.get(FROM), format);
     SparkSession spark = StrictSession.inUtc(warehouse.spark());
-    try {
-      return List.of(load(spark, files, run, state, arguments));
-    } catch (Exception failure) {
-      // Spark's checked exceptions come through Scala undeclared.
-      Optional<InvalidInputException> explained = files.explain(spark, failure);
-      if (explained.isPresent()) {
-        throw explained.get();
-      }
-      throw failure;
-    }
+    return ParquetReadFailure.explaining(
+        spark, files.files(), () -> List.of(load(spark, files, run, state, arguments)));
   }
 
   private static Result load(

@@ -40,8 +40,7 @@ record RequestRows(
     Optional<List<Source>> files = input.files(name);
     if (files.isPresent()) {
       return input
-          .parquet(files.get())
-          .map(rows -> List.of(of(name, rows, isUsed)))
+          .parquet(files.get(), rows -> List.of(of(name, rows, isUsed)))
           .orElseGet(() -> files.get().stream().map(RequestRows::of).toList());
     }
     // The text may be a person's identifier, given by mistake.

@@ -56,8 +56,7 @@ record KeySource(
     Optional<List<Source>> files = input.files(text);
     if (files.isPresent()) {
       return input
-          .parquet(files.get())
-          .map(this::collect)
+          .parquet(files.get(), this::collect)
           .orElseGet(
               () ->
                   new KeyFiles(spark, columnNames(), keyColumns, this::isKnown).read(files.get()));

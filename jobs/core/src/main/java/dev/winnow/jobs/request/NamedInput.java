@@ -2,6 +2,7 @@ package dev.winnow.jobs.request;
 
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.jobs.input.Format;
+import dev.winnow.jobs.input.ParquetReadFailure;
 import dev.winnow.jobs.input.ParquetReader;
 import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
@@ -11,10 +12,12 @@ import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import scala.collection.immutable.Seq;
@@ -38,15 +41,18 @@ public record NamedInput(Warehouse warehouse) {
         : Optional.empty();
   }
 
-  /** The rows of some files, if all are Parquet. */
-  public Optional<Dataset<Row>> parquet(List<Source> files) {
+  /** What a function reads from the rows of some files, if all are Parquet. */
+  public <T> Optional<T> parquet(List<Source> files, Function<Dataset<Row>, T> read) {
     if (!files.stream().allMatch(file -> file.format() == Format.PARQUET)) {
       return Optional.empty();
     }
+    SparkSession spark = warehouse.spark();
+    String[] paths = files.stream().map(file -> file.path().toString()).toArray(String[]::new);
     return Optional.of(
-        ParquetReader.of(warehouse.spark())
-            .option("mergeSchema", true)
-            .parquet(files.stream().map(file -> file.path().toString()).toArray(String[]::new)));
+        ParquetReadFailure.explaining(
+            spark,
+            files,
+            () -> read.apply(ParquetReader.of(spark).option("mergeSchema", true).parquet(paths))));
   }
 
   /** The warehouse's own table of some name, unless a temporary view hides it. */

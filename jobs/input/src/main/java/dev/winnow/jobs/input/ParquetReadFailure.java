@@ -4,6 +4,7 @@ import dev.winnow.core.InvalidInputException;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -19,13 +20,22 @@ import org.apache.spark.sql.types.StructType;
  * Finds the column that made a Parquet file fail in Spark, whose own error names only the file. It
  * reads the file again with half of the columns at a time.
  */
-record ParquetReadFailure(ParquetReader reader, Source file, ParquetFooter footer) {
-  /** Empty if the failure was not in one of the files' columns, or does not come again. */
-  static Optional<InvalidInputException> explain(
-      SparkSession spark, List<Source> files, Throwable failure) {
-    return failedPath(failure)
-        .flatMap(path -> files.stream().filter(file -> file.path().equals(path)).findFirst())
-        .flatMap(file -> of(spark, file).search());
+public record ParquetReadFailure(ParquetReader reader, Source file, ParquetFooter footer) {
+  /** Does work that reads some files. If it fails in one of their columns, the error names that. */
+  public static <T> T explaining(SparkSession spark, List<Source> files, Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (Exception failure) {
+      // Spark's checked exceptions come through Scala undeclared.
+      Optional<InvalidInputException> explained =
+          failedPath(failure)
+              .flatMap(path -> files.stream().filter(file -> file.path().equals(path)).findFirst())
+              .flatMap(file -> of(spark, file).search());
+      if (explained.isPresent()) {
+        throw explained.get();
+      }
+      throw failure;
+    }
   }
 
   private static ParquetReadFailure of(SparkSession spark, Source file) {

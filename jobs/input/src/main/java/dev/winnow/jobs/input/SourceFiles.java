@@ -166,9 +166,4 @@ public record SourceFiles(List<Source> files) {
         ? new ParquetInput(spark, files, options).read()
         : new TextInput(spark, files, options).read();
   }
-
-  /** The file and the column that are the cause, if a failure came of reading these files' rows. */
-  public Optional<InvalidInputException> explain(SparkSession spark, Exception failure) {
-    return ParquetReadFailure.explain(spark, files, failure);
-  }
 }

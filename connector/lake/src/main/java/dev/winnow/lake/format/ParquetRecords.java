@@ -59,7 +59,9 @@ public final class ParquetRecords {
       throws IOException {
     return ParquetFileReader.open(
         ParquetFiles.input(root, path, bytes),
-        ParquetReadOptions.builder(new PlainParquetConfiguration()).build());
+        ParquetReadOptions.builder(new PlainParquetConfiguration())
+            .usePageChecksumVerification()
+            .build());
   }
 
   /** A map or a list becomes an object, by its keys or its positions. */

@@ -58,7 +58,7 @@ final class DistinctRows implements Iterator<Row> {
   static Dataset<Row> of(
       StoredTable table, Columns columns, List<Segment> files, StructField column) {
     ParquetProbe probe = new ParquetProbe(table.directory());
-    String stored = columns.stored(new StructType().add(column)).apply(0).name();
+    String stored = columns.stored(column.name(), column.dataType()).name();
     List<Tuple2<DataFile, Integer>> numbered =
         IntStream.range(0, files.size())
             .mapToObj(i -> new Tuple2<>(files.get(i).content().file(), i))

@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -113,6 +114,7 @@ record ParquetInspector(StoredTable table) implements Inspector {
             .read()
             .schema(stored)
             .option(DataSource.GLOB_PATHS_KEY(), false)
+            .option(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true)
             .parquet(
                 indexes.keySet().stream()
                     .map(path -> directory.resolve(path).toString())

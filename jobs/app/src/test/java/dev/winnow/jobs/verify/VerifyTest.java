@@ -1,5 +1,6 @@
 package dev.winnow.jobs.verify;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -105,6 +106,20 @@ class VerifyTest extends JobTest {
     Files.write(file, bytes);
 
     assertThat(verify("where => 'length(user) > 99'")).isEqualTo("unreadable_files=1");
+  }
+
+  @Test
+  void damageThatStillDecodesIsAFinding() throws IOException {
+    // The number's bytes spell HGFEDCBA, and a page so small is stored as it is.
+    sql(
+        "CREATE TABLE events AS SELECT timestamp'2024-01-01' AS __time, "
+            + 0x4142434445464748L
+            + " AS id");
+    Path file = dataFiles("events").get(0);
+    Files.writeString(
+        file, Files.readString(file, ISO_8859_1).replaceFirst("HGFEDCBA", "IGFEDCBA"), ISO_8859_1);
+
+    assertThat(verify("where => 'id % 2 = 0'")).isEqualTo("unreadable_files=1");
   }
 
   @Test

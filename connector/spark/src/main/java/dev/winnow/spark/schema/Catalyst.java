@@ -2,6 +2,7 @@ package dev.winnow.spark.schema;
 
 import static org.apache.spark.sql.functions.lit;
 
+import dev.winnow.core.InvalidInputException;
 import dev.winnow.spark.version.SparkInternals;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -85,8 +86,16 @@ public final class Catalyst {
 
   /** A condition as Spark's analyser leaves it, with the columns that it refers to. */
   public static Filter analyse(SparkSession spark, StructType schema, Column condition) {
-    return (Filter)
+    LogicalPlan analysed =
         spark.createDataFrame(List.<Row>of(), schema).filter(condition).queryExecution().analyzed();
+    if (analysed instanceof Filter filter) {
+      return filter;
+    }
+    // Spark puts steps of their own around a filter that calls such a function.
+    throw new InvalidInputException(
+        "Cannot use the predicate",
+        "it calls a function that is defined in SQL",
+        "Write the function's body in its place");
   }
 
   /** A condition that a task can evaluate on rows of a schema. */

@@ -167,6 +167,21 @@ class MeaningTest extends JobTest {
   }
 
   @Test
+  void aSqlFunctionCannotHideWhatAPredicateReads() {
+    createPeople("'alice', 'x'", "'bob', 'x'");
+    sql(
+        "CREATE OR REPLACE TEMPORARY FUNCTION last_user() RETURNS STRING RETURN (SELECT max(u) FROM events)");
+    sql(
+        "CREATE OR REPLACE TEMPORARY FUNCTION is_bob(name STRING) RETURNS BOOLEAN RETURN name = 'bob'");
+
+    assertThat(refusal("purge", where("u = last_user()") + ", no_regrets => true"))
+        .contains("a function that is defined in SQL");
+    assertThat(refusal("purge", where("is_bob(u)") + ", no_regrets => true"))
+        .contains("a function that is defined in SQL");
+    assertThat(column("u")).containsExactly("alice", "bob");
+  }
+
+  @Test
   void aSubqueryOnTheTableItselfIsAnsweredOnce() throws IOException {
     createPeople("'alice', 'bot'", "'alice', 'x'", "'bob', 'x'");
     Files.copy(dataFiles("events").get(0), directory("events").resolve("stray.parquet"));

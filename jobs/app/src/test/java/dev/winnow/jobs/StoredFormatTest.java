@@ -157,9 +157,7 @@ class StoredFormatTest extends JobTest {
     assertThat(number("SELECT count(id) FROM events WHERE user = 'user4'")).isEqualTo(13);
   }
 
-  /**
-   * The ids below 12,000, in pages of deltas. Each has n = id * id - 5000, but for every seventh.
-   */
+  /** The ids below 12,000, in pages of deltas. n is id * id - 5000, or NULL for a multiple of 7. */
   @Test
   void version2PagesOfDeltasAreReadAndEdited() throws Exception {
     unpack("format-2-deltas");

@@ -24,7 +24,7 @@ final class DeltaPacking {
 
   private DeltaPacking() {}
 
-  /** Whether it can encode and decode a page with some number of values. */
+  /** It encodes and decodes only pages of INT64 that have a value. */
   static boolean takes(PrimitiveType type, int count) {
     return type.getPrimitiveTypeName() == PrimitiveTypeName.INT64 && count > 0;
   }

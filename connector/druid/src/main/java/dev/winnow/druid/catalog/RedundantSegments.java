@@ -18,14 +18,14 @@ import java.util.stream.Collectors;
  * partition that a job has copied into a new version untouched.
  */
 record RedundantSegments(Listing listing, String datasource) {
-  /** Those of some segments' ids that can be. */
+  /** The ids of those segments that can be killed without the loss of a row. */
   Set<String> among(Set<String> ids) {
     return ids.stream()
         .filter(id -> listing.timeline().find(id).filter(this::contains).isPresent())
         .collect(Collectors.toSet());
   }
 
-  /** The files that are not wholly in view, but for those with an exact copy in use. */
+  /** The files with unused or masked rows, except those with an exact copy in use. */
   Set<String> filesWithRowsToLose(TableState state) {
     Map<String, List<Segment>> outOfView = new HashMap<>(state.byFile());
     outOfView

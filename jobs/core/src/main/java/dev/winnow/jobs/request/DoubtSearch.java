@@ -34,7 +34,7 @@ final class DoubtSearch {
   private final UnaryOperator<Dataset<Row>> scope;
   private final List<Doubt> doubts = new ArrayList<>();
 
-  /** Takes a filter, and looks only at the rows that it leaves. */
+  /** Only the rows that {@code scope} leaves are searched. */
   DoubtSearch(
       FileGroup group,
       RowPositions.Finder reader,

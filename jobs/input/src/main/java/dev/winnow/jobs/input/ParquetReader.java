@@ -44,6 +44,7 @@ public final class ParquetReader {
         .read()
         .option(DataSource.GLOB_PATHS_KEY(), false)
         .option("ignoreCorruptFiles", false)
+        .option("ignoreMissingFiles", false)
         // Spark 4.1 misreads a page of deltas that a filter has it skip into.
         .option(ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, false)
         .option(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true);

@@ -170,9 +170,11 @@ class MeaningTest extends JobTest {
   void aSqlFunctionCannotHideWhatAPredicateReads() {
     createPeople("'alice', 'x'", "'bob', 'x'");
     sql(
-        "CREATE OR REPLACE TEMPORARY FUNCTION last_user() RETURNS STRING RETURN (SELECT max(u) FROM events)");
+        "CREATE OR REPLACE TEMPORARY FUNCTION last_user() RETURNS STRING RETURN (SELECT max(u) FROM"
+            + " events)");
     sql(
-        "CREATE OR REPLACE TEMPORARY FUNCTION is_bob(name STRING) RETURNS BOOLEAN RETURN name = 'bob'");
+        "CREATE OR REPLACE TEMPORARY FUNCTION is_bob(name STRING) RETURNS BOOLEAN RETURN name ="
+            + " 'bob'");
 
     assertThat(refusal("purge", where("u = last_user()") + ", no_regrets => true"))
         .contains("a function that is defined in SQL");

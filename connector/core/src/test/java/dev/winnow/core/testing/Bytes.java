@@ -1,6 +1,7 @@
 package dev.winnow.core.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.luben.zstd.ZstdInputStream;
 import java.io.ByteArrayInputStream;
@@ -12,6 +13,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Looks for values in storage without any of Winnow's own readers. */
@@ -48,6 +50,14 @@ public final class Bytes {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Changes the first place where a file has some text, as damage that may still decode. */
+  public static void replaceFirst(Path file, String text, String other) throws IOException {
+    String bytes = latin(Files.readAllBytes(file));
+    assertThat(bytes).contains(text);
+    Files.writeString(
+        file, bytes.replaceFirst(Pattern.quote(text), other), StandardCharsets.ISO_8859_1);
   }
 
   public static String latin(byte[] bytes) {

@@ -3,10 +3,12 @@ package dev.winnow.lake.delta;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.StorageException;
 import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.Parallel;
+import dev.winnow.lake.format.ParquetRecords;
 import dev.winnow.lake.format.TableFormat;
 import dev.winnow.lake.format.TablePaths;
 import dev.winnow.lake.format.TableVersion;
@@ -26,6 +28,7 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.V1Table;
+import org.apache.spark.sql.delta.CheckpointProvider;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.AddFile;
@@ -156,7 +159,31 @@ public final class DeltaFormat implements TableFormat {
             .filter(file -> file.version() <= snapshot.version())
             .toList();
     readNew(logFiles);
+    requireIntactCheckpoint(snapshot);
     return new DeltaVersion(this, snapshot, live, listing, logFiles, contents);
+  }
+
+  /**
+   * Delta checks no page's checksum, and a cut of the log would make what it has misread the
+   * table's only record.
+   */
+  private void requireIntactCheckpoint(Snapshot snapshot) {
+    for (LogFile file : contents.unreadable) {
+      if (file.path().endsWith(".parquet")
+          && isPartOf(snapshot.checkpointProvider(), file)
+          && ParquetRecords.isDamaged(root, file.stored())) {
+        throw StorageException.damaged(
+            root.resolve(file.path()),
+            "its pages cannot be read, and Delta takes the table's files from it");
+      }
+    }
+  }
+
+  private boolean isPartOf(CheckpointProvider checkpoint, LogFile file) {
+    return file.isSidecar()
+        ? !checkpoint.isEmpty() && contents.isNeededSince(file, checkpoint.version())
+        : Catalyst.list(checkpoint.topLevelFiles()).stream()
+            .anyMatch(part -> paths.relative(part.getPath()).equals(file.path()));
   }
 
   /** By path. The checksum of a version with few files lists them, which saves a Spark job. */

@@ -205,6 +205,11 @@ final class LogContents implements Serializable {
         : file;
   }
 
+  /** Whether a checkpoint of some version or a later one names a sidecar. */
+  boolean isNeededSince(LogFile sidecar, long version) {
+    return sidecars.getOrDefault(new Path(sidecar.path()).getName(), NEVER) >= version;
+  }
+
   boolean wasRemovedByWinnow(Described file) {
     return winnows.contains(file.needed + 1);
   }

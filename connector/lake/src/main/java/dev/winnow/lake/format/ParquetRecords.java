@@ -47,6 +47,23 @@ public final class ParquetRecords {
     }
   }
 
+  /** Whether a file is there, and its footer makes no sense or a page fails its checksum. */
+  public static boolean isDamaged(Directory root, StoredFile file) {
+    return MetadataFiles.parse(
+                root,
+                file,
+                () -> {
+                  try (ParquetFileReader reader = open(root, file.path(), file.bytes())) {
+                    for (int group = 0; group < reader.getRowGroups().size(); group++) {
+                      reader.readRowGroup(group).close();
+                    }
+                    return true;
+                  }
+                })
+            .isEmpty()
+        && root.hasFile(file.path());
+  }
+
   public static ParquetMetadata footer(Directory root, DataFile file) {
     try (ParquetFileReader reader = open(root, file.path(), file.bytes())) {
       return reader.getFooter();

@@ -1,7 +1,11 @@
 package dev.winnow.lake.iceberg;
 
 import dev.winnow.core.StorageException;
+import dev.winnow.core.storage.Directory;
+import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.Parallel;
+import dev.winnow.lake.format.ParquetRecords;
+import dev.winnow.lake.format.TablePaths;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -11,6 +15,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
@@ -39,10 +44,12 @@ import org.roaringbitmap.RoaringBitmap;
  * set of deletes.
  */
 final class DeletedRows {
+  private final TablePaths paths;
   private final Parallel tasks;
   private final Map<List<String>, RoaringBitmap> known = new HashMap<>();
 
-  DeletedRows(Parallel tasks) {
+  DeletedRows(TablePaths paths, Parallel tasks) {
+    this.paths = paths;
     this.tasks = tasks;
   }
 
@@ -56,9 +63,32 @@ final class DeletedRows {
                         && !known.containsKey(key(file)))
             .toList();
     if (!unread.isEmpty()) {
+      requireIntactDeletes(unread);
       Table copy = SerializableTable.copyOf(table);
       List<RoaringBitmap> read = tasks.map(unread, file -> read(copy, columns, file));
       IntStream.range(0, unread.size()).forEach(i -> known.put(key(unread.get(i)), read.get(i)));
+    }
+  }
+
+  /** Iceberg's readers check no page's checksum, so damage could have them hide the wrong rows. */
+  private void requireIntactDeletes(List<FileScanTask> files) {
+    Directory root = paths.root();
+    List<StoredFile> deletes =
+        files.stream()
+            .flatMap(file -> file.deletes().stream())
+            .filter(file -> file.format() == FileFormat.PARQUET)
+            .map(
+                file ->
+                    new StoredFile(
+                        paths.relative(new Path(file.location())), file.fileSizeInBytes(), 0))
+            .filter(file -> !TablePaths.isElsewhere(file.path()))
+            .distinct()
+            .toList();
+    int damaged = tasks.map(deletes, file -> ParquetRecords.isDamaged(root, file)).indexOf(true);
+    if (damaged >= 0) {
+      throw StorageException.damaged(
+          root.resolve(deletes.get(damaged).path()),
+          "its pages cannot be read, so it is unknown which rows it deletes");
     }
   }
 

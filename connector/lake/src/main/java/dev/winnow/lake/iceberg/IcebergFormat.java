@@ -60,7 +60,7 @@ public final class IcebergFormat implements TableFormat {
     this.root = root;
     this.tasks = tasks;
     this.paths = new TablePaths(root);
-    this.deletedRows = new DeletedRows(tasks);
+    this.deletedRows = new DeletedRows(paths, tasks);
     this.metadataDirectory =
         TablePaths.parentOf(
             relative(((HasTableOperations) table).operations().metadataFileLocation("x")));

@@ -101,4 +101,11 @@ abstract class FormatTest extends WithFormats {
     assertThat(failure(on("purge", where(IS_ANN) + ", no_regrets => true"))).contains(obstacle);
     assertThat(files()).isEqualTo(before);
   }
+
+  protected void assertStoppedByDamageTo(Path file) {
+    List<String> before = files();
+    assertThat(failure(on("purge", where(IS_ANN) + ", grace => 'PT0S', no_regrets => true")))
+        .contains(file.getFileName() + " is damaged");
+    assertThat(files()).isEqualTo(before);
+  }
 }

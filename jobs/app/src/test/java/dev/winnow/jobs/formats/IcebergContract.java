@@ -2,7 +2,10 @@ package dev.winnow.jobs.formats;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.core.testing.Bytes;
 import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
@@ -128,5 +131,16 @@ abstract class IcebergContract extends FormatContract {
     }
     assertGone(atOnce("purge", where(IS_ANN)));
     assertThat(stored()).isEqualTo(others);
+  }
+
+  @Test
+  void aDamagedDeleteFileDoesNotDeleteSomeoneElse() throws IOException {
+    createPeople();
+    append(0, 20);
+    deleteByEquality("user_id", "user-5");
+    Path deletes =
+        Path.of(URI.create(rows("SELECT file_path FROM ice.db.t.delete_files").get(0)).getPath());
+    Bytes.replaceFirst(deletes, "user-5", "user-6");
+    assertStoppedByDamageTo(deletes);
   }
 }

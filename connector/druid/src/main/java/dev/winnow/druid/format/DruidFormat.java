@@ -19,6 +19,7 @@ import dev.winnow.druid.segment.SegmentHeader;
 import dev.winnow.druid.segment.SegmentMetadata;
 import dev.winnow.spark.read.FileRows;
 import dev.winnow.spark.read.RowIdColumn;
+import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.ColumnLineage;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Declarations;
@@ -43,7 +44,6 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -146,8 +146,7 @@ public record DruidFormat(
     Column time = Columns.of(layout).time().column();
     Dataset<Row> kept = filter.apply(read(layout, inputs));
     Dataset<Row> ids = kept.select(time, RowIdColumn.SEGMENT.column(), RowIdColumn.ROW.column());
-    JavaRDD<InternalRow> positions = ids.queryExecution().toRdd().toJavaRDD();
-    return positions
+    return Catalyst.rdd(ids)
         .mapPartitionsToPair(rows -> byChunk(rows, granularity))
         .groupByKey(Math.max(inputs.size(), table.context().defaultParallelism()))
         .flatMap(

@@ -5,6 +5,7 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.spark.read.RowIdColumn;
+import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
@@ -288,12 +289,7 @@ public final class RowPositions {
   }
 
   private JavaPairRDD<Integer, RoaringBitmap> bitmaps(Spread spread) {
-    return query
-        .get()
-        .select(RowIdColumn.SEGMENT.column(), RowIdColumn.ROW.column())
-        .queryExecution()
-        .toRdd()
-        .toJavaRDD()
+    return Catalyst.rdd(query.get().select(RowIdColumn.SEGMENT.column(), RowIdColumn.ROW.column()))
         .mapPartitionsToPair(RowPositions::gather)
         .reduceByKey(
             (left, right) -> RoaringBitmap.or(left, right), spread.tasks(context, searched));

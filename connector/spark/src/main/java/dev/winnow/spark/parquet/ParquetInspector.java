@@ -9,6 +9,7 @@ import dev.winnow.core.storage.Directory;
 import dev.winnow.core.storage.NoncurrentObject;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.spark.read.RowIdColumn;
+import dev.winnow.spark.read.StrictSession;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.table.Inspector;
@@ -19,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -51,7 +51,7 @@ record ParquetInspector(StoredTable table) implements Inspector {
 
   @Override
   public Dataset<Row> read(TableMetadata definition, List<Segment> files) {
-    SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) table.spark()).cloneSession();
+    SparkSession spark = StrictSession.of(table.spark());
     spark.conf().set(SQLConf.PARQUET_FILTER_PUSHDOWN_ENABLED().key(), false);
     spark.conf().set(SQLConf.PARQUET_FIELD_ID_READ_ENABLED().key(), false);
     spark.conf().set(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID().key(), true);
@@ -114,7 +114,6 @@ record ParquetInspector(StoredTable table) implements Inspector {
             .read()
             .schema(stored)
             .option(DataSource.GLOB_PATHS_KEY(), false)
-            .option(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true)
             .parquet(
                 indexes.keySet().stream()
                     .map(path -> directory.resolve(path).toString())

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -37,6 +38,7 @@ import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.ObjectType;
 import org.apache.spark.sql.types.StructType;
@@ -91,7 +93,7 @@ public final class Catalyst {
     if (analysed instanceof Filter filter) {
       return filter;
     }
-    // Spark puts steps of their own around a filter that calls such a function.
+    // Spark puts steps of their own around a filter that calls a function defined in SQL.
     throw new InvalidInputException(
         "Cannot use the predicate",
         "it calls a function that is defined in SQL",
@@ -161,6 +163,19 @@ public final class Catalyst {
   public static Dataset<Row> frame(SparkSession spark, LogicalPlan plan) {
     return org.apache.spark.sql.classic.Dataset.ofRows(
         (org.apache.spark.sql.classic.SparkSession) spark, plan);
+  }
+
+  /** A query's rows as Spark holds them. */
+  public static JavaRDD<InternalRow> rdd(Dataset<Row> rows) {
+    return execute(rows.queryExecution(), QueryExecution::toRdd).toJavaRDD();
+  }
+
+  /**
+   * Starts a query under its own session's settings. Outside a Dataset's actions, Spark takes some
+   * from the thread's session, such as whether to skip damaged files.
+   */
+  public static <T> T execute(QueryExecution query, Function<QueryExecution, T> start) {
+    return query.sparkSession().withActive(() -> start.apply(query));
   }
 
   /** A subquery as a query of its own, unless it refers to the rows outside it. */

@@ -119,8 +119,7 @@ final class InputOrder {
 
   private static List<TaskTimes> read(QueryExecution times, TableMetadata definition) {
     TimeColumn time = Columns.of(definition).time();
-    return times
-        .toRdd()
+    return Catalyst.execute(times, QueryExecution::toRdd)
         .toJavaRDD()
         .mapPartitions(
             rows ->

@@ -3,6 +3,7 @@ package dev.winnow.spark.source;
 import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.model.WriteId;
+import dev.winnow.spark.schema.Catalyst;
 import java.util.Map;
 import java.util.Set;
 import org.apache.spark.sql.Dataset;
@@ -24,7 +25,7 @@ public record PathSink(Map<String, String> options, boolean overwrites) implemen
         WriteId.ofStream(
             requireNonNull(spark.sparkContext().getLocalProperty("sql.streaming.queryId")), batch);
     spark
-        .internalCreateDataFrame(rows.queryExecution().toRdd(), rows.schema(), false)
+        .internalCreateDataFrame(Catalyst.rdd(rows).rdd(), rows.schema(), false)
         .write()
         .format(WinnowTable.FORMAT)
         .options(options)

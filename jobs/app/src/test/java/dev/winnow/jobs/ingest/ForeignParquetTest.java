@@ -110,8 +110,8 @@ class ForeignParquetTest extends JobTest {
   @Test
   void namesTheColumnWhosePageFailsItsChecksum() throws IOException {
     Path file = pair(writer -> writer);
-    Files.writeString(
-        file, Files.readString(file, ISO_8859_1).replaceFirst("intact", "broken"), ISO_8859_1);
+    Bytes.replaceFirst(file, "intact", "broken");
+    spark.conf().set("spark.sql.files.ignoreCorruptFiles", true);
     String cause =
         "its column 'text' (type STRING; encoding BIT_PACKED, PLAIN; codec UNCOMPRESSED)";
     assertRefused(cause, "checksum");

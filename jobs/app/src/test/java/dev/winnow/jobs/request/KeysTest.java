@@ -1,12 +1,11 @@
 package dev.winnow.jobs.request;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.core.testing.Bytes;
 import dev.winnow.jobs.JobTest;
 import dev.winnow.jobs.ingest.ExampleParquet;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -66,8 +65,8 @@ class KeysTest extends JobTest {
             root.resolve("the keys.parquet"),
             "required binary ticket (STRING); required binary user (STRING);",
             row -> row.append("ticket", "T1").append("user", "user1"));
-    Files.writeString(
-        file, Files.readString(file, ISO_8859_1).replaceFirst("user1", "user3"), ISO_8859_1);
+    Bytes.replaceFirst(file, "user1", "user3");
+    spark.conf().set("spark.sql.files.ignoreCorruptFiles", true);
 
     assertThat(refusal(job, parameter + " => '" + file + "', no_regrets => true"))
         .contains("the keys.parquet", "its column 'user'", "checksum");

@@ -1,6 +1,5 @@
 package dev.winnow.jobs.verify;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -115,9 +114,8 @@ class VerifyTest extends JobTest {
         "CREATE TABLE events AS SELECT timestamp'2024-01-01' AS __time, "
             + 0x4142434445464748L
             + " AS id");
-    Path file = dataFiles("events").get(0);
-    Files.writeString(
-        file, Files.readString(file, ISO_8859_1).replaceFirst("HGFEDCBA", "IGFEDCBA"), ISO_8859_1);
+    Bytes.replaceFirst(dataFiles("events").get(0), "HGFEDCBA", "IGFEDCBA");
+    spark.conf().set("spark.sql.files.ignoreCorruptFiles", true);
 
     assertThat(verify("where => 'id % 2 = 0'")).isEqualTo("unreadable_files=1");
   }

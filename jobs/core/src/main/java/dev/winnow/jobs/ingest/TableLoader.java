@@ -240,10 +240,8 @@ public record TableLoader(
     Map<Interval, Long> byChunk = countByChunk(rows, time, granularity);
     Columns columns = Columns.of(definition);
     if (!columns.generated().isEmpty()) {
-      rows.select(columns.names().stream().map(Catalyst::column).toArray(Column[]::new))
-          .queryExecution()
-          .toRdd()
-          .toJavaRDD()
+      Catalyst.rdd(
+              rows.select(columns.names().stream().map(Catalyst::column).toArray(Column[]::new)))
           .mapPartitions(
               some ->
                   CollectionConverters.asJava(
@@ -281,9 +279,7 @@ public record TableLoader(
   static Map<Interval, Long> countByChunk(
       Dataset<Row> rows, TimeColumn time, Granularity granularity) {
     int ordinal = List.of(rows.columns()).indexOf(time.name());
-    return rows.queryExecution()
-        .toRdd()
-        .toJavaRDD()
+    return Catalyst.rdd(rows)
         .map(row -> granularity.chunk(time.requireMillis(row, ordinal)))
         .countByValue();
   }

@@ -79,8 +79,7 @@ record KeyMatch(
               IntStream.range(0, values.length)
                   .mapToObj(i -> values[i].equalTo(col(NUMBER + i)))
                   .toList());
-      JavaRDD<InternalRow> matched =
-          rows.join(frame(), equal).select(NUMBER).queryExecution().toRdd().toJavaRDD();
+      JavaRDD<InternalRow> matched = Catalyst.rdd(rows.join(frame(), equal).select(NUMBER));
       numbers.or(
           matched.aggregate(
               new RoaringBitmap(),

@@ -198,8 +198,10 @@ record KeySource(
   static List<Key> rowsOf(Dataset<Row> relation) {
     StructField[] fields = relation.schema().fields();
     List<Key> keys = new ArrayList<>();
-    for (var rows = relation.queryExecution().executedPlan().executeToIterator();
-        rows.hasNext() && keys.size() <= KeyRequest.MOST; ) {
+    var rows =
+        Catalyst.execute(
+            relation.queryExecution(), query -> query.executedPlan().executeToIterator());
+    while (rows.hasNext() && keys.size() <= KeyRequest.MOST) {
       InternalRow row = rows.next();
       Object[] values = new Object[fields.length];
       Arrays.setAll(

@@ -3,11 +3,11 @@ package dev.winnow.jobs.request;
 import dev.winnow.core.model.Snapshot;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.ParquetReadFailure;
-import dev.winnow.jobs.input.ParquetReader;
 import dev.winnow.jobs.input.Source;
 import dev.winnow.jobs.input.SourceFiles;
 import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.read.RowIdColumn;
+import dev.winnow.spark.read.StrictSession;
 import dev.winnow.spark.table.StoredTable;
 import java.util.List;
 import java.util.Locale;
@@ -15,11 +15,13 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.execution.datasources.DataSource;
 import scala.collection.immutable.Seq;
 
 /** Finds the files, the table or the view that an argument names. */
@@ -46,13 +48,12 @@ public record NamedInput(Warehouse warehouse) {
     if (!files.stream().allMatch(file -> file.format() == Format.PARQUET)) {
       return Optional.empty();
     }
-    SparkSession spark = warehouse.spark();
+    SparkSession spark = StrictSession.of(warehouse.spark());
+    DataFrameReader reader =
+        spark.read().option(DataSource.GLOB_PATHS_KEY(), false).option("mergeSchema", true);
     String[] paths = files.stream().map(file -> file.path().toString()).toArray(String[]::new);
     return Optional.of(
-        ParquetReadFailure.explaining(
-            spark,
-            files,
-            () -> read.apply(ParquetReader.of(spark).option("mergeSchema", true).parquet(paths))));
+        ParquetReadFailure.explaining(spark, files, () -> read.apply(reader.parquet(paths))));
   }
 
   /** The warehouse's own table of some name, unless a temporary view hides it. */

@@ -111,7 +111,10 @@ public final class PredicateRequest implements Request {
     }
   }
 
-  /** Only a subquery that refers to the row is still run anew for each search. */
+  /**
+   * Only a subquery that refers to the row is still run anew for each search. None can hide in a
+   * function, since {@link Catalyst#analyse} refuses those that are defined in SQL.
+   */
   @Override
   public void requireStable(StoredTable table, TableMetadata definition) {
     if (Catalyst.nodes(fixed()).noneMatch(SubqueryExpression.class::isInstance)) {

@@ -1,12 +1,12 @@
 package dev.winnow.jobs.druid;
 
 import dev.winnow.core.json.JsonSpec;
-import dev.winnow.jobs.StrictSession;
 import dev.winnow.jobs.expression.FlattenSpec;
 import dev.winnow.jobs.input.CsvDialect;
 import dev.winnow.jobs.input.Format;
 import dev.winnow.jobs.input.RawInput;
 import dev.winnow.jobs.input.Source;
+import dev.winnow.spark.read.StrictSession;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;

@@ -1,6 +1,7 @@
 package dev.winnow.jobs.input;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.spark.schema.Catalyst;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +21,17 @@ import org.apache.spark.sql.types.StructType;
  * Finds the column that made a Parquet file fail in Spark, whose own error names only the file. It
  * reads the file again with half of the columns at a time.
  */
-public record ParquetReadFailure(ParquetReader reader, Source file, ParquetFooter footer) {
+public final class ParquetReadFailure {
+  private final Source file;
+  private final ParquetFooter footer;
+  private final ParquetReader reader;
+
+  private ParquetReadFailure(SparkSession spark, Source file) {
+    this.file = file;
+    this.footer = ParquetFooter.read(file);
+    this.reader = new ParquetReader(spark, footer.isVectorizable());
+  }
+
   /** Does work that reads some files. If it fails in one of their columns, the error names that. */
   public static <T> T explaining(SparkSession spark, List<Source> files, Supplier<T> work) {
     try {
@@ -30,17 +41,12 @@ public record ParquetReadFailure(ParquetReader reader, Source file, ParquetFoote
       Optional<InvalidInputException> explained =
           failedPath(failure)
               .flatMap(path -> files.stream().filter(file -> file.path().equals(path)).findFirst())
-              .flatMap(file -> of(spark, file).search());
+              .flatMap(file -> new ParquetReadFailure(spark, file).search());
       if (explained.isPresent()) {
         throw explained.get();
       }
       throw failure;
     }
-  }
-
-  private static ParquetReadFailure of(SparkSession spark, Source file) {
-    ParquetFooter footer = ParquetFooter.read(file);
-    return new ParquetReadFailure(new ParquetReader(spark, footer.isVectorizable()), file, footer);
   }
 
   private static Optional<Path> failedPath(Throwable failure) {
@@ -74,7 +80,7 @@ public record ParquetReadFailure(ParquetReader reader, Source file, ParquetFoote
 
   private Optional<Exception> failureOf(List<StructField> columns) {
     try {
-      reader.read(file, DataTypes.createStructType(columns)).queryExecution().toRdd().count();
+      Catalyst.rdd(reader.read(file, DataTypes.createStructType(columns))).count();
       return Optional.empty();
     } catch (Exception e) {
       // Spark's checked exceptions come through Scala undeclared.

@@ -1,7 +1,7 @@
 package dev.winnow.jobs.input;
 
+import dev.winnow.spark.read.StrictSession;
 import java.util.List;
-import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -11,12 +11,12 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 
 /** Spark's Parquet reader, with the settings under which it reads other writers' files. */
-public final class ParquetReader {
+final class ParquetReader {
   private final SparkSession spark;
 
   /** The reader is chosen for a session, so one file that is not vectorizable decides for all. */
   ParquetReader(SparkSession session, boolean areVectorizable) {
-    spark = ((org.apache.spark.sql.classic.SparkSession) session).cloneSession();
+    spark = StrictSession.of(session);
     spark.conf().set(SQLConf.LEGACY_PARQUET_NANOS_AS_LONG().key(), true);
     if (!areVectorizable) {
       spark.conf().set(SQLConf.PARQUET_VECTORIZED_READER_ENABLED().key(), false);
@@ -29,24 +29,16 @@ public final class ParquetReader {
 
   /** The rows of files that have one schema. */
   Dataset<Row> read(List<Source> alike) {
-    return of(spark)
+    return reader()
         .parquet(alike.stream().map(file -> file.path().toString()).toArray(String[]::new));
   }
 
   /** Some of a file's columns. */
   Dataset<Row> read(Source file, StructType columns) {
-    return of(spark).schema(columns).parquet(file.path().toString());
+    return reader().schema(columns).parquet(file.path().toString());
   }
 
-  /** A reader that takes paths as they are, and gives right values or an error. */
-  public static DataFrameReader of(SparkSession spark) {
-    return spark
-        .read()
-        .option(DataSource.GLOB_PATHS_KEY(), false)
-        .option("ignoreCorruptFiles", false)
-        .option("ignoreMissingFiles", false)
-        // Spark 4.1 misreads a page of deltas that a filter has it skip into.
-        .option(ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, false)
-        .option(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true);
+  private DataFrameReader reader() {
+    return spark.read().option(DataSource.GLOB_PATHS_KEY(), false);
   }
 }

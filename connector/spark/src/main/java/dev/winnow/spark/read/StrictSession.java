@@ -1,9 +1,13 @@
-package dev.winnow.jobs;
+package dev.winnow.spark.read;
 
+import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 
-/** A copy of a session in which Spark's own file sources skip nothing. */
+/**
+ * A copy of a session in which Spark's own file sources give every row as it was written, or an
+ * error.
+ */
 public final class StrictSession {
   private StrictSession() {}
 
@@ -12,6 +16,9 @@ public final class StrictSession {
     strict.conf().set(SQLConf.IGNORE_CORRUPT_FILES().key(), false);
     strict.conf().set(SQLConf.IGNORE_MISSING_FILES().key(), false);
     strict.conf().set(SQLConf.CASE_SENSITIVE().key(), false);
+    strict.conf().set(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true);
+    // Spark 4.1 misreads a page of deltas that a filter has it skip into.
+    strict.conf().set(ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, false);
     return strict;
   }
 

@@ -52,6 +52,8 @@ record ParquetInspector(StoredTable table) implements Inspector {
   @Override
   public Dataset<Row> read(TableMetadata definition, List<Segment> files) {
     SparkSession spark = StrictSession.of(table.spark());
+    // The other source has no row's file and position.
+    spark.conf().set(SQLConf.USE_V1_SOURCE_LIST().key(), "parquet");
     spark.conf().set(SQLConf.PARQUET_FILTER_PUSHDOWN_ENABLED().key(), false);
     spark.conf().set(SQLConf.PARQUET_FIELD_ID_READ_ENABLED().key(), false);
     spark.conf().set(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID().key(), true);

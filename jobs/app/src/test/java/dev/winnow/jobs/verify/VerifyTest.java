@@ -121,6 +121,15 @@ class VerifyTest extends JobTest {
   }
 
   @Test
+  void theSessionsChoiceOfParquetSourceChangesNothing() {
+    createEvents("'subject' = 'user'");
+    String usual = verify(USER1);
+    spark.conf().set("spark.sql.sources.useV1SourceList", "");
+
+    assertThat(verify(USER1)).isEqualTo(usual).contains("visible_rows");
+  }
+
+  @Test
   void aPersonWhoCameBackIsNoFailure() {
     createEvents("'subject' = 'user'");
     call("purge", USER1 + ", no_regrets => true");

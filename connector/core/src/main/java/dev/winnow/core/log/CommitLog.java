@@ -20,6 +20,7 @@ import dev.winnow.core.time.Times;
 import io.delta.storage.LogStore;
 import java.io.IOException;
 import java.time.Clock;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -98,7 +99,14 @@ public final class CommitLog implements Store<Transaction> {
 
   @Override
   public List<MetadataText> searchMetadata(List<StoredFile> listing, Parallel parallel) {
-    return LogText.read(directory, listing, parallel);
+    List<MetadataText> read = new ArrayList<>(LogText.read(directory, listing, parallel));
+    Set<String> listed = listing.stream().map(StoredFile::path).collect(Collectors.toSet());
+    state()
+        .commits()
+        .archives()
+        .filter(path -> !listed.contains(path) && !directory.exists(path))
+        .forEach(path -> read.add(new MetadataText(path, false, Set.of())));
+    return read;
   }
 
   @Override

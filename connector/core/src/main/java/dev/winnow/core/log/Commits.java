@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Action.Commit;
+import dev.winnow.core.storage.Layout;
 import java.lang.ref.SoftReference;
 import java.util.AbstractList;
 import java.util.List;
 import java.util.Optional;
 import java.util.RandomAccess;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.PVector;
@@ -69,6 +71,12 @@ final class Commits extends AbstractList<Commit> implements RandomAccess {
   /** The number of the first that is not known to be archived. */
   int archived() {
     return blocks.size() * BLOCK;
+  }
+
+  /** The files that have the archived ones. */
+  Stream<String> archives() {
+    return IntStream.range(0, blocks.size())
+        .mapToObj(block -> Layout.archive((long) block * BLOCK));
   }
 
   List<Commit> nextBlock() {

@@ -120,6 +120,20 @@ class LogArchiveTest {
   }
 
   @Test
+  void aSearchMissesAnArchiveThatTheLogNames() {
+    commitUpTo(1100);
+    assertThat(table.log.searchMetadata(table.directory.everything(), SEQUENTIAL))
+        .allMatch(MetadataText::isWhole);
+
+    table.directory.delete(List.of(Layout.archive(0)));
+
+    assertThat(table.log.searchMetadata(table.directory.everything(), SEQUENTIAL))
+        .filteredOn(read -> !read.isWhole())
+        .extracting(MetadataText::place)
+        .containsExactly(Layout.archive(0));
+  }
+
+  @Test
   void aLateWriterDoesNotCommitIntoATrimmedNumber() {
     LogState stale = table.log.state();
     FaultyFileSystem.beforeNextCommit(() -> commitUpTo(1100));

@@ -149,7 +149,10 @@ public final class KillJob extends Job<KillJob.Result> {
     List<String> notes = new ArrayList<>(last.explanations());
     if (held > 0) {
       notes.add(
-          held + " rows of people under a hold stay in storage, until a kill after their release.");
+          "Of people under a hold, "
+              + held
+              + (held == 1 ? " row stays" : " rows stay")
+              + " in storage, until a kill after their release.");
     }
     if (killed == 0 && files == 0 && notes.isEmpty()) {
       notes.add("No unused segment matches.");

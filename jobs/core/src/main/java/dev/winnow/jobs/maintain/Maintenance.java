@@ -256,6 +256,12 @@ final class Maintenance {
     KillJob.Result result = KillJob.kill(run.as("kill"), all, limit, KillJob.defaultBatchSize(run));
     segmentsKilled = result.segmentsKilled();
     bytesKilled = result.bytesDeleted();
+    if (segmentsKilled == 0 && result.filesDeleted() > 0) {
+      notes.add(
+          "Files that an earlier kill had left, and that have now been deleted: "
+              + result.filesDeleted()
+              + ".");
+    }
     if (segmentsKilled == limit) {
       notes.add("Killed as many as " + TableProperties.KILL_MAX_SEGMENTS + " allows.");
     }

@@ -79,13 +79,17 @@ public record Doubt(Kind kind, String about, String file, long rows) implements 
     REMAINING(
         "In {rows}, the person was still found after the erasure, having been written meanwhile."
             + " Repeat the erasure"),
+    MISSED_OR_RETURNED(
+        "In {rows} dated after the ticket's first erasure, the person is named at a place that no"
+            + " run has cleared. They may have come back, or the rows may be older ones that were"
+            + " rewritten since. If they are to go, erase them under a new ticket"),
     TRACE(
         "The file {file} has a requested value outside any row, in {about}. Rewrite it, and give up"
             + " its old version: winnow compact {files}, and then winnow kill "
             + "{files} --buffer-period PT0S"),
     LOG_TEXT(
         "One of the ticket's identifiers is in a reference, a comment, a property or a name in"
-            + " {file}, and the log stays for good. Copy the table to a new one, run winnow sql"
+            + " the table's log, which stays for good. Copy the table to a new one, run winnow sql"
             + " \"DROP TABLE {name} PURGE\", and delete its directory"),
     UNREADABLE(
         "The segment file {file} cannot be read. Restore it from a backup, or give it up: winnow"

@@ -171,6 +171,14 @@ public final class LogState implements TableState {
             });
   }
 
+  /** Whether a file may have a row that the table had at some time, or an edited copy of one. */
+  public boolean mayPredate(List<Segment> records, long millis) {
+    return history
+        .lastAtOrBefore(millis)
+        .filter(then -> then.arrivals() > 0 && !isAppendedAfter(then.number(), records))
+        .isPresent();
+  }
+
   /** Whether a segment came with rows that the table had not had, and not with another's. */
   public boolean hasNewRows(Segment segment) {
     return segment.arrival() >= arrivalsBefore(segment.createdBy());

@@ -38,8 +38,15 @@ public record Hit(
     MENTION,
     /** One of their identifiers is in a place that the table does not declare. */
     UNDECLARED,
-    /** It is any of these, and is from after their erasure. */
-    RETURNED
+    /** It is their own or contested, and is dated after their erasure. */
+    RETURNED,
+    /** It mentions them, at a declared place or another, and is dated after their erasure. */
+    MENTIONED_AGAIN;
+
+    /** The role of such a row if it is dated after the erasure. */
+    public Role afterErasure() {
+      return this == OWN || this == CONTESTED ? RETURNED : MENTIONED_AGAIN;
+    }
   }
 
   /**
@@ -57,6 +64,10 @@ public record Hit(
         ? Optional.empty()
         : Optional.of(
             new Hit(ticket, role, file, row, micros, rest, subject, gap, isHeld, version));
+  }
+
+  boolean isAfterErasure() {
+    return role == Role.RETURNED || role == Role.MENTIONED_AGAIN;
   }
 
   Row at() {

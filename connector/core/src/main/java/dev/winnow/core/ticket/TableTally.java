@@ -13,6 +13,7 @@ import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One table's findings, read for each ticket, given which tickets go ahead. */
 public final class TableTally {
@@ -57,7 +58,7 @@ public final class TableTally {
         switch (hit.role()) {
           case OWN, CONTESTED -> false;
           case UNDECLARED -> strangers.contains(hit.at());
-          case MENTION, RETURNED -> true;
+          case MENTION, RETURNED, MENTIONED_AGAIN -> true;
         };
     return isAnothers ? hit.without(tickets.get(hit.ticket()).shared()).stream() : Stream.of(hit);
   }
@@ -99,10 +100,40 @@ public final class TableTally {
 
   /** The rows from after the ticket's erasure that name the person, at however many places. */
   public long returned(int ticket) {
+    return countRows(ticket, Hit::isAfterErasure);
+  }
+
+  /**
+   * Those of them that may be older than the erasure after all, or edited copies of older rows: the
+   * rows of a file that was not simply appended since. That is ruled out at the places from which a
+   * run has taken everything.
+   *
+   * @param cleared null if no run has
+   */
+  long mayHaveBeenMissed(int ticket, @Nullable Places cleared) {
+    return countRows(
+        ticket,
+        hit ->
+            hit.isAfterErasure()
+                && !isIn(hit, cleared)
+                && findings.mayPredate().test(hit.file(), tickets.get(ticket).until()));
+  }
+
+  private boolean isIn(Hit hit, @Nullable Places cleared) {
+    Places now = places(hit.ticket());
+    return cleared != null
+        && (hit.role() == Hit.Role.RETURNED
+            ? cleared.identifiers() == now.identifiers()
+            : cleared.mentions() == now.mentions());
+  }
+
+  Places places(int ticket) {
+    return findings.places().apply(tickets.get(ticket).kinds());
+  }
+
+  private long countRows(int ticket, Predicate<Hit> test) {
     Set<Hit.Row> seen = new HashSet<>();
-    return RowCopies.distinct(
-            hits(ticket, hit -> hit.role() == Hit.Role.RETURNED && seen.add(hit.at())))
-        .size();
+    return RowCopies.distinct(hits(ticket, hit -> test.test(hit) && seen.add(hit.at()))).size();
   }
 
   /** Strangers' rows that stay by a decision, each copy by itself. */

@@ -96,7 +96,7 @@ public final class TicketProtocol {
                 ticket,
                 table,
                 tally,
-                tally.doubts(ticket),
+                doubts(ticket, table, tally),
                 explain(
                     table, expiries.containsKey(table) ? expiries.get(table).doubts() : List.of()))
             : setAside(ticket, table, tally);
@@ -200,7 +200,11 @@ public final class TicketProtocol {
           left.containsKey(table)
               ? recounted(ticket, table, left.get(table))
               : recorded(ticket, table);
-      ends.put(table.name(), known.ended(outcome.tables().get(i).status()));
+      TicketStatus status = outcome.tables().get(i).status();
+      if (status != TicketStatus.INCOMPLETE && status != TicketStatus.FAILED) {
+        known = known.clearedOf(requireNonNull(left.get(table)).places(ticket));
+      }
+      ends.put(table.name(), known.ended(status));
     }
     return requireNonNull(outcome.record()).with(ends);
   }
@@ -229,7 +233,7 @@ public final class TicketProtocol {
           Transaction::number);
       return List.of();
     }
-    long open = going().filter(ticket -> !tally.doubts(ticket).isEmpty()).count();
+    long open = going().filter(ticket -> !doubts(ticket, table, tally).isEmpty()).count();
     List<String> known =
         open == 0
             ? List.of()
@@ -243,7 +247,7 @@ public final class TicketProtocol {
 
   private TicketOutcome.InTable verified(
       int ticket, TicketTable table, TableTally left, List<String> ofErasure) {
-    List<Doubt> doubts = left.doubts(ticket);
+    List<Doubt> doubts = doubts(ticket, table, left);
     left.reached(ticket).stream()
         .filter(hit -> hit.isHeld() || !awaitsExpiry(table, hit))
         .forEach(
@@ -280,20 +284,42 @@ public final class TicketProtocol {
         table.name(),
         status,
         recorded(ticket, table).total(),
-        tally.returned(ticket),
+        tally.returned(ticket) - mayHaveBeenMissed(ticket, table, tally),
         RowCopies.distinct(tally.kept(ticket)).size(),
         reasons);
   }
 
   private TicketOutcome.InTable setAside(int ticket, TicketTable table, TableTally tally) {
-    List<String> reasons = new ArrayList<>(explain(table, tally.doubts(ticket)));
+    List<String> reasons = new ArrayList<>(explain(table, doubts(ticket, table, tally)));
     TicketStatus status = TicketStatus.NOT_SEARCHED;
     if (tally.declaresAnyOf(ticket) || !reasons.isEmpty()) {
       status = survey.isHeld(ticket) ? TicketStatus.HELD : TicketStatus.INCOMPLETE;
       reasons.add(0, survey.obstacle(ticket));
     }
     return new TicketOutcome.InTable(
-        table.name(), status, recorded(ticket, table).total(), tally.returned(ticket), 0, reasons);
+        table.name(),
+        status,
+        recorded(ticket, table).total(),
+        tally.returned(ticket) - mayHaveBeenMissed(ticket, table, tally),
+        0,
+        reasons);
+  }
+
+  private List<Doubt> doubts(int ticket, TicketTable table, TableTally tally) {
+    List<Doubt> doubts = tally.doubts(ticket);
+    long rows = mayHaveBeenMissed(ticket, table, tally);
+    if (rows > 0) {
+      doubts.add(new Doubt(Doubt.Kind.MISSED_OR_RETURNED, "", "", rows));
+    }
+    return doubts;
+  }
+
+  /** If the survey has found no such row, any that a later search finds has come since. */
+  private long mayHaveBeenMissed(int ticket, TicketTable table, TableTally tally) {
+    Places cleared = recorded(ticket, table).cleared();
+    return requireNonNull(survey.tallies().get(table)).mayHaveBeenMissed(ticket, cleared) == 0
+        ? 0
+        : tally.mayHaveBeenMissed(ticket, cleared);
   }
 
   private static List<String> explain(TicketTable table, List<Doubt> doubts) {

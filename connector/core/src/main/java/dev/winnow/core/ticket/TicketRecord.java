@@ -29,26 +29,32 @@ public record TicketRecord(
    * The ticket in one table.
    *
    * @param pending counted by an erasure that has not been seen to end
+   * @param cleared the declarations under which a run has last left nothing here; null if none has
    */
-  public record InTable(TicketStatus status, TicketCounts done, TicketCounts pending)
+  public record InTable(
+      TicketStatus status, TicketCounts done, TicketCounts pending, @Nullable Places cleared)
       implements Serializable {
     static final InTable NEW =
-        new InTable(TicketStatus.INCOMPLETE, TicketCounts.NONE, TicketCounts.NONE);
+        new InTable(TicketStatus.INCOMPLETE, TicketCounts.NONE, TicketCounts.NONE, null);
 
     /** What an interrupted erasure has left is among the rows that it counted. */
     InTable begun(TicketCounts found) {
       return found.equals(TicketCounts.NONE)
           ? this
-          : new InTable(TicketStatus.INCOMPLETE, done, pending.max(found));
+          : new InTable(TicketStatus.INCOMPLETE, done, pending.max(found), cleared);
     }
 
     /** After a search that has read every file, and found what is left. */
     InTable counted(TicketCounts left) {
-      return new InTable(status, done.plus(pending.without(left)), TicketCounts.NONE);
+      return new InTable(status, done.plus(pending.without(left)), TicketCounts.NONE, cleared);
     }
 
     InTable ended(TicketStatus end) {
-      return new InTable(end, done, pending);
+      return new InTable(end, done, pending, cleared);
+    }
+
+    InTable clearedOf(Places places) {
+      return new InTable(status, done, pending, places);
     }
 
     TicketCounts total() {

@@ -76,7 +76,7 @@ record PeopleOperations(RowExecutor files, Model model, Consumer<Runnable> asJob
     model.target(own.and(isPast.or(row -> Rows.serial(row) < madeBeforeEnd.get())));
     boolean hasEnded = false;
     try {
-      hasEnded = attempt(start, "erased");
+      hasEnded = attempt(start, false);
     } finally {
       if (!hasEnded) {
         files
@@ -84,10 +84,7 @@ record PeopleOperations(RowExecutor files, Model model, Consumer<Runnable> asJob
             .runWhole(
                 () ->
                     asJob.accept(
-                        () ->
-                            assertThat(attempt(start, "erased by a second run"))
-                                .as("a second run ends")
-                                .isTrue()));
+                        () -> assertThat(attempt(start, true)).as("a second run ends").isTrue()));
       }
       madeBeforeEnd.set(model.rowsMade());
     }
@@ -96,7 +93,7 @@ record PeopleOperations(RowExecutor files, Model model, Consumer<Runnable> asJob
   /** A ticket, with the last commit and the person's stored rows as it began. */
   private record Start(Ticket ticket, long commit, IntPredicate mustBeGone, Set<Integer> rows) {}
 
-  private boolean attempt(Start start, String success) {
+  private boolean attempt(Start start, boolean isSecondRun) {
     CommitLog log = files.log();
     Operation operation = begin("erase", start.ticket.name());
     TicketOutcome.InTable outcome =
@@ -110,12 +107,18 @@ record PeopleOperations(RowExecutor files, Model model, Consumer<Runnable> asJob
             .get(0)
             .tables()
             .get(0);
-    if (outcome.status() == TicketStatus.GONE) {
+    // A row that came between two runs, and was rewritten, cannot be told from an older one.
+    boolean isDone =
+        outcome.status() == TicketStatus.GONE
+            || (isSecondRun
+                && outcome.reasons().size() == 1
+                && outcome.reasons().get(0).contains("They may have come back"));
+    if (isDone) {
       model.purge(start.mustBeGone);
       files.scheduler().observe(() -> checkCounts(start, outcome));
-      files.scheduler().current().name = success;
+      files.scheduler().current().name = isSecondRun ? "erased by a second run" : "erased";
     }
-    return outcome.status() == TicketStatus.GONE || outcome.reasons().toString().contains("hold");
+    return isDone || outcome.reasons().toString().contains("hold");
   }
 
   private void checkCounts(Start start, TicketOutcome.InTable outcome) {

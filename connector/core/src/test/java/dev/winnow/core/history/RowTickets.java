@@ -10,6 +10,7 @@ import dev.winnow.core.people.TicketIndex;
 import dev.winnow.core.rewrite.Operation;
 import dev.winnow.core.ticket.Findings;
 import dev.winnow.core.ticket.Hit;
+import dev.winnow.core.ticket.Places;
 import dev.winnow.core.ticket.RowCopies;
 import dev.winnow.core.ticket.TicketTable;
 import java.util.ArrayList;
@@ -70,7 +71,14 @@ record RowTickets(RowExecutor files, Operation operation) implements TicketTable
                 new RowCopies.Version(row, List.of(), written, false)));
       }
     }
-    return new Findings(Set.of(Rows.KIND), hits, any -> List.of(), any -> Set.of(), false);
+    return new Findings(
+        Set.of(Rows.KIND),
+        any -> new Places(0, 0),
+        hits,
+        (file, millis) -> state.mayPredate(state.byFile().get(file), millis),
+        any -> List.of(),
+        any -> Set.of(),
+        false);
   }
 
   @Override

@@ -458,6 +458,9 @@ class VerdictTest extends JobTest {
         .containsEntry("status", "found")
         .containsEntry("visible_rows", 1L)
         .containsEntry("returned_rows", 1L);
+
+    sql("UPDATE events SET __time = timestamp'2097-01-01' WHERE year(__time) = 2099");
+    assertThat(call("verify", "keys => array('alice')")).containsEntry("visible_rows", 1L);
   }
 
   @Test

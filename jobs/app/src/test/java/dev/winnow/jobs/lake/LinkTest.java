@@ -141,6 +141,30 @@ class LinkTest extends LakeTest {
   }
 
   @Test
+  void aLaterRowHasComeBackOnlyInALinkThatARunHasCleared() {
+    String later = "SELECT TIMESTAMP '2030-01-01' AS at, 'user1' AS user";
+    String erase =
+        "CALL winnow.system.erase(no_regrets => true, "
+            + requests("T1", "user1")
+            + ", table => '%s')";
+    sql("CREATE TABLE own TBLPROPERTIES ('identifier.user' = 'user') AS " + events(0, 6));
+    put("old.parquet", later);
+    link(", identifiers => 'user', time_column => 'at'");
+    sql(erase.formatted("own"));
+
+    assertThat(first(erase.formatted("events")))
+        .containsEntry("status", "incomplete")
+        .containsEntry("rows_returned", 0L);
+
+    confirmed("purge", "keys => 'user1'");
+    assertThat(first(erase.formatted("events"))).containsEntry("status", "gone");
+    put("new.parquet", later.replace("2030", "2031"));
+    assertThat(first(erase.formatted("events")))
+        .containsEntry("status", "gone")
+        .containsEntry("rows_returned", 1L);
+  }
+
+  @Test
   void aLinkRemembersWhatWasStripped() {
     append(events(0, 12));
     link("");

@@ -16,6 +16,7 @@ import dev.winnow.core.storage.Layout;
 import dev.winnow.core.storage.StoredFile;
 import dev.winnow.core.store.MetadataText;
 import dev.winnow.core.ticket.Findings;
+import dev.winnow.core.ticket.Places;
 import dev.winnow.core.time.Interval;
 import dev.winnow.jobs.request.FileGroup;
 import dev.winnow.spark.execution.FileTasks;
@@ -38,6 +39,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -228,7 +230,7 @@ final class TableSearch {
   }
 
   private void searchLog(String text) {
-    search(text, new Doubt(Doubt.Kind.LOG_TEXT, "", Layout.LOG, 0));
+    search(text, new Doubt(Doubt.Kind.LOG_TEXT, "", "", 0));
   }
 
   private void search(String text, Doubt ifFound) {
@@ -275,12 +277,35 @@ final class TableSearch {
             (misfit, files) ->
                 misfits.put(
                     misfit, files.stream().mapToLong(file -> file.content().file().rows()).sum()));
+    Map<Set<String>, Places> places = new ConcurrentHashMap<>();
     return new Findings(
         kinds,
+        some -> places.computeIfAbsent(some, this::placesOf),
         results.stream().flatMap(result -> result.hits().stream()).toList(),
+        this::mayPredate,
         ticket -> doubts(ticket, lost, opaque, misfits),
         ticket -> holds.map(check -> check.holders(ticket)).orElse(Set.of()),
         state.settings().hold());
+  }
+
+  private Places placesOf(Set<String> kinds) {
+    Map<Boolean, Set<String>> byRole =
+        declarations()
+            .filter(each -> each.kind().isEmpty() || kinds.contains(each.kind()))
+            .collect(
+                Collectors.partitioningBy(
+                    each -> each.role() == Declaration.Role.MENTION,
+                    Collectors.mapping(
+                        each -> each.property() + "=" + each.path(),
+                        Collectors.toCollection(TreeSet::new))));
+    return new Places(
+        String.valueOf(byRole.get(false)).hashCode(), String.valueOf(byRole.get(true)).hashCode());
+  }
+
+  /** Only Winnow's own log says where a file's rows came from. An orphan's are in no table yet. */
+  private boolean mayPredate(String path, long millis) {
+    List<Segment> records = state.byFile().get(path);
+    return records != null && (!(state instanceof LogState log) || log.mayPredate(records, millis));
   }
 
   private static boolean mayBeIn(PeopleHistory.Misfit misfit, Identifier identifier) {

@@ -219,7 +219,7 @@ final class TicketFileSearch {
     hits.add(
         new Hit(
             entries.get(0).ticket(),
-            matcher.isDue(entries.get(0), row) ? role : Hit.Role.RETURNED,
+            matcher.isDue(entries.get(0), row) ? role : role.afterErasure(),
             item.file().path(),
             position,
             matcher.micros(row),

@@ -308,7 +308,7 @@ final class Inspection {
 
   /**
    * Those of some files whose rows a purge of their subjects cannot have missed. One that ended as
-   * gone has missed none, and an incomplete one none that arrived after it began.
+   * gone has missed none, and an incomplete one none that were appended after it began.
    */
   private List<Segment> sincePurge(List<Segment> files) {
     if (!(state instanceof LogState log) || purges.isEmpty() || request.exceedsSubjects(asked)) {
@@ -323,7 +323,10 @@ final class Inspection {
         }
         if (purges.stream()
             .anyMatch(entry -> entry.until() >= erasure.started() && entry.until() <= finished)) {
-          since.removeIf(file -> file.arrival() < log.commitAt(erasure.number()).arrivals());
+          since.removeIf(
+              file ->
+                  !log.isAppendedAfter(
+                      erasure.number(), records.getOrDefault(file.path(), List.of())));
         }
       }
     }

@@ -1,6 +1,9 @@
 package dev.winnow.spark.read;
 
+import dev.winnow.spark.schema.Catalyst;
 import org.apache.parquet.hadoop.ParquetInputFormat;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 
@@ -22,7 +25,14 @@ public final class StrictSession {
     return strict;
   }
 
-  /** The same for loading, in which no cast may turn a value into null and times are in UTC. */
+  /**
+   * Some rows, whose names mean what they do in their own session, with no damaged file skipped.
+   */
+  public static Dataset<Row> adopt(Dataset<Row> rows) {
+    return Catalyst.frame(of(rows.sparkSession()), rows.queryExecution().analyzed());
+  }
+
+  /** One for loading, in which no cast may turn a value into null and times are in UTC. */
   public static SparkSession inUtc(SparkSession session) {
     SparkSession strict = of(session);
     strict.conf().set(SQLConf.ANSI_ENABLED().key(), true);

@@ -79,7 +79,8 @@ public record NamedInput(Warehouse warehouse) {
         .filter(parts -> parts.size() <= 3)
         .map(QuotingUtils::quoteNameParts)
         .filter(this::exists)
-        .map(warehouse.spark()::table);
+        .map(warehouse.spark()::table)
+        .map(StrictSession::adopt);
   }
 
   private static Optional<Seq<String>> parts(String name) {

@@ -57,11 +57,15 @@ public final class ReclaimPlan implements RewritePlan {
    * or condemned if it has none. Returns how many rows are left in such files.
    */
   public static long finishKills(StoredTable table, Operation operation) {
-    if (table.state().files().stream().anyMatch(ReclaimPlan::wasKilled)) {
+    if (hasKillsToFinish(table.state())) {
       RewriteProtocol.run(
           operation, latest -> new ReclaimPlan(table, latest, ReclaimPlan::wasKilled));
     }
     return Segment.rows(table.state().files().stream().filter(ReclaimPlan::wasKilled).toList());
+  }
+
+  public static boolean hasKillsToFinish(TableState state) {
+    return state.files().stream().anyMatch(ReclaimPlan::wasKilled);
   }
 
   private static boolean wasKilled(Segment record) {

@@ -79,6 +79,20 @@ class HoldTest extends PeopleTest {
   }
 
   @Test
+  void aDryRunSaysWhatAHoldKeepsAndWhatItsReleaseLetsGo() {
+    holdAnn();
+    sql("TRUNCATE TABLE events");
+    assertThat(call("kill", "buffer_period => 'PT0S', dry_run => true").toString())
+        .contains("under a hold would stay");
+    killNow();
+    all("release", requests(ANN));
+
+    for (String job : List.of("kill", "maintain")) {
+      assertThat(call(job, "dry_run => true").toString()).contains("left for a hold would go too");
+    }
+  }
+
+  @Test
   void aKillUnderAHoldGivesUpAMissingFileAndKeepsADamagedOne() throws IOException {
     holdAnn();
     Path held = dataFiles("events").get(0);

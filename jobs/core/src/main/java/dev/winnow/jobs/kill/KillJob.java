@@ -4,6 +4,7 @@ import dev.winnow.core.change.Kill;
 import dev.winnow.core.change.SegmentSelection;
 import dev.winnow.core.change.SelectionResult;
 import dev.winnow.core.model.DataFile;
+import dev.winnow.core.model.TableState;
 import dev.winnow.core.store.Outcome;
 import dev.winnow.core.store.StoreTransaction;
 import dev.winnow.core.time.Interval;
@@ -17,6 +18,7 @@ import dev.winnow.spark.catalog.Warehouse;
 import dev.winnow.spark.parquet.ReclaimPlan;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -154,6 +156,7 @@ public final class KillJob extends Job<KillJob.Result> {
               + (held == 1 ? " row stays" : " rows stay")
               + " in storage, until a kill after their release.");
     }
+    uncountedByDryRun(run, killed).ifPresent(notes::add);
     if (killed == 0 && files == 0 && notes.isEmpty()) {
       notes.add("No unused segment matches.");
     }
@@ -165,5 +168,20 @@ public final class KillJob extends Job<KillJob.Result> {
     String note = run.note(notes);
     return new Result(
         run.table().name(), commit, run.dryRun(), killed, files, bytes, last.passedOver(), note);
+  }
+
+  /** A dry run reads no rows, so it cannot count what holds on people keep or have let go. */
+  public static Optional<String> uncountedByDryRun(JobRun run, long killed) {
+    TableState state = run.table().state();
+    if (!run.dryRun() || state.settings().hold()) {
+      return Optional.empty();
+    }
+    if (ReclaimPlan.hasKillsToFinish(state)) {
+      return Optional.of(
+          "Rows that an earlier kill left for a hold would go too, unless they are still held.");
+    }
+    return killed > 0 && run.table().store().holdsPeople(state)
+        ? Optional.of("The rows of people under a hold would stay in storage.")
+        : Optional.empty();
   }
 }

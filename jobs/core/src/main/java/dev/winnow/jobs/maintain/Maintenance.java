@@ -262,6 +262,7 @@ final class Maintenance {
               + result.filesDeleted()
               + ".");
     }
+    KillJob.uncountedByDryRun(run, segmentsKilled).ifPresent(notes::add);
     if (segmentsKilled == limit) {
       notes.add("Killed as many as " + TableProperties.KILL_MAX_SEGMENTS + " allows.");
     }

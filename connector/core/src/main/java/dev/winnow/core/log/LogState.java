@@ -1,6 +1,7 @@
 package dev.winnow.core.log;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.core.StorageException;
 import dev.winnow.core.model.Action;
 import dev.winnow.core.model.Action.Commit;
 import dev.winnow.core.model.CommitRange;
@@ -173,10 +174,15 @@ public final class LogState implements TableState {
 
   /** Whether a file may have a row that the table had at some time, or an edited copy of one. */
   public boolean mayPredate(List<Segment> records, long millis) {
-    return history
-        .lastAtOrBefore(millis)
-        .filter(then -> then.arrivals() > 0 && !isAppendedAfter(then.number(), records))
-        .isPresent();
+    try {
+      return history
+          .lastAtOrBefore(millis)
+          .filter(then -> then.arrivals() > 0 && !isAppendedAfter(then.number(), records))
+          .isPresent();
+    } catch (StorageException lostArchive) {
+      // A search of the log reports it.
+      return true;
+    }
   }
 
   /** Whether a segment came with rows that the table had not had, and not with another's. */

@@ -49,6 +49,12 @@ public record Ticket(
         || pinned.values().stream().anyMatch(times -> times.contains(micros));
   }
 
+  /** Whether it has been followed further than another form of it, or keeps fewer rows. */
+  public boolean exceeds(Ticket earlier) {
+    return !Set.copyOf(earlier.identifiers).containsAll(identifiers)
+        || !shared.containsAll(earlier.shared);
+  }
+
   public Ticket with(Collection<Identifier> more) {
     List<Identifier> all = Stream.concat(identifiers.stream(), more.stream()).distinct().toList();
     return new Ticket(name, all, shared, until, pinned);

@@ -4,6 +4,7 @@ import dev.winnow.core.Names;
 import dev.winnow.core.people.Identifier;
 import dev.winnow.core.people.Ticket;
 import dev.winnow.core.people.TicketIndex;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -70,10 +71,28 @@ public final class Survey {
               ? survey.followed()
               : index.tickets();
       if (wider.equals(index.tickets())) {
+        wider = survey.pinned();
+      }
+      if (wider.equals(index.tickets())) {
         return survey;
       }
       index = index.of(wider);
     }
+  }
+
+  /** A row that looks new is as old as another copy of it, and the erasure will take both. */
+  private List<Ticket> pinned() {
+    List<Ticket> all = new ArrayList<>(tickets);
+    IntStream.range(0, all.size())
+        .filter(i -> tickets.get(i).until() != Ticket.NOT_YET)
+        .forEach(
+            i -> {
+              Ticket wider = erasedAt(i, tickets.get(i).until());
+              if (tallies.values().stream().anyMatch(tally -> tally.leftAnyOf(i, wider))) {
+                all.set(i, wider);
+              }
+            });
+    return all;
   }
 
   /** A placeholder is everybody's subject, and is never followed to. */

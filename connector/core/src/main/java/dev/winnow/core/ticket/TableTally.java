@@ -98,6 +98,12 @@ public final class TableTally {
     return new TicketCounts(rows, values, stored.size() - rows);
   }
 
+  /** Whether a ticket would take a row that this search has left for being dated too late. */
+  boolean leftAnyOf(int ticket, Ticket wider) {
+    return !hits(ticket, hit -> hit.isAfterErasure() && wider.covers(hit.micros(), Ticket.NOT_YET))
+        .isEmpty();
+  }
+
   /** The rows from after the ticket's erasure that name the person, at however many places. */
   public long returned(int ticket) {
     return countRows(ticket, Hit::isAfterErasure);
@@ -115,16 +121,8 @@ public final class TableTally {
         ticket,
         hit ->
             hit.isAfterErasure()
-                && !isIn(hit, cleared)
+                && (cleared == null || !cleared.include(places(ticket), hit))
                 && findings.mayPredate().test(hit.file(), tickets.get(ticket).until()));
-  }
-
-  private boolean isIn(Hit hit, @Nullable Places cleared) {
-    Places now = places(hit.ticket());
-    return cleared != null
-        && (hit.role() == Hit.Role.RETURNED
-            ? cleared.identifiers() == now.identifiers()
-            : cleared.mentions() == now.mentions());
   }
 
   Places places(int ticket) {

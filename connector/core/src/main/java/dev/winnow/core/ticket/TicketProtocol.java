@@ -68,6 +68,9 @@ public final class TicketProtocol {
     this.register = new TicketRegister(warehouse, given);
     this.index = tickets.of(register.recall(given, contested));
     this.survey = Survey.run(tables, index, contested);
+    for (int i = 0; i < given.size(); i++) {
+      register.noteSought(given.get(i), survey.tickets().get(i));
+    }
   }
 
   public List<TicketOutcome> preview() {
@@ -154,7 +157,8 @@ public final class TicketProtocol {
                     : setAside(ticket, table, tally));
     register.save(
         by,
-        Stream.concat(going().mapToObj(i -> ended(i, outcomes.get(i), left)), waiting(outcomes))
+        Stream.concat(
+                going().mapToObj(i -> ended(i, outcomes.get(i), left, reasons)), waiting(outcomes))
             .toList(),
         Map.of());
     return outcomes;
@@ -192,7 +196,11 @@ public final class TicketProtocol {
     return record.with(counted);
   }
 
-  private TicketRecord ended(int ticket, TicketOutcome outcome, Map<TicketTable, TableTally> left) {
+  private TicketRecord ended(
+      int ticket,
+      TicketOutcome outcome,
+      Map<TicketTable, TableTally> left,
+      Map<TicketTable, List<String>> ofErasure) {
     Map<String, TicketRecord.InTable> ends = new HashMap<>();
     for (int i = 0; i < tables.all().size(); i++) {
       TicketTable table = tables.all().get(i);
@@ -200,13 +208,20 @@ public final class TicketProtocol {
           left.containsKey(table)
               ? recounted(ticket, table, left.get(table))
               : recorded(ticket, table);
-      TicketStatus status = outcome.tables().get(i).status();
-      if (status != TicketStatus.INCOMPLETE && status != TicketStatus.FAILED) {
-        known = known.clearedOf(requireNonNull(left.get(table)).places(ticket));
+      if (left.containsKey(table) && requireNonNull(ofErasure.get(table)).isEmpty()) {
+        known = cleared(ticket, table, left.get(table)).map(known::clearedOf).orElse(known);
       }
-      ends.put(table.name(), known.ended(status));
+      ends.put(table.name(), known.ended(outcome.tables().get(i).status()));
     }
     return requireNonNull(outcome.record()).with(ends);
+  }
+
+  /** A value at an undeclared place says nothing against the declared identifiers. */
+  private Optional<Places> cleared(int ticket, TicketTable table, TableTally left) {
+    List<Doubt> doubts = doubtsAfterErasure(ticket, table, left);
+    return Optional.of(left.places(ticket))
+        .filter(places -> doubts.stream().allMatch(doubt -> doubt.kind() == Doubt.Kind.UNDECLARED))
+        .map(places -> doubts.isEmpty() ? places : places.withoutMentions());
   }
 
   /** What is left was not erased, and is counted by the run that takes it. */
@@ -247,6 +262,16 @@ public final class TicketProtocol {
 
   private TicketOutcome.InTable verified(
       int ticket, TicketTable table, TableTally left, List<String> ofErasure) {
+
+    TicketOutcome.InTable standing =
+        standing(ticket, table, left, doubtsAfterErasure(ticket, table, left), ofErasure)
+            .counting(recounted(ticket, table, left).total());
+    return standing.status() == TicketStatus.GONE && isHidden(ticket, table, left)
+        ? standing.hidden(table.operation().store().erasureCost())
+        : standing;
+  }
+
+  private List<Doubt> doubtsAfterErasure(int ticket, TicketTable table, TableTally left) {
     List<Doubt> doubts = doubts(ticket, table, left);
     left.reached(ticket).stream()
         .filter(hit -> hit.isHeld() || !awaitsExpiry(table, hit))
@@ -254,12 +279,7 @@ public final class TicketProtocol {
             hit ->
                 doubts.add(
                     new Doubt(hit.isHeld() ? Doubt.Kind.HELD : Doubt.Kind.REMAINING, "", "", 1)));
-    TicketOutcome.InTable standing =
-        standing(ticket, table, left, doubts, ofErasure)
-            .counting(recounted(ticket, table, left).total());
-    return standing.status() == TicketStatus.GONE && isHidden(ticket, table, left)
-        ? standing.hidden(table.operation().store().erasureCost())
-        : standing;
+    return doubts;
   }
 
   private boolean awaitsExpiry(TicketTable table, Hit hit) {
@@ -284,7 +304,7 @@ public final class TicketProtocol {
         table.name(),
         status,
         recorded(ticket, table).total(),
-        tally.returned(ticket) - mayHaveBeenMissed(ticket, table, tally),
+        returned(ticket, table, tally),
         RowCopies.distinct(tally.kept(ticket)).size(),
         reasons);
   }
@@ -300,22 +320,26 @@ public final class TicketProtocol {
         table.name(),
         status,
         recorded(ticket, table).total(),
-        tally.returned(ticket) - mayHaveBeenMissed(ticket, table, tally),
+        returned(ticket, table, tally),
         0,
         reasons);
   }
 
   private List<Doubt> doubts(int ticket, TicketTable table, TableTally tally) {
     List<Doubt> doubts = tally.doubts(ticket);
-    long rows = mayHaveBeenMissed(ticket, table, tally);
+    long rows = doubtfulReturns(ticket, table, tally);
     if (rows > 0) {
       doubts.add(new Doubt(Doubt.Kind.MISSED_OR_RETURNED, "", "", rows));
     }
     return doubts;
   }
 
+  private long returned(int ticket, TicketTable table, TableTally tally) {
+    return tally.returned(ticket) - doubtfulReturns(ticket, table, tally);
+  }
+
   /** If the survey has found no such row, any that a later search finds has come since. */
-  private long mayHaveBeenMissed(int ticket, TicketTable table, TableTally tally) {
+  private long doubtfulReturns(int ticket, TicketTable table, TableTally tally) {
     Places cleared = recorded(ticket, table).cleared();
     return requireNonNull(survey.tallies().get(table)).mayHaveBeenMissed(ticket, cleared) == 0
         ? 0

@@ -29,7 +29,7 @@ public record TicketRecord(
    * The ticket in one table.
    *
    * @param pending counted by an erasure that has not been seen to end
-   * @param cleared the declarations under which a run has last left nothing here; null if none has
+   * @param cleared the places at which a run has last left nothing here; null if none has
    */
   public record InTable(
       TicketStatus status, TicketCounts done, TicketCounts pending, @Nullable Places cleared)
@@ -53,7 +53,7 @@ public record TicketRecord(
       return new InTable(end, done, pending, cleared);
     }
 
-    InTable clearedOf(Places places) {
+    InTable clearedOf(@Nullable Places places) {
       return new InTable(status, done, pending, places);
     }
 
@@ -64,6 +64,12 @@ public record TicketRecord(
 
   InTable in(String table) {
     return tables.getOrDefault(table, InTable.NEW);
+  }
+
+  TicketRecord uncleared() {
+    Map<String, InTable> all = new TreeMap<>(tables);
+    all.replaceAll((table, known) -> known.clearedOf(null));
+    return with(all);
   }
 
   TicketRecord with(Map<String, InTable> changed) {

@@ -204,6 +204,13 @@ public final class TicketRegister {
         .toList();
   }
 
+  /** No earlier run has cleared any table of what a ticket now seeks for the first time. */
+  void noteSought(Ticket given, Ticket sought) {
+    find(given)
+        .filter(record -> sought.exceeds(seal().open(given, record)))
+        .ifPresent(record -> remember(record.uncleared()));
+  }
+
   /** The record of a ticket that is being erased, whether or not for the first time. */
   TicketRecord recordOf(Ticket given, Ticket erased, Attribution by, boolean bindsWarehouse) {
     Optional<TicketRecord> known = find(given);

@@ -73,7 +73,7 @@ record RowTickets(RowExecutor files, Operation operation) implements TicketTable
     }
     return new Findings(
         Set.of(Rows.KIND),
-        any -> new Places(0, 0),
+        any -> new Places(Set.of(), Set.of()),
         hits,
         (file, millis) -> state.mayPredate(state.byFile().get(file), millis),
         any -> List.of(),

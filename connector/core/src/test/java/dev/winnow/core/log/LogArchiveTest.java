@@ -134,6 +134,19 @@ class LogArchiveTest {
   }
 
   @Test
+  void aFileMayPredateATimeWhoseArchiveIsLost() {
+    commitUpTo(10);
+    long then = table.clock.millis();
+    commitUpTo(1100);
+    List<Segment> appended = List.of(table.append(DAY, 7));
+    assertThat(readCold().mayPredate(appended, then)).isFalse();
+
+    table.directory.delete(List.of(Layout.archive(0)));
+
+    assertThat(readCold().mayPredate(appended, then)).isTrue();
+  }
+
+  @Test
   void aLateWriterDoesNotCommitIntoATrimmedNumber() {
     LogState stale = table.log.state();
     FaultyFileSystem.beforeNextCommit(() -> commitUpTo(1100));

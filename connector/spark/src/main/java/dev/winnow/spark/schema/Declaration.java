@@ -2,6 +2,7 @@ package dev.winnow.spark.schema;
 
 import dev.winnow.core.model.TableProperties;
 import java.io.Serializable;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * One place at which a table says that people are.
@@ -25,6 +26,12 @@ public record Declaration(Role role, String kind, ValuePath path) implements Ser
       case IDENTIFIER -> TableProperties.IDENTIFIER + kind;
       case MENTION -> TableProperties.MENTION + kind;
     };
+  }
+
+  /** Of the kind and the path. Tickets' records store it, and no rename changes it. */
+  public int checksum(String incarnation, StructType schema) {
+    return (incarnation + ":" + kind + "=" + path.resolve(schema).text(Columns::storedName))
+        .hashCode();
   }
 
   Declaration at(ValuePath other) {

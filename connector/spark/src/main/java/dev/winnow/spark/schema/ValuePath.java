@@ -8,6 +8,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -140,9 +141,13 @@ public record ValuePath(List<String> names, List<String> json, boolean isAnywher
 
     /** The path as a property has it. */
     public String text() {
+      return text(StructField::name);
+    }
+
+    String text(Function<StructField, String> naming) {
       StringBuilder text = new StringBuilder();
       for (int i = 0; i < steps.size(); i++) {
-        String name = steps.get(i).map(StructField::name).orElse(path.names.get(i));
+        String name = steps.get(i).map(naming).orElse(path.names.get(i));
         text.append(
             steps.get(i).isEmpty()
                 ? "['" + name.replace("'", "''") + "']"

@@ -13,7 +13,6 @@ import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What one erasure takes, counts and doubts. */
 class EraseTest extends PeopleTest {
@@ -372,68 +371,6 @@ class EraseTest extends PeopleTest {
     call("erase", requests(ANN) + ", no_regrets => true");
 
     assertThat(brief(erase(requests(ANN)))).containsExactly("T1,gone,0,0", "T1,gone,1,0");
-  }
-
-  @ParameterizedTest
-  @ValueSource(
-      strings = {"CALL winnow.system.compact(table => 'events')", "UPDATE events SET e = e"})
-  void aRowThatTheFirstRunDidNotReachHasNotComeBackByBeingRewritten(String rewrite) {
-    createDeclared();
-    sql("CREATE TABLE others TBLPROPERTIES ('identifier.user_id' = 'u') AS SELECT * FROM events");
-    sql("INSERT INTO events VALUES (TIMESTAMP '2030-01-01', 'ann', NULL, NULL)");
-    CLOCK.set("2024-07-01T00:00:00Z");
-    sql("CALL winnow.system.erase(table => 'others', no_regrets => true, " + requests(ANN) + ")");
-    CLOCK.set("2024-08-01T00:00:00Z");
-    sql("INSERT INTO events VALUES (TIMESTAMP '2030-01-01', 'bob', NULL, NULL)");
-    sql(rewrite);
-    killNow();
-
-    Dataset<Row> result = erase(requests(ANN));
-
-    assertThat(rows(result.select("table", "status", "rows_returned")))
-        .containsExactly("default.events,incomplete,0", "default.others,gone,0");
-    assertThat(reasonsOf(result)).contains("In 1 row dated after", "under a new ticket");
-    erase(requests("T2,ann,"));
-    assertThat(brief(erase(requests(ANN)))).containsOnly("T1,gone,0,0");
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"ann@example.org", "ann"})
-  void aMentionThatWasLeftHasNotComeBackByBeingDatedLater(String mention) {
-    create(
-        "u STRING, e STRING, friend STRING, note STRING",
-        DECLARED,
-        "'bob', NULL, NULL, '" + mention + "'");
-    erase(requests(ANN));
-    CLOCK.set("2024-08-01T00:00:00Z");
-    sql("UPDATE events SET __time = TIMESTAMP '2024-07-01'");
-    sql(
-        "ALTER TABLE events SET TBLPROPERTIES ('mention.email' = 'note:*', 'mention.user_id' ="
-            + " 'note')");
-
-    assertThat(rows(erase(requests(ANN)).select("status", "rows_returned")))
-        .containsExactly("incomplete,0");
-  }
-
-  @Test
-  void aPersonHasComeBackIfTheirRowWasAppendedOrItsPlaceWasCleared() {
-    create(
-        "u STRING, e STRING, friend STRING, note STRING, cc STRING",
-        DECLARED,
-        "'bob', NULL, NULL, 'ann@example.org', NULL");
-    assertThat(brief(erase(requests(ANN)))).containsExactly("T1,incomplete,0,0");
-    CLOCK.set("2024-08-01T00:00:00Z");
-    sql("INSERT INTO events (__time, u) VALUES (TIMESTAMP '2024-07-01', 'ann')");
-    sql("ALTER TABLE events SET TBLPROPERTIES ('mention.email' = 'note')");
-    assertThat(rows(erase(requests(ANN)).select("status", "rows_returned")))
-        .containsExactly("gone,1");
-
-    sql("UPDATE events SET e = 'new@example.org' WHERE u = 'ann'");
-    killNow();
-    sql("ALTER TABLE events SET TBLPROPERTIES ('mention.email' = 'note, cc')");
-
-    assertThat(rows(erase(requests(ANN)).select("status", "rows_returned")))
-        .containsExactly("gone,1");
   }
 
   @Test

@@ -127,6 +127,20 @@ record SearchLayout(
         comparable);
   }
 
+  /**
+   * Where whole values of some kinds are sought. A place that is not declared counts as a mention.
+   */
+  List<Declaration> placesOf(Set<String> kinds) {
+    List<Declaration> all = new ArrayList<>(read.declarations());
+    for (Other other : others) {
+      if (other.kind != null) {
+        all.add(new Declaration(Declaration.Role.MENTION, other.kind, other.path));
+      }
+    }
+    all.removeIf(each -> !each.kind().isEmpty() && !kinds.contains(each.kind()));
+    return all;
+  }
+
   /** A path needs a key to go into a map, so a map is one place, as a field with no fields is. */
   private static boolean isSearchedWhole(List<StructField> path) {
     DataType type = elements(Columns.last(path).dataType());

@@ -289,17 +289,18 @@ final class TableSearch {
   }
 
   private Places placesOf(Set<String> kinds) {
-    Map<Boolean, Set<String>> byRole =
-        declarations()
-            .filter(each -> each.kind().isEmpty() || kinds.contains(each.kind()))
-            .collect(
-                Collectors.partitioningBy(
-                    each -> each.role() == Declaration.Role.MENTION,
-                    Collectors.mapping(
-                        each -> each.property() + "=" + each.path(),
-                        Collectors.toCollection(TreeSet::new))));
-    return new Places(
-        String.valueOf(byRole.get(false)).hashCode(), String.valueOf(byRole.get(true)).hashCode());
+    Set<Integer> identifiers = new TreeSet<>();
+    Set<Integer> mentions = new TreeSet<>();
+    layouts.forEach(
+        (incarnation, layout) -> {
+          // Another format's incarnations come and go with its files, and tell no replaced table.
+          String lasting = state instanceof LogState ? incarnation : "";
+          for (Declaration each : layout.placesOf(kinds)) {
+            (each.role() == Declaration.Role.MENTION ? mentions : identifiers)
+                .add(each.checksum(lasting, layout.read().schema()));
+          }
+        });
+    return new Places(identifiers, mentions);
   }
 
   /** Only Winnow's own log says where a file's rows came from. An orphan's are in no table yet. */

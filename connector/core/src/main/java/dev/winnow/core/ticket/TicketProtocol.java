@@ -262,7 +262,6 @@ public final class TicketProtocol {
 
   private TicketOutcome.InTable verified(
       int ticket, TicketTable table, TableTally left, List<String> ofErasure) {
-
     TicketOutcome.InTable standing =
         standing(ticket, table, left, doubtsAfterErasure(ticket, table, left), ofErasure)
             .counting(recounted(ticket, table, left).total());

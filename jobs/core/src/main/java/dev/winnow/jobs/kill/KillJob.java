@@ -172,10 +172,10 @@ public final class KillJob extends Job<KillJob.Result> {
 
   /** A dry run reads no rows, so it cannot count what holds on people keep or have let go. */
   public static Optional<String> uncountedByDryRun(JobRun run, long killed) {
-    TableState state = run.table().state();
-    if (!run.dryRun() || state.settings().hold()) {
+    if (!run.dryRun() || run.table().state().settings().hold()) {
       return Optional.empty();
     }
+    TableState state = run.table().state();
     if (ReclaimPlan.hasKillsToFinish(state)) {
       return Optional.of(
           "Rows that an earlier kill left for a hold would go too, unless they are still held.");

@@ -293,8 +293,8 @@ final class TableSearch {
     Set<Integer> mentions = new TreeSet<>();
     layouts.forEach(
         (incarnation, layout) -> {
-          // Another format's incarnations come and go with its files, and tell no replaced table.
-          String lasting = state instanceof LogState ? incarnation : "";
+          // A link's incarnations come and go with its files. It is replaced by linking anew.
+          String lasting = state instanceof LogState ? incarnation : table.directory().toString();
           for (Declaration each : layout.placesOf(kinds)) {
             (each.role() == Declaration.Role.MENTION ? mentions : identifiers)
                 .add(each.checksum(lasting, layout.read().schema()));

@@ -18,7 +18,7 @@ final class Page {
   private int entries;
   private int valueCount;
 
-  /** It shares the arrays that it is given. */
+  /** It shares the arrays that it is given. Only ids and booleans may repeat a position. */
   Page(
       ColumnDescriptor column,
       Levels levels,
@@ -38,7 +38,8 @@ final class Page {
 
   /** The same page, to be written without its dictionary. */
   Page asPlain() {
-    return new Page(column, levels(), values, positions, valueCount, false);
+    PlainValues own = values.at(positions, valueCount);
+    return new Page(column, levels(), own, own.inOrder(), valueCount, false);
   }
 
   /** The same page of ids for another dictionary, in which each entry has a new id. */
@@ -208,10 +209,7 @@ final class Page {
     if (encoding == Encoding.DELTA_BINARY_PACKED) {
       return Math.toIntExact(bytes + DeltaPacking.bound(valueCount));
     }
-    for (int i = 0; i < valueCount; i++) {
-      bytes += values.length(positions[i]);
-    }
-    return Math.toIntExact(bytes);
+    return Math.toIntExact(bytes + values.encodedBytes());
   }
 
   /** Writes the uncompressed page, and returns its length. */

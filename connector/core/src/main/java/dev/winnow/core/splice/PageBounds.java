@@ -23,10 +23,11 @@ final class PageBounds {
     this.page = page;
     this.format = format;
     this.uncutBytes = origin == Origin.WINNOW ? SegmentEncoding.BOUND_BYTES : 0;
-    // A float's bound need not have the bytes of the value that set it.
+    // Another writer's bounds of floats may pass over a NaN.
     boolean hasValuesBytes =
         switch (format.order()) {
           case BYTES, INT32, INT64, UINT32, UINT64 -> true;
+          case FLOAT, DOUBLE -> origin == Origin.WINNOW;
           default -> false;
         };
     this.standing = hasValuesBytes ? old.map(Bounds::range).orElse(null) : null;
@@ -54,7 +55,13 @@ final class PageBounds {
     PlainValues values = page.values();
     return values.valueLength(position) > Math.max(uncutBytes, bound.length)
         ? mayBeCutFrom(values.binary(position).getBytesUnsafe(), bound)
-        : values.isEqual(position, bound);
+        : values.isEqual(position, bound)
+            || (isFloat() && values.isEqual(position, ValueOrder.negated(bound)));
+  }
+
+  /** A bound of zero takes in both signs, so it may differ from the value that set it. */
+  private boolean isFloat() {
+    return format.order() == ValueOrder.FLOAT || format.order() == ValueOrder.DOUBLE;
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.winnow.core.splice;
 import static dev.winnow.core.splice.RleBitPacking.intAt;
 
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.apache.parquet.column.values.bloomfilter.HashFunction;
 import org.apache.parquet.column.values.bloomfilter.XxHash;
 import org.apache.parquet.internal.column.columnindex.BinaryTruncator;
@@ -160,16 +161,21 @@ final class PlainValues {
 
   /** A table of some of the values, in their order. */
   PlainValues only(boolean[] used) {
-    byte[] kept = new byte[encodedBytes() + RleBitPacking.SLACK];
-    int[] keptStarts = new int[size + 1];
-    int count = 0;
-    for (int i = 0; i < size; i++) {
-      if (used[i]) {
-        keptStarts[count + 1] = copy(i, i + 1, kept, keptStarts[count]);
-        count++;
-      }
+    int[] positions = IntStream.range(0, size).filter(i -> used[i]).toArray();
+    return at(positions, positions.length);
+  }
+
+  /** A table of the values at some positions, which may repeat. */
+  PlainValues at(int[] positions, int count) {
+    int[] newStarts = new int[count + 1];
+    for (int i = 0; i < count; i++) {
+      newStarts[i + 1] = Math.addExact(newStarts[i], length(positions[i]));
     }
-    return new PlainValues(type, kept, keptStarts, count);
+    byte[] copies = new byte[newStarts[count] + RleBitPacking.SLACK];
+    for (int i = 0; i < count; i++) {
+      copy(positions[i], positions[i] + 1, copies, newStarts[i]);
+    }
+    return new PlainValues(type, copies, newStarts, count);
   }
 
   /** Where a value's own bytes start, after a string's length. */

@@ -168,7 +168,7 @@ enum ValueOrder {
         low == 0 ? negated(min) : min, high == -1 ? negated(max) : max, isExact);
   }
 
-  private static byte[] negated(byte[] number) {
+  static byte[] negated(byte[] number) {
     byte[] negated = number.clone();
     negated[number.length - 1] ^= Byte.MIN_VALUE;
     return negated;

@@ -23,6 +23,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -128,6 +129,28 @@ class SplicerTest {
       BloomFilter filter = reader.readBloomFilter(reader.getRowGroups().get(0).getColumns().get(1));
       assertThat(filter.findHash(filter.hash(Binary.fromString("name5")))).isFalse();
       assertThat(filter.findHash(filter.hash(Binary.fromString("name6")))).isTrue();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0.0,1.0,2.0", "-0.0,-2.0,-1.0", "3.0,1.0,2.0", "1.5,1.0,2.0", "NaN,1.0,2.0"})
+  void aRemovedFloatIsNoLongerABound(
+      double removed, double min, double max, @TempDir Path directory) throws IOException {
+    MessageType schema = MessageTypeParser.parseMessageType("message m { required double x; }");
+    List<Group> rows =
+        DoubleStream.of(removed, min, max)
+            .mapToObj(x -> new SimpleGroup(schema).append("x", x))
+            .toList();
+    Path output =
+        splice(
+            encode(directory.resolve("in"), schema, rows, 100),
+            FileEdit.removing(RoaringBitmap.bitmapOf(0)),
+            directory.resolve("out"));
+
+    try (ParquetFileReader reader = open(output)) {
+      var bounds = reader.getRowGroups().get(0).getColumns().get(0).getStatistics();
+      assertThat(List.<Object>of(bounds.genericGetMin(), bounds.genericGetMax()))
+          .containsExactly(min, max);
     }
   }
 

@@ -172,7 +172,12 @@ public final class LogState implements TableState {
             });
   }
 
-  /** Whether a file may have a row that the table had at some time, or an edited copy of one. */
+  @Override
+  public String identityOf(String incarnation) {
+    return incarnation;
+  }
+
+  @Override
   public boolean mayPredate(List<Segment> records, long millis) {
     try {
       return history

@@ -51,6 +51,22 @@ public interface TableState {
   /** The files that are to be deleted, and not yet known to be gone. */
   Set<String> condemned();
 
+  /**
+   * Tells the table that has an incarnation from any that had its name before. Other systems'
+   * incarnations come and go with their files, and so do not.
+   */
+  default String identityOf(String incarnation) {
+    return tableId();
+  }
+
+  /**
+   * Whether a file, by its records, may have a row that the table had at some time, or an edited
+   * copy of one. Only Winnow's own log says where a file's rows came from.
+   */
+  default boolean mayPredate(List<Segment> records, long millis) {
+    return true;
+  }
+
   /** The operation that took a segment out of use, where that is known. */
   default Optional<String> retiringOperation(Segment segment) {
     return Optional.empty();

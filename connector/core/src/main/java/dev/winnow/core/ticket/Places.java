@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * a map's key may itself name somebody.
  *
  * @param identifiers those that say whose a row is
- * @param mentions those where others' rows name the person; null in a record of a run that left a
- *     value at an undeclared place
+ * @param mentions those where others' rows name the person; null if a run has left a value at an
+ *     undeclared place, or did not look at one in every row
  */
 public record Places(Set<Integer> identifiers, @Nullable Set<Integer> mentions)
     implements Serializable {

@@ -31,7 +31,7 @@ public final class TableTally {
     this.contested = contested;
     Set<Hit.Row> strangers =
         findings.hits().stream()
-            .filter(hit -> hit.role() == Hit.Role.CONTESTED)
+            .filter(hit -> hit.subject() != null)
             .map(Hit::at)
             .collect(Collectors.toSet());
     this.byTicket =
@@ -57,8 +57,9 @@ public final class TableTally {
     boolean isAnothers =
         switch (hit.role()) {
           case OWN, CONTESTED -> false;
-          case UNDECLARED -> strangers.contains(hit.at());
-          case MENTION, RETURNED, MENTIONED_AGAIN -> true;
+          case RETURNED -> hit.subject() != null;
+          case MENTION, UNDECLARED, MENTIONED_AGAIN ->
+              hit.gap() == null || strangers.contains(hit.at());
         };
     return isAnothers ? hit.without(tickets.get(hit.ticket()).shared()).stream() : Stream.of(hit);
   }

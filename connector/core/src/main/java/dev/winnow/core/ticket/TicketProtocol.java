@@ -204,12 +204,11 @@ public final class TicketProtocol {
     Map<String, TicketRecord.InTable> ends = new HashMap<>();
     for (int i = 0; i < tables.all().size(); i++) {
       TicketTable table = tables.all().get(i);
+      TableTally found = left.get(table);
       TicketRecord.InTable known =
-          left.containsKey(table)
-              ? recounted(ticket, table, left.get(table))
-              : recorded(ticket, table);
-      if (left.containsKey(table) && requireNonNull(ofErasure.get(table)).isEmpty()) {
-        known = cleared(ticket, table, left.get(table)).map(known::clearedOf).orElse(known);
+          found == null ? recorded(ticket, table) : recounted(ticket, table, found);
+      if (found != null && requireNonNull(ofErasure.get(table)).isEmpty()) {
+        known = cleared(ticket, table, found).map(known::clearedOf).orElse(known);
       }
       ends.put(table.name(), known.ended(outcome.tables().get(i).status()));
     }
@@ -219,9 +218,11 @@ public final class TicketProtocol {
   /** A value at an undeclared place says nothing against the declared identifiers. */
   private Optional<Places> cleared(int ticket, TicketTable table, TableTally left) {
     List<Doubt> doubts = doubtsAfterErasure(ticket, table, left);
-    return Optional.of(left.places(ticket))
-        .filter(places -> doubts.stream().allMatch(doubt -> doubt.kind() == Doubt.Kind.UNDECLARED))
-        .map(places -> doubts.isEmpty() ? places : places.withoutMentions());
+    if (doubts.stream().anyMatch(doubt -> doubt.kind() != Doubt.Kind.UNDECLARED)) {
+      return Optional.empty();
+    }
+    Places places = left.places(ticket);
+    return Optional.of(doubts.isEmpty() ? places : places.withoutMentions());
   }
 
   /** What is left was not erased, and is counted by the run that takes it. */

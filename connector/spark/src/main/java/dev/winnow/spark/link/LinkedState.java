@@ -109,6 +109,11 @@ final class LinkedState implements TableState {
   }
 
   @Override
+  public String identityOf(String incarnation) {
+    return records.definition().orElseThrow().incarnation() + data.identityOf(incarnation);
+  }
+
+  @Override
   public String version() {
     return records.version() + " " + data.version();
   }

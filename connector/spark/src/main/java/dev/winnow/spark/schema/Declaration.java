@@ -28,10 +28,9 @@ public record Declaration(Role role, String kind, ValuePath path) implements Ser
     };
   }
 
-  /** Of the kind and the path. Tickets' records store it, and no rename changes it. */
-  public int checksum(String incarnation, StructType schema) {
-    return (incarnation + ":" + kind + "=" + path.resolve(schema).text(Columns::storedName))
-        .hashCode();
+  /** Of the kind and the path in stored names, for tickets' records. */
+  public int checksum(String table, StructType schema) {
+    return (table + ":" + kind + "=" + path.resolve(schema).text(Columns::storedName)).hashCode();
   }
 
   Declaration at(ValuePath other) {

@@ -162,13 +162,24 @@ class LinkTest extends LakeTest {
     assertThat(first(erase.formatted("events")))
         .containsEntry("status", "gone")
         .containsEntry("rows_returned", 1L);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"user-0001,''", "bob,user-0001"})
+  void aNewLinkIsNotClearedByTakingTheNameOfOneThatIs(String user, String note) {
+    String row = "SELECT TIMESTAMP '2030-01-01' AS at, '%s' AS user, '%s' AS note";
+    String erase = requests("T1", "user-0001") + ", no_regrets => true";
+    put("old.parquet", row.formatted("bob", ""));
+    link(", identifiers => 'user', time_column => 'at'");
+    assertThat(call("erase", erase)).containsEntry("status", "gone");
 
     call("unlink", "");
-    sql(later).write().parquet(root.resolve("other").toString());
-    call(
-        "link",
-        "to => '" + root.resolve("other") + "', identifiers => 'user', time_column => 'at'");
-    assertThat(first(erase.formatted("events"))).containsEntry("status", "incomplete");
+    put("other.parquet", row.formatted(user, note));
+    link(", identifiers => 'user', time_column => 'at'");
+
+    assertThat(call("erase", erase))
+        .containsEntry("status", "incomplete")
+        .containsEntry("rows_returned", 0L);
   }
 
   @Test

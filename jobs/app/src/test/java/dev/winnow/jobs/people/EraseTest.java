@@ -16,7 +16,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What one erasure takes, counts and doubts. */
 class EraseTest extends PeopleTest {
-  private static final String ANN = "T1,ann,ann@example.org";
 
   @Test
   void aMentionGoesAtEveryKindOfPathAndTheRestOfItsRowStays() {

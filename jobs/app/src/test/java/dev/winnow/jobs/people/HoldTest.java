@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Ann is held. Bob's row mentions her, and Cy's has nothing to do with her. */
 class HoldTest extends PeopleTest {
-  private static final String ANN = "CASE-1,ann,";
+  private static final String ANNS_CASE = "CASE-1,ann,";
   private static final String[] ROWS = {
     "'ann', 'ann@example.org', NULL",
     "'bob', 'bob@example.org', 'ann'",
@@ -25,7 +25,7 @@ class HoldTest extends PeopleTest {
 
   private void holdAnn() {
     createDeclared(ROWS);
-    assertThat(rows(all("hold", requests(ANN)).select("status", "rows", "mentions")))
+    assertThat(rows(all("hold", requests(ANNS_CASE)).select("status", "rows", "mentions")))
         .containsExactly("held,1,1");
   }
 
@@ -66,12 +66,13 @@ class HoldTest extends PeopleTest {
     sql("DROP TABLE events PURGE");
     assertThat(
             rows(
-                all("export", requests(ANN) + ", to => '" + root.resolve("out") + "'")
+                all("export", requests(ANNS_CASE) + ", to => '" + root.resolve("out") + "'")
                     .select("rows")))
         .containsExactly("1");
     assertThat(refusal("restore", "commit => 1")).contains("killed");
 
-    assertThat(rows(all("release", requests(ANN)).select("status"))).containsExactly("released");
+    assertThat(rows(all("release", requests(ANNS_CASE)).select("status")))
+        .containsExactly("released");
     killNow();
 
     assertThat(dataFiles("events")).isEmpty();
@@ -85,7 +86,7 @@ class HoldTest extends PeopleTest {
     assertThat(call("kill", "buffer_period => 'PT0S', dry_run => true").toString())
         .contains("under a hold would stay");
     killNow();
-    all("release", requests(ANN));
+    all("release", requests(ANNS_CASE));
 
     for (String job : List.of("kill", "maintain")) {
       assertThat(call(job, "dry_run => true").toString()).contains("left for a hold would go too");
@@ -125,7 +126,7 @@ class HoldTest extends PeopleTest {
     assertThat(commits()).as("a second night has nothing to do").isEqualTo(commits);
     assertThat(call("audit", "")).containsEntry("passed", true);
 
-    all("release", requests(ANN));
+    all("release", requests(ANNS_CASE));
     call("maintain", "");
     assertThat(dataFiles("events")).isEmpty();
   }
@@ -155,11 +156,11 @@ class HoldTest extends PeopleTest {
     assertThat(Bytes.everythingUnder(directory("later")))
         .contains("ann@example.org")
         .doesNotContain("cy@example.org");
-    assertThat(refusal("release", requests(ANN))).contains("Release it with all");
+    assertThat(refusal("release", requests(ANNS_CASE))).contains("Release it with all");
 
     assertThat(
             rows(
-                all("release", requests(ANN))
+                all("release", requests(ANNS_CASE))
                     .filter("table = 'default.events'")
                     .select("status", "note")))
         .singleElement()
@@ -175,7 +176,7 @@ class HoldTest extends PeopleTest {
           if (call == FaultyFileSystem.Call.BEFORE_LOG_WRITE
               && path.getName().endsWith("03.json")) {
             FaultyFileSystem.reset();
-            all("hold", requests(ANN));
+            all("hold", requests(ANNS_CASE));
           }
         });
 

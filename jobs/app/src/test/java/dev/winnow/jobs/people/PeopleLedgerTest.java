@@ -13,7 +13,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Who is kept out after an erasure, of which tables, and how that is lifted and restored. */
 class PeopleLedgerTest extends PeopleTest {
-  private static final String ANN = "T1,ann,ann@example.org";
   private static final String[] ROWS = {
     "'ann', NULL, NULL", "NULL, 'ANN@example.org', NULL", "'bob', NULL, 'ann'"
   };

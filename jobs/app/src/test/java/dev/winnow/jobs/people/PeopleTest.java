@@ -12,6 +12,8 @@ abstract class PeopleTest extends JobTest {
       "'subject' = 'u', 'identifier.user_id' = 'u', 'identifier.email' = 'e', 'mention.user_id' ="
           + " 'friend'";
 
+  static final String ANN = "T1,ann,ann@example.org";
+
   private int files;
 
   /** Creates {@code events} with a subject, an address and a friend who is only mentioned. */

@@ -12,7 +12,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** How a second run tells a person who has come back from rows that the first one missed. */
 class ReturnTest extends PeopleTest {
-  private static final String ANN = "T1,ann,ann@example.org";
 
   @ParameterizedTest
   @ValueSource(
@@ -120,6 +119,50 @@ class ReturnTest extends PeopleTest {
     sql("ALTER TABLE events SET TBLPROPERTIES ('identifier.user_id' = 'u')");
 
     assertThat(returns(erase(file("ticket,user_id\nT1,ann")))).containsExactly("incomplete,0");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ALTER TABLE events SET TBLPROPERTIES ('mention.user_id' = 'e')",
+        "UPDATE events SET u = NULL"
+      })
+  void aFormerIdentifierIsNotClearedInTheRowsThatHaveThePresentOne(String statement) {
+    create("u STRING, e STRING, friend STRING", "'identifier.user_id' = 'e'", "'cy', 'cy', NULL");
+    sql("INSERT INTO events VALUES (TIMESTAMP '2030-01-01', 'bob', 'ann', NULL)");
+    sql("ALTER TABLE events SET TBLPROPERTIES ('identifier.user_id' = 'u')");
+    CLOCK.set("2024-07-01T00:00:00Z");
+    assertThat(returns(erase(file("ticket,user_id\nT1,ann")))).containsExactly("gone,0");
+    rewriteLater();
+    sql(statement);
+    killNow();
+
+    assertThat(returns(erase(file("ticket,user_id\nT1,ann")))).containsExactly("incomplete,0");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      value = {
+        "NULL, 'ann@example.org', NULL, NULL|incomplete",
+        "'cy', NULL, NULL, 'ann@example.org'|incomplete",
+        "'bob', 'ann@example.org', NULL, 'ann@example.org'|gone"
+      })
+  void aSharedValueIsLeftToOthersOnlyInTheirRows(String row, String status) {
+    create("u STRING, e STRING, friend STRING, note STRING", DECLARED, "'cy', NULL, NULL, NULL");
+    sql("INSERT INTO events VALUES (TIMESTAMP '2030-01-01', " + row + ")");
+    sql(
+        "CREATE TABLE others TBLPROPERTIES (%s) AS SELECT 'bob' u, 'ann@example.org' e, '' friend"
+            .formatted(DECLARED));
+    CLOCK.set("2024-07-01T00:00:00Z");
+    sql(
+        "CALL winnow.system.erase(table => 'others', no_regrets => true, contested => 'keep', %s)"
+            .formatted(requests(ANN)));
+    rewriteLater();
+
+    assertThat(returns(erase(requests(ANN)).where("table = 'default.events'")))
+        .containsExactly(status + ",0");
   }
 
   @Test

@@ -141,6 +141,13 @@ record SearchLayout(
     return all;
   }
 
+  /** A former identifier is searched only in the rows that lack the present one. */
+  boolean skipsRowsFor(Set<String> kinds) {
+    return others.stream()
+        .anyMatch(
+            other -> other.standing == Standing.FORMER_IDENTIFIER && kinds.contains(other.kind));
+  }
+
   /** A path needs a key to go into a map, so a map is one place, as a field with no fields is. */
   private static boolean isSearchedWhole(List<StructField> path) {
     DataType type = elements(Columns.last(path).dataType());

@@ -293,20 +293,22 @@ final class TableSearch {
     Set<Integer> mentions = new TreeSet<>();
     layouts.forEach(
         (incarnation, layout) -> {
-          // A link's incarnations come and go with its files. It is replaced by linking anew.
-          String lasting = state instanceof LogState ? incarnation : table.directory().toString();
+          String identity = state.identityOf(incarnation);
+          // It stands for all the text that is not declared.
+          mentions.add(identity.hashCode());
           for (Declaration each : layout.placesOf(kinds)) {
             (each.role() == Declaration.Role.MENTION ? mentions : identifiers)
-                .add(each.checksum(lasting, layout.read().schema()));
+                .add(each.checksum(identity, layout.read().schema()));
           }
         });
-    return new Places(identifiers, mentions);
+    boolean isPartial = layouts.values().stream().anyMatch(layout -> layout.skipsRowsFor(kinds));
+    return new Places(identifiers, isPartial ? null : mentions);
   }
 
-  /** Only Winnow's own log says where a file's rows came from. An orphan's are in no table yet. */
+  /** An orphan's rows are in no table yet. */
   private boolean mayPredate(String path, long millis) {
     List<Segment> records = state.byFile().get(path);
-    return records != null && (!(state instanceof LogState log) || log.mayPredate(records, millis));
+    return records != null && state.mayPredate(records, millis);
   }
 
   private static boolean mayBeIn(PeopleHistory.Misfit misfit, Identifier identifier) {

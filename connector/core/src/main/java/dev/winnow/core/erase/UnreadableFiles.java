@@ -1,5 +1,6 @@
 package dev.winnow.core.erase;
 
+import dev.winnow.core.StorageException;
 import dev.winnow.core.model.DataFile;
 import dev.winnow.core.model.Segment;
 import dev.winnow.core.rewrite.TableExecutor;
@@ -46,7 +47,7 @@ public final class UnreadableFiles {
     } catch (Exception e) {
       // Spark's checked exceptions come through Scala undeclared.
       if (!executor.isReadFailure(e)
-          || (files.size() == 1 && !answers(directory, files.get(0).content().file()))) {
+          || (files.size() == 1 && !isToBlame(directory, files.get(0), e))) {
         throw e;
       }
       int half = files.size() / 2;
@@ -56,6 +57,14 @@ public final class UnreadableFiles {
               .flatMap(some -> searchAround(executor, directory, some, search, half == 0).stream())
               .toList();
     }
+  }
+
+  /** A predicate's subquery reads other tables' files too, and fails the search of every file. */
+  private static boolean isToBlame(Directory directory, Segment file, Exception failure) {
+    return StorageException.unreadFile(failure)
+            .map(path -> file.content().paths().contains(path) || directory.exists(path))
+            .orElse(true)
+        && answers(directory, file.content().file());
   }
 
   /** Whether a file that could not be read is damaged or missing, and not merely out of reach. */

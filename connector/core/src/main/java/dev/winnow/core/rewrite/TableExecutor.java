@@ -41,7 +41,7 @@ public interface TableExecutor {
   /** Whether two definitions have one kind and one key, whatever their columns are called. */
   boolean haveSameKind(TableMetadata first, TableMetadata second);
 
-  /** Whether a failure came of a file that could not be read. */
+  /** Whether a failure may have come of one of the table's files, which could not be read. */
   boolean isReadFailure(Exception failure);
 
   /** Whether a failure came of the request, and so would come again. */

@@ -5,6 +5,7 @@ import dev.winnow.core.model.Segment;
 import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.rewrite.MatchCount;
 import dev.winnow.spark.read.RowIdColumn;
+import dev.winnow.spark.read.StrictSession;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.table.Inspector;
 import dev.winnow.spark.table.SegmentFormat;
@@ -61,7 +62,7 @@ public final class RowPositions {
     this.rewriter = table.format().rewriter(definition);
     this.searched = searched;
     this.whole = whole;
-    this.query = query;
+    this.query = () -> StrictSession.adoptSubqueries(query.get());
     this.incarnation = definition.incarnation();
     this.narrowing = null;
   }

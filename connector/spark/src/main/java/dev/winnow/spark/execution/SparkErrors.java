@@ -1,11 +1,16 @@
 package dev.winnow.spark.execution;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.winnow.core.InvalidInputException;
 import dev.winnow.core.StorageException;
 import dev.winnow.core.WinnowException;
+import java.net.URI;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.AnalysisException;
 
@@ -36,6 +41,24 @@ public final class SparkErrors {
                             .matches("FAILED_READ_FILE.*|PATH_NOT_FOUND")));
   }
 
+  /** The file that one of Spark's own sources could not read. */
+  public static Optional<Path> unreadFile(Throwable thrown) {
+    return chain(thrown)
+        .filter(SparkThrowable.class::isInstance)
+        .map(SparkThrowable.class::cast)
+        .filter(spark -> String.valueOf(spark.getCondition()).startsWith("FAILED_READ_FILE"))
+        .findFirst()
+        .map(SparkErrors::pathIn);
+  }
+
+  /** Spark escapes the path in each of these errors but one. */
+  private static Path pathIn(SparkThrowable failedRead) {
+    String path = requireNonNull(failedRead.getMessageParameters().get("path"));
+    return failedRead.getCondition().endsWith("CANNOT_READ_FILE_FOOTER")
+        ? new Path(path)
+        : new Path(URI.create(path));
+  }
+
   /** One message for the user. */
   public static String message(Throwable thrown) {
     Throwable cause = telling(thrown);
@@ -54,7 +77,10 @@ public final class SparkErrors {
     if (isBadSql(cause)) { // What follows the state is a query plan, or the statement again.
       return String.valueOf(cause.getMessage()).strip().replaceAll("(?s)\\s*SQLSTATE.*|;\\R.*", "");
     }
-    return cause.toString().lines().findFirst().orElse("") + " (--debug prints the stack trace)";
+    String line = cause.toString().lines().findFirst().orElse("");
+    return unreadFile(thrown)
+        .map(file -> "Cannot read %s: %s. Check the file, and run it again.".formatted(file, line))
+        .orElse(line + " (--debug prints the stack trace)");
   }
 
   /** Winnow's own error if there is one, else Spark's about the input, else the root cause. */

@@ -19,7 +19,10 @@ import dev.winnow.spark.table.SegmentFormat;
 import dev.winnow.spark.table.StoredTable;
 import dev.winnow.spark.write.BroadcastLedger;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.LoggerFactory;
 
@@ -99,7 +102,13 @@ public record SparkExecutor(StoredTable table) implements TableExecutor {
 
   @Override
   public boolean isReadFailure(Exception failure) {
-    return SparkErrors.isReadFailure(failure);
+    return SparkErrors.isReadFailure(failure)
+        && SparkErrors.unreadFile(failure).map(this::isInTable).orElse(true);
+  }
+
+  private boolean isInTable(Path file) {
+    return Stream.iterate(file, Objects::nonNull, Path::getParent)
+        .anyMatch(table.directory().root()::equals);
   }
 
   @Override

@@ -1,17 +1,35 @@
 package dev.winnow.spark.read;
 
 import dev.winnow.spark.schema.Catalyst;
+import java.util.Map;
 import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.FileSourceOptions;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.internal.SQLConf;
+import scala.PartialFunction;
+import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * A copy of a session in which Spark's own file sources give every row as it was written, or an
  * error.
  */
 public final class StrictSession {
+  /** As a session's settings, and as a relation's options. */
+  private static final Map<String, String> PARQUET =
+      Map.of(
+          ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED,
+          "true",
+          // Spark 4.1 misreads a page of deltas that a filter has it skip into.
+          ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED,
+          "false");
+
   private StrictSession() {}
 
   public static SparkSession of(SparkSession session) {
@@ -19,17 +37,52 @@ public final class StrictSession {
     strict.conf().set(SQLConf.IGNORE_CORRUPT_FILES().key(), false);
     strict.conf().set(SQLConf.IGNORE_MISSING_FILES().key(), false);
     strict.conf().set(SQLConf.CASE_SENSITIVE().key(), false);
-    strict.conf().set(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true);
-    // Spark 4.1 misreads a page of deltas that a filter has it skip into.
-    strict.conf().set(ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED, false);
+    PARQUET.forEach((key, value) -> strict.conf().set(key, value));
     return strict;
   }
 
   /**
-   * Some rows, whose names mean what they do in their own session, with no damaged file skipped.
+   * A user's query, to be read strictly. Its names mean what they do in its own session, and what
+   * is cached is not read anew, which could give other rows than the user has seen.
    */
   public static Dataset<Row> adopt(Dataset<Row> rows) {
-    return Catalyst.frame(of(rows.sparkSession()), rows.queryExecution().analyzed());
+    return Catalyst.frame(
+        of(rows.sparkSession()),
+        rows.queryExecution()
+            .withCachedData()
+            .transformUpWithSubqueries(PartialFunction.fromFunction(StrictSession::strict)));
+  }
+
+  /** One of Winnow's queries, which can read a user's files only in a predicate's subquery. */
+  public static Dataset<Row> adoptSubqueries(Dataset<Row> rows) {
+    return rows.queryExecution().analyzed().containsPattern(TreePattern.PLAN_EXPRESSION())
+        ? adopt(rows)
+        : rows;
+  }
+
+  /** A relation keeps the session that made it, and its own options outrank any session's. */
+  private static LogicalPlan strict(LogicalPlan plan) {
+    if (!(plan instanceof LogicalRelation scan
+        && scan.relation() instanceof HadoopFsRelation files)) {
+      return plan;
+    }
+    return scan.copy(
+        new HadoopFsRelation(
+            files.location(),
+            files.partitionSchema(),
+            files.dataSchema(),
+            files.bucketSpec(),
+            files.fileFormat(),
+            CaseInsensitiveMap$.MODULE$
+                .apply(files.options())
+                .updated(FileSourceOptions.IGNORE_CORRUPT_FILES(), "false")
+                .updated(FileSourceOptions.IGNORE_MISSING_FILES(), "false")
+                .$plus$plus(CollectionConverters.asScala(PARQUET)),
+            files.sparkSession()),
+        scan.output(),
+        scan.catalogTable(),
+        scan.isStreaming(),
+        scan.stream());
   }
 
   /** One for loading, in which no cast may turn a value into null and times are in UTC. */

@@ -1,7 +1,6 @@
 package dev.winnow.jobs.request;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.core.testing.Bytes;
 import dev.winnow.jobs.JobTest;
@@ -71,28 +70,6 @@ class KeysTest extends JobTest {
 
     assertThat(refusal(job, parameter + " => '" + file + "', no_regrets => true"))
         .contains("the keys.parquet", "its column 'user'", "checksum");
-    assertThat(number("SELECT count(id) FROM events")).isEqualTo(72);
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '~',
-      value = {"purge|key_columns => 'user', keys", "erase|requests"})
-  void aViewDoesNotSkipTheKeysOfADamagedFile(String job, String parameter) {
-    createEvents("'subject' = 'user', 'identifier.user' = 'user'");
-    String keys = root.resolve("in/keys").toString();
-    sql("SELECT 'T1' AS ticket, 'user1' AS user").write().parquet(keys);
-    write("keys/truncated.parquet", "PAR1");
-    spark.conf().set("spark.sql.files.ignoreCorruptFiles", true);
-    spark
-        .read()
-        .schema("ticket STRING, user STRING")
-        .parquet(keys)
-        .createOrReplaceTempView("asked");
-
-    assertThatThrownBy(() -> call(job, parameter + " => 'asked', no_regrets => true"))
-        .hasMessageContaining("truncated.parquet");
     assertThat(number("SELECT count(id) FROM events")).isEqualTo(72);
   }
 

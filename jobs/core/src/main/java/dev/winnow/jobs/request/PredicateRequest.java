@@ -5,6 +5,7 @@ import dev.winnow.core.model.TableMetadata;
 import dev.winnow.core.secret.KeyedHash;
 import dev.winnow.core.secret.LetterCase;
 import dev.winnow.jobs.Predicates;
+import dev.winnow.spark.read.StrictSession;
 import dev.winnow.spark.schema.Catalyst;
 import dev.winnow.spark.schema.Columns;
 import dev.winnow.spark.schema.Declarations;
@@ -89,6 +90,7 @@ public final class PredicateRequest implements Request {
       return Optional.empty();
     }
     return Catalyst.standalone(spark, subquery.plan())
+        .map(StrictSession::adopt)
         .map(rows -> subquery.withNewPlan(rows.localCheckpoint().queryExecution().analyzed()));
   }
 

@@ -1,17 +1,15 @@
 package dev.winnow.jobs.input;
 
 import dev.winnow.core.InvalidInputException;
+import dev.winnow.spark.execution.SparkErrors;
 import dev.winnow.spark.schema.Catalyst;
-import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.hadoop.fs.Path;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
-import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
@@ -39,7 +37,7 @@ public final class ParquetReadFailure {
     } catch (Exception failure) {
       // Spark's checked exceptions come through Scala undeclared.
       Optional<InvalidInputException> explained =
-          failedPath(failure)
+          SparkErrors.unreadFile(failure)
               .flatMap(path -> files.stream().filter(file -> file.path().equals(path)).findFirst())
               .flatMap(file -> new ParquetReadFailure(spark, file).search());
       if (explained.isPresent()) {
@@ -47,18 +45,6 @@ public final class ParquetReadFailure {
       }
       throw failure;
     }
-  }
-
-  private static Optional<Path> failedPath(Throwable failure) {
-    for (Throwable cause : ExceptionUtils.getThrowableList(failure)) {
-      if (cause instanceof SparkThrowable spark
-          && String.valueOf(spark.getCondition()).startsWith("FAILED_READ_FILE")) {
-        return Optional.ofNullable(spark.getMessageParameters().get("path"))
-            .map(URI::create)
-            .map(Path::new);
-      }
-    }
-    return Optional.empty();
   }
 
   private Optional<InvalidInputException> search() {

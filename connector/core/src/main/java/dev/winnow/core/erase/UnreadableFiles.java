@@ -61,9 +61,7 @@ public final class UnreadableFiles {
 
   /** A predicate's subquery reads other tables' files too, and fails the search of every file. */
   private static boolean isToBlame(Directory directory, Segment file, Exception failure) {
-    return StorageException.unreadFile(failure)
-            .map(path -> file.content().paths().contains(path) || directory.exists(path))
-            .orElse(true)
+    return StorageException.unreadFile(failure).map(file.content().paths()::contains).orElse(true)
         && answers(directory, file.content().file());
   }
 

@@ -199,7 +199,8 @@ public record DeepStorage(Directory directory) implements Serializable {
   }
 
   WinnowException unreadable(DataFile file, Exception cause) {
-    return StorageException.of("Cannot read " + locate(file.path()), cause);
+    WinnowException failure = StorageException.of("Cannot read " + locate(file.path()), cause);
+    return failure instanceof StorageException storage ? storage.inFile(file.path()) : failure;
   }
 
   /** Druid's codecs map their files, so all but a folder on local disk is fetched first. */

@@ -74,13 +74,15 @@ public final class SparkErrors {
           + REGISTRATOR
           + " to spark.kryo.registrator.";
     }
+    String line = cause.toString().lines().findFirst().orElse("");
+    Optional<Path> file = unreadFile(thrown);
+    if (file.isPresent()) {
+      return "Cannot read %s: %s. Check the file, and run it again.".formatted(file.get(), line);
+    }
     if (isBadSql(cause)) { // What follows the state is a query plan, or the statement again.
       return String.valueOf(cause.getMessage()).strip().replaceAll("(?s)\\s*SQLSTATE.*|;\\R.*", "");
     }
-    String line = cause.toString().lines().findFirst().orElse("");
-    return unreadFile(thrown)
-        .map(file -> "Cannot read %s: %s. Check the file, and run it again.".formatted(file, line))
-        .orElse(line + " (--debug prints the stack trace)");
+    return line + " (--debug prints the stack trace)";
   }
 
   /** Winnow's own error if there is one, else Spark's about the input, else the root cause. */

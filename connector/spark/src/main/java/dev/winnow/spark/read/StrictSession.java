@@ -9,9 +9,13 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.FileSourceOptions;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.execution.datasources.json.JsonFileFormat;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.PartialFunction;
 import scala.jdk.javaapi.CollectionConverters;
@@ -46,10 +50,17 @@ public final class StrictSession {
    * is cached is not read anew, which could give other rows than the user has seen.
    */
   public static Dataset<Row> adopt(Dataset<Row> rows) {
+    QueryExecution query = rows.queryExecution();
+    // A cache that has yet to be filled would be so under the user's settings.
+    boolean isFilled =
+        Catalyst.plans(query.withCachedData())
+            .allMatch(
+                plan ->
+                    !(plan instanceof InMemoryRelation cache)
+                        || cache.cacheBuilder().isCachedColumnBuffersLoaded());
     return Catalyst.frame(
         of(rows.sparkSession()),
-        rows.queryExecution()
-            .withCachedData()
+        (isFilled ? query.withCachedData() : query.analyzed())
             .transformUpWithSubqueries(PartialFunction.fromFunction(StrictSession::strict)));
   }
 
@@ -73,16 +84,25 @@ public final class StrictSession {
             files.dataSchema(),
             files.bucketSpec(),
             files.fileFormat(),
-            CaseInsensitiveMap$.MODULE$
-                .apply(files.options())
-                .updated(FileSourceOptions.IGNORE_CORRUPT_FILES(), "false")
-                .updated(FileSourceOptions.IGNORE_MISSING_FILES(), "false")
-                .$plus$plus(CollectionConverters.asScala(PARQUET)),
+            strictOptions(files),
             files.sparkSession()),
         scan.output(),
         scan.catalogTable(),
         scan.isStreaming(),
         scan.stream());
+  }
+
+  private static CaseInsensitiveMap<String> strictOptions(HadoopFsRelation files) {
+    CaseInsensitiveMap<String> options =
+        CaseInsensitiveMap$.MODULE$
+            .apply(files.options())
+            .updated(FileSourceOptions.IGNORE_CORRUPT_FILES(), "false")
+            .updated(FileSourceOptions.IGNORE_MISSING_FILES(), "false")
+            .$plus$plus(CollectionConverters.asScala(PARQUET));
+    // By default, a record that is cut short becomes a row of nulls.
+    return files.fileFormat() instanceof JsonFileFormat && !options.contains("mode")
+        ? options.updated("mode", "FAILFAST")
+        : options;
   }
 
   /** One for loading, in which no cast may turn a value into null and times are in UTC. */

@@ -53,6 +53,7 @@ class DamagedViewTest extends JobTest {
   void noFileIsSkipped(String job, String arguments) {
     write("keys/truncated.parquet", "PAR1");
     spark.conf().set("spark.sql.files.ignoreCorruptFiles", true);
+    createView();
 
     assertRefused(job, arguments, "truncated.parquet");
   }
@@ -61,6 +62,7 @@ class DamagedViewTest extends JobTest {
   @MethodSource("requests")
   void aChangedByteDoesNotNameSomeoneElse(String job, String arguments) throws IOException {
     Bytes.replaceFirst(keys, "user1", "user3");
+    createView();
 
     assertRefused(job, arguments, "keys.parquet");
   }
@@ -86,6 +88,31 @@ class DamagedViewTest extends JobTest {
     Path file = write("100% of the keys.parquet", "PAR1 and no more than that");
 
     assertThat(refusal("purge", "keys => '" + file + "'")).contains("100% of the keys.parquet");
+  }
+
+  @ParameterizedTest
+  @MethodSource("requests")
+  void aJsonRecordThatIsCutShortIsNotARowOfNulls(String job, String arguments) {
+    Path file = write("keys.json", "{'ticket':'T1','user':'user1'}\n{'ticket':'T2','user':'us");
+    spark
+        .read()
+        .schema("ticket STRING, user STRING")
+        .json(file.toString())
+        .createOrReplaceTempView("asked");
+
+    assertRefused(job, arguments, "keys.json");
+  }
+
+  @Test
+  void aCacheIsNotFilledFromADamagedFile() throws IOException {
+    Bytes.replaceFirst(keys, "user1", "user3");
+    createView();
+    sql("CACHE LAZY TABLE asked");
+    try {
+      assertRefused("purge", "`where` => " + IN + ", no_regrets => true", "keys.parquet");
+    } finally {
+      sql("UNCACHE TABLE asked");
+    }
   }
 
   @Test
@@ -114,8 +141,6 @@ class DamagedViewTest extends JobTest {
   }
 
   private void assertRefused(String job, String arguments, String file) {
-    createView();
-
     assertThatThrownBy(() -> call(job, arguments))
         .extracting(SparkErrors::message)
         .asString()

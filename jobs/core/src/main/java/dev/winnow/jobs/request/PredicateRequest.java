@@ -109,6 +109,8 @@ public final class PredicateRequest implements Request {
     Columns columns = Columns.of(definition);
     if (!checked.contains(columns.annotated())) {
       Predicates.parse(spark, text, columns);
+      // A subquery that fails is the request's fault, and no reason to pass over a table.
+      fixed();
       checked.add(columns.annotated());
     }
   }

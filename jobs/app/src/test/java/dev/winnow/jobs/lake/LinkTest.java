@@ -162,6 +162,13 @@ class LinkTest extends LakeTest {
     assertThat(first(erase.formatted("events")))
         .containsEntry("status", "gone")
         .containsEntry("rows_returned", 1L);
+
+    call("unlink", "");
+    sql(later).write().parquet(root.resolve("other").toString());
+    call(
+        "link",
+        "to => '" + root.resolve("other") + "', identifiers => 'user', time_column => 'at'");
+    assertThat(first(erase.formatted("events"))).containsEntry("status", "incomplete");
   }
 
   @ParameterizedTest
